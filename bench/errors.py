@@ -1,0 +1,33 @@
+"""Faults that the user can mend. The command line prints these without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BenchError(Exception):
+    """Bad input, a bad setting or a missing resource. The message names the cause."""
+
+
+class ExampleError(BenchError):
+    """A system cannot handle this one source. A run records the reason and goes on."""
+
+
+def unknown_name(kind: str, name: object, choices: Iterable[str]) -> BenchError:
+    """The error for a mistyped name: the nearest valid one, then all of them."""
+    valid = sorted(choices)
+    nearest = get_close_matches(str(name), valid, n=1)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return BenchError(f"Unknown {kind} '{name}'.{hint} Choose from: {', '.join(valid)}.")
+
+
+def require_int(name: str, value: object, minimum: int) -> int:
+    """Settings arrive from YAML and the command line, so they can be of any type."""
+    if isinstance(value, bool) or not isinstance(value, int) or value < minimum:
+        raise BenchError(f"{name} must be a whole number, {minimum} or more; got {value!r}.")
+    return value
+
+
+def require_number(name: str, value: object, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
+        raise BenchError(f"{name} must be a number from {low} to {high}; got {value!r}.")
+    return float(value)
