@@ -1,0 +1,55 @@
+"""What every task offers."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from bench.component import Component
+from bench.errors import BenchError, unknown_name
+
+
+@dataclass(frozen=True)
+class Example:
+    id: str
+    source: str
+    references: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        # A bare string would pass for one reference a character.
+        texts = [self.source, *self.references]
+        if isinstance(self.references, str) or not all(isinstance(text, str) for text in texts):
+            raise BenchError(f"Example {self.id} needs a text as source, and a list of references.")
+        object.__setattr__(self, "id", str(self.id))
+        object.__setattr__(self, "references", tuple(self.references))
+
+
+class Task(Component, ABC):
+    lang = "en"
+    #: The first is the default.
+    splits: Sequence[str] = ("test",)
+
+    @abstractmethod
+    def read(self, split: str, data_dir: Path) -> list[Example]:
+        """All the examples of a split, in a fixed order."""
+
+    def examples(
+        self, split: str | None = None, data_dir: str | Path | None = None
+    ) -> list[Example]:
+        """`read`, with its arguments defaulted and its result checked."""
+        split = split or self.splits[0]
+        if split not in self.splits:
+            raise unknown_name(f"split of {self.name}", split, self.splits)
+        examples = list(self.read(split, Path(data_dir or default_data_dir()).expanduser()))
+        if not examples:
+            raise BenchError(f"The {split} split of {self.name} has no examples.")
+        if len({example.id for example in examples}) < len(examples):
+            raise BenchError(f"The examples of {self.name} need distinct ids.")
+        return examples
+
+
+def default_data_dir() -> str:
+    return os.environ.get("BENCH_DATA_DIR") or platformdirs.user_cache_dir("paraphrase-bench")

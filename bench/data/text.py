@@ -1,0 +1,75 @@
+"""Bytes to text, and text to lines and JSON records, for every file that users give us."""
+
+import gzip
+import io
+import json
+import logging
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from bs4.dammit import UnicodeDammit
+
+from bench.errors import BenchError
+
+log = logging.getLogger(__name__)
+
+MAX_BYTES = 512 * 2**20
+_GZIP_MAGIC = b"\x1f\x8b"
+# Not str.splitlines, which also breaks at form feeds and Unicode separators inside a sentence.
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+def read_text(path: Path) -> str:
+    """The text of a plain or gzipped file in UTF-8, UTF-16 with a mark, or Windows-1252."""
+    try:
+        with path.open("rb") as file:
+            return read_stream(file, str(path))
+    except OSError as error:
+        raise BenchError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_stream(stream: IO[bytes], name: str) -> str:
+    data = stream.read(MAX_BYTES + 1)
+    if data.startswith(_GZIP_MAGIC) and len(data) <= MAX_BYTES:
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise BenchError(f"{name} is a damaged gzip file: {error}.") from error
+    if len(data) > MAX_BYTES:
+        raise BenchError(f"{name} is over the limit of {MAX_BYTES // 2**20} MiB; split it.")
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup
+    if text is None or "\0" in text:
+        raise BenchError(f"{name} is not a text file. Save it as UTF-8 text.")
+    if not (decoded.original_encoding or "utf").startswith("utf"):
+        log.warning("%s is not UTF-8; reading it as %s.", name, decoded.original_encoding)
+    return text
+
+
+def split_lines(text: str) -> list[str]:
+    """Every line, blank ones too. A final line ending starts no further line."""
+    lines = _LINE_END.split(text)
+    return lines if lines[-1] else lines[:-1]
+
+
+def json_records(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The objects of a JSON-lines text, with their line numbers."""
+    for number, line in enumerate(split_lines(text), start=1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            reason = getattr(error, "msg", error)
+            raise BenchError(f"{name}, line {number}: not valid JSON ({reason}).") from error
+        if not isinstance(record, dict):
+            raise BenchError(f"{name}, line {number}: expected one JSON object a line.")
+        yield number, record
+
+
+def format_suffix(path: Path) -> str:
+    """`csv` for both `a.CSV` and `a.csv.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix.lstrip(".")
