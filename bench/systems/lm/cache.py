@@ -1,0 +1,64 @@
+"""A preallocated key/value cache that holds trees of tokens, so that a prefix is stored once.
+
+Each tree has a trunk (a prompt) and may then branch. Tokens take slots in order of arrival, and a
+mask says which slots are a token's ancestors. All the trees of a cache have the same shape, but
+for padding in the trunk.
+"""
+
+import torch
+from torch import Tensor
+
+
+class TreeCache:
+    def __init__(self, memory: Tensor) -> None:
+        self._memory = memory  # [layers, 2, trees, heads, slots, head width]
+        self._device = memory.device
+        trees, slots = memory.shape[2], memory.shape[4]
+        self._real = self._ones(trees, slots)  # False for padding.
+        self.rewind(0)
+
+    def fork(self, trees: int, room: int) -> "TreeCache":
+        """A cache of `trees` trees that all start as this one tree, with `room` more slots."""
+        layers, _, _, heads, _, width = self._memory.shape
+        fork = TreeCache(self._memory.new_empty(layers, 2, trees, heads, self.size + room, width))
+        fork._memory[..., : self.size, :] = self._memory[..., : self.size, :]
+        fork._real[:, : self.size] = self._real[:, : self.size]
+        fork.rewind(self.size)
+        return fork
+
+    def rewind(self, size: int) -> None:
+        """Forget all but the first `size` slots, which must belong to the trunk."""
+        self.size = size
+        self._paths = self._ones(1, size)  # [tips, slots]: from the root to each tip.
+
+    def grow_trunk(self, real: Tensor) -> Tensor:
+        """Add a run of tokens, [trees, new] with False for padding. Returns what each sees."""
+        new = real.shape[1]
+        self._real[:, self.size : self.size + new] = real
+        paths = self._ones(new, self.size + new).tril(self.size)
+        self._paths = paths[-1:]
+        return self._claim(paths)
+
+    def grow_branches(self, parents: Tensor) -> Tensor:
+        """Add one token under each of the tips `parents`; these become the only tips."""
+        new = len(parents)
+        self._real[:, self.size : self.size + new] = True
+        own = torch.eye(new, dtype=torch.bool, device=self._device)
+        self._paths = torch.cat([self._paths[parents], own], dim=1)
+        return self._claim(self._paths)
+
+    def write(self, layer: int, start: int, keys_values: Tensor) -> Tensor:
+        """Store [2, trees, heads, new, head width] from slot `start`; return all up to there."""
+        end = start + keys_values.shape[3]
+        self._memory[layer, ..., start:end, :] = keys_values
+        return self._memory[layer, ..., :end, :]
+
+    def _claim(self, paths: Tensor) -> Tensor:
+        """[new, slots] -> [trees, new, slots]. Padding is seen by itself alone."""
+        start, self.size = self.size, paths.shape[1]
+        visible = paths & self._real[:, None, : self.size]
+        visible.diagonal(start, 1, 2).fill_(True)
+        return visible
+
+    def _ones(self, rows: int, columns: int) -> Tensor:
+        return torch.ones(rows, columns, dtype=torch.bool, device=self._device)

@@ -1,0 +1,107 @@
+"""What systems ask of a language model: continue, mix, and score. Ids are in its reading order."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bench.systems.lm.model import LanguageModel
+from bench.systems.lm.nucleus import sample_nucleus
+
+Ids = Sequence[int]
+
+# Branches of one tree attend over each other's slots under a mask. A few at once cost no more
+# than one; all in one tree would waste most of the attention.
+_MOST_BRANCHES = 8
+
+
+def sample_continuations(
+    model: LanguageModel,
+    prompt: Ids,
+    count: int,
+    length: int,
+    top_p: float,
+    rng: np.random.Generator,
+) -> list[list[int]]:
+    """`count` independent continuations of one prompt, which is encoded once."""
+    branches = max(size for size in range(1, _MOST_BRANCHES + 1) if count % size == 0)
+    prefix = model.new_cache(1, len(prompt), 1)
+    hidden = model.read(prefix, [prompt], predict=1)[0].expand(count, -1)  # [count, width]
+    cache = model.new_cache(count // branches, branches * length, branches, prefix)
+    own_tips = torch.arange(branches, device=model.device)
+    steps: list[Tensor] = []
+    for step in range(length):
+        if step:
+            parents = own_tips if step > 1 else torch.zeros_like(own_tips)
+            hidden = model.branch(cache, steps[-1].view(-1, branches), parents).flatten(0, 1)
+        steps.append(sample_nucleus(model.head.sampling_logits(hidden).softmax(-1), top_p, rng))
+    return torch.stack(steps, dim=1).tolist()
+
+
+def sample_product_of_experts(
+    model: LanguageModel,
+    prompts: Sequence[Ids],
+    weights: Sequence[float],
+    count: int,
+    length: int,
+    top_p: float,
+    rng: np.random.Generator,
+) -> list[list[int]]:
+    """Samples from Πᵢ p(· | promptᵢ + sample so far)^wᵢ, normalised at each token.
+
+    Each expert has one tree. Samples that agree so far share a tip, and are computed once.
+    """
+    experts, device = len(prompts), model.device
+    mix = torch.tensor(weights, dtype=torch.float32, device=device)
+    cache = model.new_cache(experts, max(map(len, prompts)) + count * length, count)
+    hidden = model.read(cache, prompts, predict=1)  # [experts, tips, width]
+    tip_of_sample = torch.zeros(count, dtype=torch.long, device=device)
+    vocabulary = len(model.head.weight)
+    steps: list[Tensor] = []
+    for step in range(length):
+        if step:
+            edges = tip_of_sample * vocabulary + steps[-1]
+            edges, tip_of_sample = edges.unique(return_inverse=True)
+            ids, parents = (edges % vocabulary).expand(experts, -1), edges // vocabulary
+            hidden = model.branch(cache, ids, parents)
+        mixed = torch.einsum("e,etw->tw", mix, hidden)
+        probabilities = model.head.sampling_logits(mixed).softmax(-1)  # [tips, vocabulary]
+        steps.append(sample_nucleus(probabilities[tip_of_sample], top_p, rng))
+    return torch.stack(steps, dim=1).tolist()
+
+
+def predicting_states(model: LanguageModel, prompts: Sequence[Ids], text: Ids) -> Tensor:
+    """The states that predict each token of `text` after each prompt: [prompts, text, width]."""
+    tokens = max(map(len, prompts)) + len(text) - 1
+    batch = max(1, model.tokens_at_once // tokens)
+    states = []
+    for start in range(0, len(prompts), batch):
+        rows = [[*prompt, *text[:-1]] for prompt in prompts[start : start + batch]]
+        states.append(model.read(model.new_cache(len(rows), tokens, len(text)), rows, len(text)))
+    return torch.cat(states)
+
+
+def continuation_log_probabilities(
+    model: LanguageModel, prompts: Sequence[Ids], continuations: Sequence[Ids]
+) -> Tensor:
+    """log p(continuation | prompt), [prompts, continuations]. Each prompt is encoded once."""
+    longest = max(map(len, continuations))
+    batch = max(1, model.tokens_at_once // max(longest, *map(len, prompts)))
+    by_length = sorted(range(len(prompts)), key=lambda index: len(prompts[index]))
+    scores = torch.empty(len(prompts), len(continuations), device=model.device)
+    for start in range(0, len(prompts), batch):
+        indices = by_length[start : start + batch]
+        rows = [prompts[index] for index in indices]
+        cache = model.new_cache(len(rows), len(rows[-1]) + longest, longest)
+        first = model.read(cache, rows, predict=1)
+        end_of_prompts = cache.size
+        columns = []
+        for ids in continuations:
+            cache.rewind(end_of_prompts)
+            rest = [model.read(cache, [ids[:-1]] * len(rows), len(ids) - 1)] if ids[1:] else []
+            hidden = torch.cat([first, *rest], dim=1)  # [rows, len(ids), width]
+            targets = torch.tensor(ids, device=model.device).expand(len(rows), -1)
+            columns.append(model.head.log_probabilities(hidden, targets).sum(-1))
+        scores[torch.tensor(indices, device=model.device)] = torch.stack(columns, dim=1)
+    return scores

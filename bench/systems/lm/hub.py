@@ -1,0 +1,44 @@
+"""Finding a model's files, given a Hugging Face name or a folder."""
+
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
+
+from bench.errors import BenchError
+
+BUNDLED = "bundled"
+_BUNDLED_FOLDER = Path(__file__).parents[2] / "weights" / "backward_lm"
+
+
+def find_file(model: str, filename: str) -> Path | None:
+    """The local path of one of the model's files, or None if the model has no such file.
+
+    A cached file is used without asking the hub, so compute nodes need no network.
+    """
+    folder = _BUNDLED_FOLDER if model == BUNDLED else Path(model).expanduser()
+    if folder.is_dir():
+        return folder / filename if (folder / filename).is_file() else None
+    try:
+        cached = try_to_load_from_cache(model, filename)
+        if cached is not None:
+            return Path(cached) if isinstance(cached, str) else None
+        return Path(hf_hub_download(model, filename))
+    except RemoteEntryNotFoundError:
+        return None
+    except HFValidationError as error:
+        raise BenchError(f"'{model}' is neither a folder nor a Hugging Face model name.") from error
+    except Exception as error:  # The hub client raises its own, its HTTP library's and the OS's.
+        reason = (str(error).strip() or type(error).__name__).splitlines()[0]
+        raise BenchError(
+            f"'{model}' is not a folder, and its {filename} could not be fetched from the "
+            f"Hugging Face hub: {reason}"
+        ) from error
+
+
+def require_file(model: str, *filenames: str) -> Path:
+    """The first of `filenames` that the model has."""
+    for filename in filenames:
+        if path := find_file(model, filename):
+            return path
+    raise BenchError(f"The model '{model}' has no {' or '.join(filenames)}.")

@@ -1,0 +1,108 @@
+"""From a name or a folder to a language model, and to the hash of what it is made of."""
+
+import logging
+import pickle
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
+
+from bench.errors import BenchError
+from bench.hardware import Hardware
+from bench.storage import hash_file, hash_json, read_json
+from bench.systems.lm import adapter
+from bench.systems.lm.gpt2 import Gpt2
+from bench.systems.lm.hub import find_file, require_file
+from bench.systems.lm.model import LanguageModel
+from bench.systems.lm.two_stream import TwoStreamRoberta
+from bench.systems.lm.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
+
+_GPT2, _GPT2_VOCABULARY_SIZE = "openai-community/gpt2", 50257
+_WEIGHT_FILES = (
+    "model.safetensors",
+    "model.safetensors.index.json",
+    "pytorch_model.bin",
+    "pytorch_model.bin.index.json",
+)
+_UNIMPORTANT_CONFIG = ("_name_or_path", "transformers_version")
+
+
+class ModelFiles:
+    """A GPT-2, or a two-stream adapter with the RoBERTa that it names."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        config = require_file(name, "config.json", adapter.ADAPTER_CONFIG)
+        self.is_adapter = config.name == adapter.ADAPTER_CONFIG
+        self._config: dict[str, Any] = read_json(config)
+        if self.is_adapter and self._config.get("format") != adapter.ADAPTER_FORMAT:
+            raise BenchError(f"'{name}' is from a newer paraphrase-bench; upgrade to use it.")
+        if not self.is_adapter and self._config.get("model_type") != "gpt2":
+            raise BenchError(
+                f"'{name}' is a {self._config.get('model_type', 'model of unknown type')}, not a "
+                "GPT-2 or a model made by `python -m bench train recipe=backward_lm`."
+            )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the weights and architecture, wherever the files lie."""
+        if self.is_adapter:
+            weights = hash_file(require_file(self.name, adapter.ADAPTER_WEIGHTS))
+            return hash_json([weights, self._config["base_sha256"]])
+        config = {k: v for k, v in self._config.items() if k not in _UNIMPORTANT_CONFIG}
+        return hash_json([config, *map(hash_file, self._weight_files())])
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        if self.is_adapter:
+            return Vocabulary(self._config["base"])
+        if find_file(self.name, "tokenizer.json") or find_file(self.name, "vocab.json"):
+            return Vocabulary(self.name)
+        if self._config.get("vocab_size") != _GPT2_VOCABULARY_SIZE:
+            raise BenchError(f"'{self.name}' has no tokenizer; save one beside its weights.")
+        log.warning("'%s' has no tokenizer, and GPT-2's vocabulary size; using GPT-2's.", self.name)
+        return Vocabulary(_GPT2)
+
+    def load(self, vocabulary: Vocabulary, hardware: Hardware) -> LanguageModel:
+        """The model, taking and predicting the ids of `vocabulary`."""
+        try:
+            if self.is_adapter:
+                return self._load_two_stream(vocabulary, hardware)
+            if self.vocabulary.tokens != vocabulary.tokens:
+                raise BenchError(f"'{self.name}' does not share the forward model's tokenizer.")
+            tensors = {k: v for path in self._weight_files() for k, v in _tensors(path).items()}
+            return Gpt2(self._config, tensors, vocabulary, hardware)
+        except KeyError as error:
+            raise BenchError(f"The model '{self.name}' is incomplete: it lacks {error}.") from error
+
+    def _load_two_stream(self, vocabulary: Vocabulary, hardware: Hardware) -> LanguageModel:
+        base = self._config["base"]
+        weights = require_file(base, "model.safetensors")
+        if hash_file(weights) != self._config["base_sha256"]:
+            raise BenchError(f"{weights} is not the '{base}' that '{self.name}' was trained on.")
+        changes = _tensors(require_file(self.name, adapter.ADAPTER_WEIGHTS))
+        tensors = adapter.merge_adapter(_tensors(weights), changes)
+        config = read_json(require_file(base, "config.json"))
+        return TwoStreamRoberta(config, tensors, vocabulary, self.vocabulary, hardware)
+
+    def _weight_files(self) -> list[Path]:
+        path = require_file(self.name, *_WEIGHT_FILES)
+        if path.suffix != ".json":
+            return [path]
+        shards = sorted(set(read_json(path)["weight_map"].values()))
+        return [require_file(self.name, shard) for shard in shards]
+
+
+def _tensors(path: Path) -> dict[str, Tensor]:
+    try:
+        if path.suffix == ".safetensors":
+            return load_file(path)
+        return dict(torch.load(path, map_location="cpu", weights_only=True))
+    except (SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError) as error:
+        raise BenchError(f"{path} is damaged, or holds something other than tensors.") from error

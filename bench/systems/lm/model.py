@@ -1,0 +1,84 @@
+"""A causal language model over a `TreeCache`. Ids are in the model's own reading order."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Protocol
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+
+from bench.hardware import Hardware
+from bench.systems.lm.cache import TreeCache
+from bench.systems.lm.head import OutputHead
+
+# Enough rows to keep matrix products at full rate, and few enough to bound memory.
+TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 8192}
+
+
+class Block(Protocol):
+    """A transformer layer, but for the attention itself."""
+
+    scale: float
+
+    def before_attention(self, x: Tensor) -> Tensor:
+        """[..., width] -> queries, keys and values side by side, [..., 3 · width]."""
+
+    def after_attention(self, x: Tensor, attended: Tensor) -> Tensor: ...
+
+
+class LanguageModel(ABC):
+    head: OutputHead
+    max_tokens: int
+
+    def __init__(self, blocks: Sequence[Block], heads: int, width: int, hardware: Hardware) -> None:
+        self.device, self._dtype = hardware.device, hardware.dtype
+        self.tokens_at_once = TOKENS_AT_ONCE.get(self.device.type, TOKENS_AT_ONCE["cpu"])
+        self._blocks, self._heads = blocks, heads
+        shape = (len(blocks), 2, 1, heads, 0, width // heads)
+        self._root = TreeCache(torch.empty(shape, device=self.device, dtype=self._dtype))
+
+    def new_cache(
+        self, trees: int, tokens: int, predictions: int, prefix: TreeCache | None = None
+    ) -> TreeCache:
+        """Room for `tokens` more tokens a tree, and for `predictions` of them in one call."""
+        return (prefix or self._root).fork(trees, tokens + self._slots_to_predict(predictions))
+
+    def read(self, cache: TreeCache, rows: Sequence[Sequence[int]], predict: int) -> Tensor:
+        """Add a row of ids to each tree's trunk, padding short rows at their start.
+
+        Returns the states that predict what follows each of the last `predict` ids:
+        [trees, predict, width].
+        """
+        longest = max(map(len, rows))
+        padded = [[-1] * (longest - len(row)) + list(row) for row in rows]
+        ids = torch.tensor(padded, device=self.device)
+        return self._advance(cache, ids.clamp(min=0), cache.grow_trunk(ids >= 0), predict)
+
+    def branch(self, cache: TreeCache, ids: Tensor, parents: Tensor) -> Tensor:
+        """Hang ids [trees, new] under the tips `parents` [new]. Returns [trees, new, width]."""
+        return self._advance(cache, ids, cache.grow_branches(parents), len(parents))
+
+    @abstractmethod
+    def _advance(self, cache: TreeCache, ids: Tensor, visible: Tensor, predict: int) -> Tensor:
+        """Run ids [trees, new], which see the slots `visible` [trees, new, slots]."""
+
+    def _slots_to_predict(self, predictions: int) -> int:
+        return 0
+
+    def _transform(self, cache: TreeCache, x: Tensor, visible: Tensor, keep: int) -> Tensor:
+        """The layers, on x [trees, new, width] in the last slots. Returns its last `keep` rows."""
+        trees, new, slots = visible.shape
+        mask = torch.zeros_like(visible, dtype=self._dtype).masked_fill_(~visible, -torch.inf)
+        for layer, block in enumerate(self._blocks):
+            projected = block.before_attention(x).view(trees, new, 3, self._heads, -1)
+            projected = projected.permute(2, 0, 3, 1, 4)  # [3, trees, heads, new, head width]
+            queries = projected[0]
+            keys, values = cache.write(layer, slots - new, projected[1:])
+            if layer == len(self._blocks) - 1:  # The other rows owed only their keys and values.
+                x, queries, mask = x[:, -keep:], queries[:, :, -keep:], mask[:, -keep:]
+            attended = scaled_dot_product_attention(
+                queries, keys, values, mask[:, None], scale=block.scale
+            )
+            x = block.after_attention(x, attended.transpose(1, 2).flatten(2))
+        return x
