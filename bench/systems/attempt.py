@@ -1,0 +1,67 @@
+"""Loading a system, and running it so that one bad example does not end the work."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from bench.data import Example
+from bench.errors import BenchError, ExampleError
+from bench.hardware import Hardware, choose_hardware, limit_threads
+from bench.systems.base import Generation, System
+
+# These concern the machine or the job, not the example. Named, so that nothing need be imported.
+_FATAL = {"MemoryError", "OutOfMemoryError", "AcceleratorError", "UncompletedJobError"}
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+    crashed: bool  # Unlike a refusal, a crash may go away, so the next run tries again.
+
+
+def hardware_for(system: System, device: str, precision: str) -> Hardware | None:
+    return choose_hardware(device, precision) if system.uses_torch else None
+
+
+def load(system: System, hardware: Hardware | None) -> None:
+    if hardware:
+        limit_threads()
+    system.load(hardware)
+
+
+def attempt(system: System, examples: Sequence[Example], seed: int) -> list[Generation | Failure]:
+    """A result for each example. A block that fails is tried again one example at a time."""
+    if not system.sees_references:
+        examples = [replace(example, references=()) for example in examples]
+    try:
+        generations = system.generate(examples, seed)
+    except Exception as error:
+        if _is_fatal(error):
+            raise
+        if len(examples) > 1:
+            return [attempt(system, [example], seed)[0] for example in examples]
+        if isinstance(error, ExampleError):
+            return [Failure(str(error), crashed=False)]
+        return [Failure(f"{type(error).__name__}: {error}", crashed=True)]
+    _check_answer(system, generations, len(examples))
+    return [g if g.candidates else Failure("no candidates", crashed=False) for g in generations]
+
+
+def _is_fatal(error: Exception) -> bool:
+    if isinstance(error, BenchError):
+        return not isinstance(error, ExampleError)
+    return any(kind.__name__ in _FATAL for kind in type(error).__mro__)
+
+
+def _check_answer(system: System, generations: Sequence[Generation], expected: int) -> None:
+    try:
+        texts = [candidate.text for g in generations for candidate in g.candidates]
+        valid = len(generations) == expected and all(isinstance(text, str) for text in texts)
+        json.dumps([asdict(generation) for generation in generations], allow_nan=False)
+    except (AttributeError, TypeError, ValueError):
+        valid = False
+    if not valid:
+        raise BenchError(
+            f"The system '{system.name}' must return a list with one Generation for each example, "
+            "holding Candidates with text and finite float scores, and details that are JSON."
+        )

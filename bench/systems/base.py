@@ -1,0 +1,57 @@
+"""What every system offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from bench.component import Component
+from bench.data import Example
+from bench.hardware import Hardware
+from bench.storage import hash_json
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    score: float | None = None  # Higher is better. It compares within one source only.
+
+
+@dataclass(frozen=True)
+class Generation:
+    """A system's answer for one source."""
+
+    candidates: Sequence[Candidate]  # Best first.
+    details: dict[str, Any] = field(default_factory=dict)  # JSON values, stored as they are.
+
+
+class System(Component, ABC):
+    """Keep `__init__` cheap and read models in `load`, which a finished run never calls."""
+
+    #: Whether there are several candidates for the selections to choose from.
+    ranked = False
+    #: Whether `load` gets a device and a precision, and the precision is part of the run's hash.
+    uses_torch = False
+    #: `generate` gets fixed blocks of this many consecutive examples, whatever is already stored,
+    #: because in bfloat16 an example's batch changes its outputs.
+    block_size = 1
+    #: Only for controls. Any other system gets examples without their references.
+    sees_references = False
+
+    def fingerprint(self) -> dict[str, Any]:
+        """All that changes the outputs. Override it to replace paths by hashes of content."""
+        return self.settings
+
+    def load(self, hardware: Hardware | None) -> None:
+        """Called before the first `generate`; `hardware` is None unless `uses_torch`."""
+
+    @abstractmethod
+    def generate(self, examples: Sequence[Example], seed: int) -> list[Generation]:
+        """One generation for each example. Raise `ExampleError` for a source it cannot handle."""
+
+
+def example_rng(seed: int, example: Example) -> np.random.Generator:
+    """A random stream that depends on the seed and the source, not on what ran before."""
+    return np.random.default_rng(int(hash_json([seed, example.source]), 16))

@@ -1,0 +1,5 @@
+"""Reflective Decoding (West et al., 2021). Start reading at `decoder.py`."""
+
+from bench.systems.reflective.system import ReflectiveDecoding
+
+__all__ = ["ReflectiveDecoding"]

@@ -1,0 +1,76 @@
+"""Learning the weights of the contexts (Algorithm 1, line 4), and pruning them (§2.4)."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from bench.systems.lm.head import OutputHead
+
+_SHORTLIST = 256
+_STEPS_BETWEEN_REFRESHES = 10
+
+
+@dataclass(frozen=True)
+class _Shortlist:
+    """The ensemble's logits near the weights it was made at, without the whole vocabulary.
+
+    At each position it keeps the likeliest tokens, and lumps all the others into one, whose logit
+    is the tangent of their log-sum-exp. Loss and gradient are exact at those weights, and off by
+    a second-order term in the lump's small mass elsewhere.
+    """
+
+    slopes: Tensor  # [contexts, positions, shortlist + 1]
+    offsets: Tensor  # [positions, shortlist + 1]
+
+    @classmethod
+    def at(cls, weights: Tensor, hidden: Tensor, head: OutputHead) -> "_Shortlist":
+        logits = head.sampling_logits(mix(weights, hidden))  # [positions, vocabulary]
+        log_q = logits.log_softmax(-1)
+        listed, ids = log_q.topk(min(_SHORTLIST, log_q.shape[1]))
+        rest = log_q.exp().scatter_(-1, ids, 0)
+        rest_mass = rest.sum(-1, keepdim=True).clamp(min=1e-30)
+        rest_row = (rest / rest_mass).to(head.weight.dtype) @ head.weight  # [positions, width]
+        rows = torch.cat([head.weight[ids], rest_row[:, None]], dim=1).float()
+        slopes = torch.einsum("cpw,psw->cps", hidden - hidden.mean(0), rows).contiguous()
+        return cls(slopes, torch.cat([listed, rest_mass.log()], dim=1) - mix(weights, slopes))
+
+    def expected_logits(self, weights: Tensor) -> Tensor:
+        """For each context, Σ over positions of its logits' mean under the ensemble: [contexts]."""
+        q = (mix(weights, self.slopes) + self.offsets).softmax(-1)
+        return self.slopes.flatten(1) @ q.flatten()
+
+
+def mix(weights: Tensor, values: Tensor) -> Tensor:
+    """Σᵢ wᵢ valuesᵢ, over the first dimension."""
+    return (weights @ values.flatten(1)).view(values.shape[1:])
+
+
+def learn_weights(
+    hidden: Tensor, source: list[int], head: OutputHead, steps: int, learning_rate: float
+) -> Tensor:
+    """Minimise -Σₜ log qₜ(Xₜ) over w = softmax(θ) with Adam, from θ = 0.
+
+    `hidden` [contexts, positions, width] predicts `source` after each context. Only differences
+    between contexts move the weights, so states are centred to keep the gradient precise.
+    """
+    targets = head.weight[torch.tensor(source, device=hidden.device)].float()
+    target_logits = torch.einsum("cpw,pw->c", hidden - hidden.mean(0), targets)
+    theta = hidden.new_zeros(len(hidden))
+    optimizer = torch.optim.Adam([theta], lr=learning_rate)
+    for step in range(steps):
+        weights = theta.softmax(0)
+        if step % _STEPS_BETWEEN_REFRESHES == 0:
+            shortlist = _Shortlist.at(weights, hidden, head)
+        by_weight = shortlist.expected_logits(weights) - target_logits
+        theta.grad = weights * (by_weight - weights @ by_weight)
+        optimizer.step()
+    return theta.softmax(0)
+
+
+def prune(weights: list[float], keep: int, minimum: float) -> dict[int, float]:
+    """The heaviest contexts over `minimum`, at most `keep` and at least one, renormalised."""
+    heaviest = sorted(range(len(weights)), key=lambda index: -weights[index])[:keep]
+    kept = [index for index in heaviest if weights[index] > minimum] or heaviest[:1]
+    total = sum(weights[index] for index in kept)
+    return {index: weights[index] / total for index in kept}
