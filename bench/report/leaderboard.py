@@ -1,0 +1,125 @@
+"""`leaderboard.csv`: one row for each run, selection and n."""
+
+import csv
+import io
+import logging
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bench.data.table import as_text_cell
+from bench.errors import BenchError
+from bench.run_folder import RunFolder
+from bench.storage import hash_json, locked, write_text
+
+log = logging.getLogger(__name__)
+
+COLUMNS = ["task", "split", "lang", "system", "seed", "n", "failed"]
+COLUMNS += ["settings", "tau", "flag", "folder"]
+_SHA256 = re.compile("[0-9a-f]{64}")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    cells: dict[str, Any]
+    family: tuple[str, ...]  # Rows of one system on one split, which `settings` tells apart.
+    facts: dict[str, Any]  # What the run's hash covers, beyond the cells.
+    given: dict[str, Any]  # The system's settings as the user gave them.
+    scores: list[tuple[str, str, list[str]]]  # Column, variant, and value, low and high.
+
+
+def rebuild_leaderboard(runs_dir: str | Path) -> Path:
+    """Write `<runs_dir>/leaderboard.csv` from the run folders. A damaged one is passed over."""
+    root = Path(runs_dir).expanduser()
+    # Reading under the lock too, or a slow job could overwrite a later one's rows.
+    with locked(root):
+        entries = []
+        for path in sorted(scores.parent for scores in root.glob("*/*/scores")):
+            try:
+                entries += _read_entries(RunFolder(path), root)
+            except (BenchError, OSError, KeyError, TypeError, ValueError, AttributeError) as error:
+                log.warning("Left out of the leaderboard: %s (%r)", path, error)
+        entries.sort(key=lambda e: (*e.family, e.cells["n"], e.cells["seed"], e.cells["folder"]))
+        write_text(root / "leaderboard.csv", _as_csv(entries))
+    return root / "leaderboard.csv"
+
+
+def _read_entries(folder: RunFolder, root: Path) -> list[_Entry]:
+    manifest = folder.read_manifest()
+    identity = manifest["identity"]
+    family = tuple(str(identity[key]) for key in ("task", "split", "lang", "system"))
+    facts = {key: identity[key] for key in ("class", "revision", "block_size", "precision", "data")}
+    entries = []
+    for row in folder.read_scores():
+        cells = {key: identity[key] for key in ("task", "split", "lang")} | {
+            "system": row["system"],
+            "seed": int(identity["seed"]),
+            "n": int(row["n"]),
+            "failed": int(row["failed"]),
+            "tau": "" if row["tau"] is None else f"{row['tau']:.2f}",
+            "flag": "" if row["reached"] else "novelty not reached",
+            "folder": folder.path.relative_to(root).as_posix(),
+        }
+        scores = [
+            (column, score["variant"], [f"{score[key]:.4f}" for key in ("value", "low", "high")])
+            for column, score in row["metrics"].items()
+        ]
+        all_facts = {**facts, **identity["settings"]}
+        entries.append(_Entry(cells, family, all_facts, dict(manifest["settings"]), scores))
+    return entries
+
+
+def _as_csv(entries: list[_Entry]) -> str:
+    differing, names = _differing_facts(entries), _column_names(entries)
+    header = COLUMNS + [name + end for name in names.values() for end in ("", "_low", "_high")]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(as_text_cell, header))
+    for entry in entries:
+        cells = entry.cells | {"settings": _label(entry, differing[entry.family])}
+        scores = {(column, variant): numbers for column, variant, numbers in entry.scores}
+        numbers = [number for key in names for number in scores.get(key, ["", "", ""])]
+        writer.writerow([as_text_cell(str(cells[column])) for column in COLUMNS] + numbers)
+    return text.getvalue()
+
+
+def _differing_facts(entries: list[_Entry]) -> dict[tuple[str, ...], list[str]]:
+    families = defaultdict(list)
+    for entry in entries:
+        families[entry.family].append(entry.facts)
+    return {
+        family: [
+            key
+            for key in sorted(set().union(*runs))
+            if any(facts.get(key) != runs[0].get(key) for facts in runs)
+        ]
+        for family, runs in families.items()
+    }
+
+
+def _label(entry: _Entry, keys: list[str]) -> str:
+    """`entropy=6.0 backward=bundled#1a2b3c4d`: a hash of content goes by the name it was given."""
+
+    def show(key: str) -> str:
+        value = str(entry.facts[key])
+        return f"{entry.given.get(key, '')}#{value[:8]}" if _SHA256.fullmatch(value) else value
+
+    return " ".join(f"{key}={show(key)}" for key in keys if key in entry.facts)
+
+
+def _column_names(entries: list[_Entry]) -> dict[tuple[str, str], str]:
+    """A name for each column and variant. Different variants never share a column."""
+    variants: dict[str, dict[str, None]] = defaultdict(dict)
+    for entry in entries:
+        for column, variant, _ in entry.scores:
+            variants[column][variant] = None
+    names = {}
+    for column, kinds in variants.items():
+        for variant in kinds:
+            names[column, variant] = column
+            if len(kinds) > 1:
+                names[column, variant] += f"@{hash_json(variant)[:6]}"
+                log.warning("Column %s holds %s", names[column, variant], variant)
+    return names

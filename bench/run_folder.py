@@ -1,0 +1,120 @@
+"""The files of a run folder. `docs/runs.md` describes them; a change must keep old ones opening."""
+
+import json
+import logging
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from bench.errors import BenchError
+from bench.storage import atomic_path, hash_json, read_json, write_json, write_text
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Record:
+    """One line of `candidates.jsonl`: an example, and what the system made of it."""
+
+    index: int  # In the split.
+    id: str
+    source: str
+    references: list[str]
+    candidates: list[dict[str, Any]] = field(default_factory=list)  # {text, score}, best first
+    details: dict[str, Any] = field(default_factory=dict)
+    error: str | None = None
+    retry: bool = False
+
+    def to_line(self) -> bytes:
+        # A lone surrogate becomes the JSON escape for itself.
+        line = json.dumps(asdict(self), ensure_ascii=False) + "\n"
+        return line.encode("utf-8", "backslashreplace")
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def of(cls, runs_dir: Path, identity: dict[str, Any]) -> "RunFolder":
+        """The same identity always finds the same folder."""
+        name = f"{_safe(identity['system'])}-{hash_json(identity)[:10]}"
+        return cls(runs_dir / _safe(identity["task"]) / name)
+
+    def write_manifest(self, identity: dict[str, Any], config: dict[str, Any]) -> None:
+        if (self.path / "run.json").exists():
+            self.read_manifest()
+        manifest = {"format": FORMAT, "identity": identity, "settings": config["system"]}
+        write_json(self.path / "run.json", manifest)
+        text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+        write_text(self.path / "config.yaml", text)
+
+    def read_manifest(self) -> dict[str, Any]:
+        manifest = self._read("run.json")
+        if manifest.get("format") != FORMAT:
+            raise BenchError(f"{self.path} is from a newer paraphrase-bench; upgrade to open it.")
+        return manifest
+
+    def read_status(self) -> dict[str, Any]:
+        return self._read("status.json", optional=True)
+
+    def write_status(self, status: dict[str, Any]) -> None:
+        write_json(self.path / "status.json", status)
+
+    def recover_records(self) -> dict[int, Record]:
+        """The stored records by index, after clearing away what a kill left half-written.
+
+        Only the holder of the folder's lock may call this.
+        """
+        for leftover in self.path.rglob(".*.part"):
+            leftover.unlink()
+        path = self.path / "candidates.jsonl"
+        lines = path.read_bytes().splitlines(keepends=True) if path.exists() else []
+        records = {}
+        for number, line in enumerate(lines, start=1):
+            try:
+                record = Record(**json.loads(line))
+                records[record.index] = record
+            except (ValueError, TypeError):
+                log.warning("%s, line %d is incomplete; that example is redone.", path, number)
+        if len(records) < len(lines) or (lines and not lines[-1].endswith(b"\n")):
+            self.rewrite_records(records.values())
+        return records
+
+    def append_records(self, records: Iterable[Record]) -> None:
+        with (self.path / "candidates.jsonl").open("ab") as file:
+            file.write(b"".join(record.to_line() for record in records))
+
+    def rewrite_records(self, records: Iterable[Record]) -> None:
+        ordered = sorted(records, key=lambda record: record.index)
+        with atomic_path(self.path / "candidates.jsonl") as temporary:
+            temporary.write_bytes(b"".join(record.to_line() for record in ordered))
+
+    def read_scores(self) -> list[dict[str, Any]]:
+        """The rows of every n that was scored."""
+        names = sorted(path.name for path in self.path.glob("scores/n*.json"))
+        return [row for name in names for row in self._read(f"scores/{name}").values()]
+
+    def merge(self, kind: str, n: int, rows: dict[str, dict[str, Any]]) -> None:
+        """Add rows to `<kind>/n<n>.json`, keeping other metrics of the very same outputs."""
+        name = f"{kind}/n{n}.json"
+        stored = self._read(name, optional=True)
+        for selection, row in rows.items():
+            old = stored.get(selection, {})
+            kept = old["metrics"] if old.get("outputs_sha256") == row["outputs_sha256"] else {}
+            stored[selection] = row | {"metrics": kept | row["metrics"]}
+        write_json(self.path / name, stored, indent=1 if kind == "scores" else None)
+
+    def _read(self, name: str, optional: bool = False) -> dict[str, Any]:
+        path = self.path / name
+        return {} if optional and not path.exists() else read_json(path)
+
+
+def _safe(name: str) -> str:
+    return re.sub(r"[^\w-]+", "_", name)[:48]

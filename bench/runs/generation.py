@@ -1,0 +1,63 @@
+"""Filling a run folder with candidates, from wherever the last attempt stopped."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from bench.data import Example
+from bench.hardware import Hardware
+from bench.progress import progress
+from bench.run_folder import Record, RunFolder
+from bench.runs.status import Status
+from bench.systems import Generation, System
+from bench.systems.attempt import Failure, attempt, load
+
+log = logging.getLogger(__name__)
+
+
+def generate_missing(
+    system: System,
+    examples: Sequence[Example],
+    n: int,
+    seed: int,
+    hardware: Hardware | None,
+    folder: RunFolder,
+    status: Status,
+) -> list[Record]:
+    """The records of the first `n` of a split's `examples`, generating only those not stored."""
+    records = folder.recover_records()
+    missing = [index for index in range(n) if index not in records or records[index].retry]
+    if not missing:
+        return [records[index] for index in range(n)]
+    if len(missing) < n:
+        log.info("Reusing %d stored examples from %s", n - len(missing), folder.path)
+    load(system, hardware)
+    status.start_generating(hardware)
+
+    size, wanted = system.block_size, set(missing)
+    fills_gaps = any(index > missing[0] for index in records) or missing[0] in records
+    with progress(system.name, n, n - len(missing)) as advance:
+        for start in sorted({index - index % size for index in missing}):
+            # Whole blocks, even past `limit`, so that no output depends on the limit.
+            block = examples[start : start + size]
+            results = zip(block, attempt(system, block, seed), strict=True)
+            made = [_record(start + i, *result) for i, result in enumerate(results)]
+            made = [r for r in made if r.index in wanted or r.index not in records]
+            folder.append_records(made)
+            status.count_generated(len(made))
+            for record in made:
+                records[record.index] = record
+                if record.error:
+                    log.warning("Example %s failed: %s", record.id, record.error)
+                if record.index in wanted:
+                    advance()
+    if fills_gaps:
+        folder.rewrite_records(records.values())
+    return [records[index] for index in range(n)]
+
+
+def _record(index: int, example: Example, result: Generation | Failure) -> Record:
+    known = (index, example.id, example.source, list(example.references))
+    if isinstance(result, Failure):
+        return Record(*known, error=result.reason, retry=result.crashed)
+    return Record(*known, [asdict(candidate) for candidate in result.candidates], result.details)

@@ -1,0 +1,121 @@
+"""task -> system -> selection -> metrics -> run folder -> leaderboard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bench.component import Component
+from bench.data import Example, Task
+from bench.errors import BenchError, require_int
+from bench.hardware import Hardware
+from bench.metrics import BLEU, BLEU2, SARI, Metric, Novelty
+from bench.report import rebuild_leaderboard
+from bench.run_folder import RunFolder
+from bench.runs.generation import generate_missing
+from bench.runs.scoring import Row, score_and_store
+from bench.runs.status import Status
+from bench.selection import selection_names
+from bench.storage import hash_json, locked
+from bench.systems import System
+from bench.systems.attempt import hardware_for
+
+
+@dataclass(frozen=True)
+class RunResult:
+    folder: Path
+    leaderboard: Path
+    split: str
+    examples: list[Example]
+    rows: list[Row]  # One for each selection.
+
+
+def run(
+    system: System,
+    task: Task,
+    *,
+    metrics: Sequence[Metric] | None = None,
+    selections: Sequence[str | int] = ("top", 30, 45),
+    split: str | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    precision: str = "auto",
+    runs_dir: str | Path = "runs",
+    data_dir: str | Path | None = None,
+) -> RunResult:
+    """Generate what the run's folder lacks, score its first `limit` examples, and list them."""
+    metrics = [SARI(), BLEU(), BLEU2(), Novelty()] if metrics is None else list(metrics)
+    names, split, root = selection_names(selections), split or task.splits[0], Path(runs_dir)
+    require_int("seed", seed, 0)
+    if limit is not None:
+        require_int("limit", limit, 1)
+    examples = task.examples(split, data_dir)
+    scored = examples[:limit]
+    _check(system, metrics, scored)
+
+    hardware = hardware_for(system, device, precision)
+    identity = _identity(system, task, split, examples, seed, hardware)
+    config = {
+        "system": _describe(system),
+        "task": _describe(task),
+        "metrics": [_describe(metric) for metric in metrics],
+        "selections": names,
+        "split": split,
+        "limit": limit,
+        "seed": seed,
+        "device": str(hardware.device) if hardware else None,
+        "precision": identity["precision"],
+    }
+    folder = RunFolder.of(root.expanduser(), identity)
+    with locked(folder.path):
+        folder.write_manifest(identity, config)
+        with Status(folder) as status:
+            records = generate_missing(
+                system, examples, len(scored), seed, hardware, folder, status
+            )
+            if all(record.error for record in records):
+                raise BenchError(f"Every example failed. The first: {records[0].error}")
+            rows = score_and_store(system, records, scored, names, metrics, folder)
+    return RunResult(folder.path, rebuild_leaderboard(root), split, scored, rows)
+
+
+def _check(system: System, metrics: list[Metric], examples: list[Example]) -> None:
+    """Whatever would stop the scoring must stop the run before the costly step."""
+    columns = [metric.column for metric in metrics]
+    if len(set(columns)) < len(columns):
+        raise BenchError(f"Two metrics would share a column: {', '.join(columns)}.")
+    for metric in metrics:
+        metric.check(examples)
+    if system.sees_references and not all(example.references for example in examples):
+        raise BenchError(f"The system '{system.name}' needs a task with references.")
+
+
+def _identity(
+    system: System,
+    task: Task,
+    split: str,
+    examples: list[Example],
+    seed: int,
+    hardware: Hardware | None,
+) -> dict[str, Any]:
+    """All that changes the outputs, and nothing else: no limit, metric or path."""
+    return {
+        "task": task.name,
+        "split": split,
+        "lang": task.lang,
+        "data": hash_json([[e.id, e.source, e.references] for e in examples]),
+        "system": system.name,
+        "class": type(system).__name__,
+        "revision": system.revision,
+        "block_size": system.block_size,
+        "settings": system.fingerprint(),
+        "seed": seed,
+        "precision": hardware.precision if hardware else None,
+    }
+
+
+def _describe(component: Component) -> dict[str, Any]:
+    kind = type(component)
+    target = f"{kind.__module__}.{kind.__qualname__}"
+    return {"_target_": target, "name": component.name, **component.settings}

@@ -1,0 +1,74 @@
+"""`status.json`: how a run ended, how long it generated for, and with what."""
+
+import logging
+import platform
+import time
+from datetime import UTC, datetime
+from importlib import metadata
+from types import TracebackType
+from typing import Any, Self
+
+from bench.hardware import Hardware
+from bench.run_folder import RunFolder
+from bench.version import __version__
+
+log = logging.getLogger(__name__)
+
+_LIBRARIES = ("torch", "transformers", "tokenizers", "numpy", "sacrebleu", "nltk")
+_SECONDS_BETWEEN_WRITES = 2
+
+
+class Status:
+    """A context manager. A run that is killed outright is left as `running`."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self._folder = folder
+        fresh = {"generated": 0, "generation_seconds": 0.0, "environments": []}
+        self._status: dict[str, Any] = fresh | folder.read_status()
+        self._last_counted = self._last_written = time.monotonic()
+
+    def __enter__(self) -> Self:
+        self._write(state="running", error=None)
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        if isinstance(error, Exception):
+            self._write(state="failed", error=str(error))
+        else:
+            self._write(state="interrupted" if error else "finished")
+
+    def start_generating(self, hardware: Hardware | None) -> None:
+        versions = {"paraphrase-bench": __version__, "python": platform.python_version()}
+        versions |= {name: version for name in _LIBRARIES if (version := _installed(name))}
+        environment = {"versions": versions, "hardware": hardware.describe() if hardware else None}
+        known = self._status["environments"]
+        if environment not in known:
+            if known and hardware:
+                log.warning(
+                    "This run began with other hardware or library versions (see status.json), "
+                    "so its outputs may differ from those of an unbroken run."
+                )
+            self._write(environments=[*known, environment])
+        self._last_counted = time.monotonic()
+
+    def count_generated(self, examples: int) -> None:
+        now = time.monotonic()
+        self._status["generated"] += examples
+        self._status["generation_seconds"] += now - self._last_counted
+        self._last_counted = now
+        if now - self._last_written >= _SECONDS_BETWEEN_WRITES:
+            self._write()
+
+    def _write(self, **changes: Any) -> None:
+        self._status |= changes | {"updated": datetime.now(UTC).isoformat(timespec="seconds")}
+        self._folder.write_status(self._status)
+        self._last_written = time.monotonic()
+
+
+def _installed(library: str) -> str | None:
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:
+        return None
