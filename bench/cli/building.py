@@ -1,0 +1,70 @@
+"""From configuration to systems, tasks, metrics and recipes."""
+
+from typing import Any, TypeVar
+
+import hydra
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import InstantiationException
+from omegaconf import DictConfig, ListConfig, OmegaConf
+
+from bench.component import Component
+from bench.errors import BenchError, unknown_name
+from bench.metrics import Metric
+
+Built = TypeVar("Built", bound=Component)
+
+
+def instantiate(node: DictConfig, group: str) -> Any:
+    if not isinstance(node, DictConfig) or "_target_" not in node:
+        raise BenchError(f"The {group}'s YAML file needs a _target_ that names its class.")
+    try:
+        return hydra.utils.instantiate(node, _convert_="all")
+    except InstantiationException as error:
+        cause = error.__cause__ or error
+        if isinstance(cause, BenchError):
+            raise cause from None
+        raise BenchError(f"Cannot build the {group} {node._target_}: {cause}") from error
+
+
+def build(config: DictConfig, group: str, kind: type[Built]) -> Built:
+    return _named(config[group], group, HydraConfig.get().runtime.choices[group], kind)
+
+
+def build_metrics(config: DictConfig) -> list[Metric]:
+    """Each name in `metrics` loads `metric/<name>.yaml`, then any `metric.<name>.*` overrides."""
+    names = list(dict.fromkeys(map(str, as_list(config.metrics))))
+    available = GlobalHydra.instance().config_loader().get_group_options("metric")
+    for name in [*names, *config.metric]:
+        if name not in available:
+            raise unknown_name("metric", name, available)
+        if name not in names:
+            raise BenchError(f"metric.{name!s} is configured, but is not in metrics={names}.")
+    metrics = []
+    for name in names:
+        node = hydra.compose(f"metric/{name}").metric
+        changes = config.metric.get(name, {})
+        if not isinstance(changes, dict | DictConfig):
+            raise BenchError(f"Set a metric's settings one by one: metric.{name}.<key>=<value>.")
+        valid = [str(key) for key in node if key != "_target_"]
+        if unknown := [key for key in changes if key not in valid]:
+            raise unknown_name(f"setting of {name}", unknown[0], valid or ["(it has none)"])
+        merged = OmegaConf.merge(node, changes)
+        metrics.append(_named(merged, "metric", name, Metric))
+    return metrics
+
+
+def as_list(value: Any) -> list[Any]:
+    """`metrics=sari` means `metrics=[sari]`."""
+    return list(value) if isinstance(value, ListConfig) else [value]
+
+
+def _named(node: Any, group: str, file_name: str, kind: type[Built]) -> Built:
+    """`name` labels the component and is no argument of its class; it defaults to the file's."""
+    settings = OmegaConf.masked_copy(node, [key for key in node if key != "name"])
+    settings._set_parent(node._get_parent())  # So that ${data_dir} and the like still resolve.
+    component = instantiate(settings, group)
+    if not isinstance(component, kind):
+        raise BenchError(f"The {group} {node._target_} must be a subclass of {kind.__name__}.")
+    component.name = str(node.get("name") or file_name)
+    return component

@@ -1,0 +1,120 @@
+"""What each verb does with its configuration."""
+
+import logging
+import sys
+from pathlib import Path
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from bench.cli.building import as_list, build, build_metrics, instantiate
+from bench.cli.display import show_logs, show_run
+from bench.data import Task
+from bench.data.base import default_data_dir
+from bench.data.text import format_suffix, read_stream, read_text
+from bench.data.user_text import UserText, parse_user_text
+from bench.errors import BenchError, ExampleError, require_int
+from bench.hardware import reuse_freed_memory
+from bench.paraphraser import Paraphraser
+from bench.progress import progress
+from bench.runs import run
+from bench.systems import System
+
+log = logging.getLogger(__name__)
+
+_MOST_PARAPHRASES = 1000
+
+OmegaConf.register_new_resolver("default_data_dir", default_data_dir, replace=True)
+
+
+def run_job(verb: str, config: DictConfig) -> None:
+    """Process-wide set-up is done here, since a launcher may have started a new process."""
+    show_logs()
+    reuse_freed_memory()
+    try:
+        COMMANDS[verb](config)
+    except BenchError as error:
+        if HydraConfig.get().mode != RunMode.MULTIRUN:
+            sys.exit(f"error: {error}")  # Past Hydra, which would add a line of its own.
+        log.warning("This job failed: %s", error)  # Hydra reports only a sweep's first failure.
+        raise
+
+
+def _run(config: DictConfig) -> None:
+    task = build(config, "task", Task)
+    result = run(
+        build(config, "system", System),
+        task,
+        metrics=build_metrics(config),
+        selections=as_list(config.selections),
+        split=config.split,
+        limit=config.limit,
+        seed=config.seed,
+        device=config.device,
+        precision=config.precision,
+        runs_dir=str(config.runs_dir),
+        data_dir=str(config.data_dir or default_data_dir()),
+    )
+    show_run(task.name, result)
+
+
+def _train(config: DictConfig) -> None:
+    recipe = instantiate(config.recipe, "recipe")
+    seed = require_int("seed", config.seed, 0)
+    print(
+        recipe.train(Path(str(config.runs_dir)).expanduser(), seed, config.device, config.precision)
+    )
+
+
+def _paraphrase(config: DictConfig) -> None:
+    n = require_int("n", config.n, 1)
+    if n > _MOST_PARAPHRASES:
+        raise BenchError(f"n must be {_MOST_PARAPHRASES} at most; got {n}.")
+    system = build(config, "system", System)
+    texts = _read_input(config, n)
+    paraphraser = Paraphraser(
+        system,
+        keep_copies=config.keep_copies,
+        threshold=config.threshold,
+        seed=config.seed,
+        device=config.device,
+        precision=config.precision,
+    )
+    _emit(texts.heading)
+    failed = 0
+    # On one terminal, a bar would be drawn over the outputs.
+    with progress(system.name, len(texts.sources), bar=not sys.stdout.isatty()) as advance:
+        for index, (line, source) in enumerate(zip(texts.lines, texts.sources, strict=True)):
+            try:
+                found = paraphraser(source, n)
+                if source.strip() and not found:
+                    log.warning("Line %d: no candidate was new enough; it is left empty.", line)
+            except ExampleError as error:
+                log.warning("Line %d failed: %s", line, error)
+                found, failed = [], failed + 1
+            _emit(texts.render(index, [(candidate.text, candidate.score) for candidate in found]))
+            advance()
+    if failed:
+        raise BenchError(f"{failed} of {len(texts.sources)} texts failed, and were left empty.")
+
+
+def _read_input(config: DictConfig, n: int) -> UserText:
+    field = None if config.field is None else str(config.field)
+    if config.input is not None:
+        path = Path(str(config.input)).expanduser()
+        text, name, suffix = read_text(path), str(path), format_suffix(path)
+    else:
+        if sys.stdin.isatty():
+            log.info("Type one text a line, then Ctrl-D.")
+        text, name, suffix = read_stream(sys.stdin.buffer, "standard input"), "standard input", ""
+    return parse_user_text(text, name, suffix, config.format, field, n)
+
+
+def _emit(text: str) -> None:
+    """UTF-8 whatever the locale, and at once, so that a kill loses no finished line."""
+    sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace"))
+    sys.stdout.buffer.flush()
+
+
+COMMANDS = {"run": _run, "paraphrase": _paraphrase, "train": _train}

@@ -1,0 +1,68 @@
+"""What a user sees on the terminal. Texts are printed as they are, never read as markup."""
+
+import logging
+import sys
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from bench.runs import RunResult
+
+_EXAMPLES_SHOWN = 3
+
+
+class _MessageHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        # Looked up each time: a progress bar swaps sys.stderr to print above itself.
+        print(prefix + record.getMessage(), file=sys.stderr)
+
+
+def show_logs() -> None:
+    logger = logging.getLogger("bench")
+    logger.handlers, logger.propagate = [_MessageHandler()], False
+    logger.setLevel(logging.INFO)
+
+
+def show_run(task: str, result: RunResult) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    n, failed = len(result.examples), result.rows[0].failed
+    console.print(f"\n{task}, {result.split} split, n={n}, failed={failed}", style="bold")
+    console.print(_scores(result))
+    for row in result.rows:
+        if not row.reached:
+            console.print(f"{row.system} did not reach that novelty at any tau.", style="yellow")
+    if failed:
+        console.print("Failed examples are scored as empty outputs.", style="yellow")
+    for index, example in enumerate(result.examples[:_EXAMPLES_SHOWN]):
+        grid = Table.grid(padding=(0, 2))
+        grid.add_row("source", _text(example.source), style="bold")
+        for row in result.rows:
+            grid.add_row(_text(row.system), _text(row.outputs[index]))
+        console.print(grid, "")
+    console.print(
+        f"Run folder:  {result.folder}\nLeaderboard: {result.leaderboard}", soft_wrap=True
+    )
+
+
+def _scores(result: RunResult) -> Table:
+    """A line for each metric, so that the table fits however many there are."""
+    table = Table(box=box.SIMPLE_HEAD, caption="score [95% interval]", caption_justify="left")
+    table.add_column(overflow="fold")
+    for row in result.rows:
+        table.add_column(_text(row.system), justify="right", overflow="fold")
+    for column in result.rows[0].scores:
+        scores = (row.scores[column] for row in result.rows)
+        table.add_row(
+            _text(column), *(f"{s.value:.3f} [{s.low:.1f}, {s.high:.1f}]" for s in scores)
+        )
+    if any(row.tau is not None for row in result.rows):
+        table.add_row("tau", *("" if row.tau is None else f"{row.tau:.2f}" for row in result.rows))
+    return table
+
+
+def _text(text: str) -> Text:
+    """Without control characters, which a terminal would obey."""
+    return Text("".join(c if c.isprintable() else " " for c in text))

@@ -1,0 +1,45 @@
+"""Checking overrides before Hydra sees them, and putting its complaints in a user's terms."""
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import DictConfig
+from omegaconf.errors import OmegaConfBaseException
+
+from bench.errors import BenchError, unknown_name
+
+
+def prepare_overrides(overrides: list[str]) -> list[str]:
+    prepared = []
+    for override in overrides:
+        key, equals, value = override.partition("=")
+        if key.lstrip("+~") == "metric":
+            raise BenchError(f"Name metrics in a list: metrics=[{value or 'sari,bleu'}].")
+        if not equals and not key.startswith("~"):
+            raise BenchError(
+                f"Expected key=value, got '{override}'. A command comes first, and texts come "
+                "from a file or standard input."
+            )
+        try:
+            OverridesParser.create().parse_overrides([override])
+        except HydraException as error:
+            raise BenchError(
+                f"Cannot parse {override}. Close any bracket, and quote a value with other "
+                f"special characters twice, for the shell and for Hydra: '{key}=\"{value}\"'"
+            ) from error
+        # A metric's file is loaded only once `metrics` is known, so its keys do not exist yet.
+        prepared.append(f"++{override}" if key.startswith("metric.") else override)
+    return prepared
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
+        group, _, name = error.missing_cfg_file.rpartition("/")
+        return str(unknown_name(group, name, error.options))
+    cause = error.__cause__
+    if isinstance(cause, OmegaConfBaseException) and "not in struct" in str(cause):
+        parent = cause.parent_node
+        if isinstance(parent, DictConfig):
+            prefix = str(cause.full_key).removesuffix(str(cause.key))
+            keys = [f"{prefix}{key!s}" for key in parent if key not in ("_target_", "hydra")]
+            return str(unknown_name("setting", cause.full_key, keys))
+    return str(error).partition("Config search path")[0].strip()

@@ -1,0 +1,1 @@
+"""Hydra configuration: one file for each command, and one group for each swappable part."""

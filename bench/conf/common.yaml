@@ -1,0 +1,42 @@
+# What every command shares.
+defaults:
+  - _self_
+  - override hydra/job_logging: none
+
+seed: 0
+device: auto  # auto, cpu, cuda or cuda:<index>
+precision: auto  # auto, bfloat16 or float32
+
+hydra:
+  job:
+    name: bench
+    chdir: false
+  # A run folder holds the configuration, so Hydra need not make a folder of its own.
+  output_subdir: null
+  run:
+    dir: .
+  # Standard output is for results: Hydra's default would write every library's log there.
+  hydra_logging:
+    handlers: {console: {stream: "ext://sys.stderr"}}
+    root: {level: WARNING}
+    loggers: {hydra: {level: INFO}, hydra_plugins: {level: INFO}}
+  sweep:
+    dir: ${oc.select:runs_dir,runs}/.hydra/${now:%Y-%m-%d_%H-%M-%S}
+  help:
+    app_name: paraphrase-bench
+    template: |
+      paraphrase-bench: generate paraphrases, and compare the systems that make them.
+
+        python -m bench                                   Reflective Decoding on the bundled sample
+        python -m bench system=rd task=quora limit=100    a run; the same command resumes it
+        python -m bench -m system=copy,rd seed=0,1        a sweep
+        python -m bench paraphrase < in.txt > out.txt     your own text; see paraphrase --help
+        python -m bench train recipe=backward_lm          a model; see train --help
+
+      == Choices (group=name) ==
+
+      $APP_CONFIG_GROUPS
+      == Settings of this command (key=value) ==
+
+      $CONFIG
+      --config-dir DIR adds your own YAML files; --hydra-help lists Hydra's other flags.

@@ -1,0 +1,4 @@
+_target_: bench.metrics.BLEU
+max_order: 4
+lowercase: false
+tokenize: 13a

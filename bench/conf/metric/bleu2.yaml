@@ -1,0 +1,3 @@
+_target_: bench.metrics.BLEU2
+lowercase: true
+tokenize: 13a

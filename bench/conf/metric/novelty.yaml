@@ -1,0 +1,3 @@
+_target_: bench.metrics.Novelty
+lowercase: true
+tokenize: 13a

@@ -1,0 +1,14 @@
+defaults:
+  - common
+  - _self_
+  - system: rd
+  - task: sample
+  - optional tuning: ${system}_${task}
+
+split: null  # The task's first: test.
+limit: null  # Score the first so many examples.
+metrics: [sari, bleu, bleu2, novelty]
+metric: {}  # metric.<name>.<key>=<value> changes a setting of metric/<name>.yaml.
+selections: [top, 30, 45]  # For systems that rank.
+runs_dir: runs
+data_dir: ${default_data_dir:}  # $BENCH_DATA_DIR, or else the user's cache folder.
