@@ -14,12 +14,12 @@ base: FacebookAI/roberta-base  # A RoBERTa gets two streams; a GPT-2 is tuned on
 forward: openai-community/gpt2  # Its partner: gives the tokenizer, and the loss to compare with.
 rank: 32  # Of the adapters. 0 trains all weights of a GPT-2.
 
-steps: 2400
+steps: 1400
 learning_rate: 1.0e-3
 batch_tokens: 960
 window_lengths: [64, 80, 80, 80, 80, 96, 96, 120, 160, 240]  # One is drawn for each batch.
 title_share: 0.25  # Windows that set a document's title beside its text.
-repeat_share: 0.2  # Windows that repeat a stretch of themselves.
+repeat_share: 0.3  # Windows that repeat a stretch of themselves.
 checkpoint_every: 200
 
 test_text: null  # Scored at the end, besides the 2% of documents that are held out.
