@@ -71,7 +71,8 @@ def as_text_cell(text: str) -> str:
 
 def _parse(text: str, delimiter: str, quoted: bool, position: int, header: list[str]) -> Table:
     rows, lines = [], []
-    for line, row in islice(_rows(text, delimiter, quoted), position + 1, None):
+    spaced = any(cell.startswith(" ") for cell in header[1:])  # `id, text`: the space is padding.
+    for line, row in islice(_rows(text, delimiter, quoted, spaced), position + 1, None):
         if any(cell.strip() for cell in row[len(header) :]):
             raise csv.Error(f"line {line}: {len(row)} cells under a header of {len(header)}")
         if any(cell.strip() for cell in row):
@@ -80,12 +81,12 @@ def _parse(text: str, delimiter: str, quoted: bool, position: int, header: list[
     return Table(header, rows, lines, delimiter)
 
 
-def _rows(text: str, delimiter: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: str, delimiter: str, quoted: bool, spaced: bool) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(
         io.StringIO(text),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
+        skipinitialspace=spaced,
         strict=True,
     )
     try:
