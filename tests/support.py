@@ -1,0 +1,67 @@
+"""Running the command line, reading what it wrote, and stand-in systems and tasks."""
+
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from bench.data import Example, Task
+from bench.systems import Candidate, Generation, System
+
+ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "bench"]
+
+
+def bench(*arguments, cwd, stdin="", succeeds=True, env=None):
+    result = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        cwd=cwd,
+        input=stdin,
+        env=env,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=1200,
+    )
+    assert "Traceback" not in result.stderr, result.stderr
+    assert (result.returncode == 0) == succeeds, result.stderr
+    return result
+
+
+def leaderboard(runs_dir):
+    with (runs_dir / "leaderboard.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def records(folder):
+    return [json.loads(line) for line in (folder / "candidates.jsonl").read_bytes().splitlines()]
+
+
+class Pairs(Task):
+    def __init__(self, pairs):
+        self._pairs = pairs
+
+    def read(self, split, data_dir):
+        return [Example(i, source, rest) for i, (source, *rest) in enumerate(self._pairs)]
+
+
+class Scripted(System):
+    """Answers with `script(source)`, a list of texts, and remembers what it was asked."""
+
+    ranked = True
+
+    def __init__(self, setting=0):
+        self.script = lambda source: [source, " ".join(reversed(source.split()))]
+        self.blocks, self.loads = [], 0
+
+    def load(self, hardware):
+        self.loads += 1
+
+    def generate(self, examples, seed):
+        self.blocks.append(list(examples))
+        answers = [self.script(example.source) for example in examples]
+        return [Generation([Candidate(t, -i) for i, t in enumerate(texts)]) for texts in answers]
+
+    @property
+    def asked(self):
+        return [example.id for block in self.blocks for example in block]

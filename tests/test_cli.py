@@ -1,0 +1,127 @@
+import os
+import subprocess
+import sys
+from dataclasses import asdict
+
+import pytest
+import yaml
+
+from bench.metrics import BLEU, BLEU2, Novelty
+from bench.systems import ReflectiveDecoding
+from bench.systems.reflective.settings import Settings
+from support import COMMAND, ROOT, leaderboard
+
+PLUGIN = """
+from bench.data import Example, Task
+from bench.metrics import Metric
+from bench.systems import Candidate, Generation, System
+
+class Shout(System):
+    def __init__(self, ending):
+        self._ending = ending
+    def generate(self, examples, seed):
+        return [Generation([Candidate(e.source.upper() + self._ending)]) for e in examples]
+
+class Two(Task):
+    def read(self, split, data_dir):
+        return [Example(0, "[red]ab[/x]\\x1b[2J"), Example(1, "${oops}")]
+
+class Length(Metric):
+    needs_references = False
+    def statistics(self, outputs, examples):
+        return [len(output) for output in outputs]
+"""
+
+
+def test_a_run_shows_scores_and_outputs_and_writes_only_under_runs_dir(cli, tmp_path):
+    shown = cli("system=copy", "limit=4", "runs_dir=results").stdout
+    [row] = leaderboard(tmp_path / "results")
+    for wanted in ("n=4", f"{float(row['sari']):.3f}", "playing chess?", "leaderboard.csv"):
+        assert wanted in shown
+    assert [path.name for path in tmp_path.iterdir()] == ["results"]
+
+
+def test_the_default_command_is_reflective_decoding_on_a_few_samples(models, cli, tmp_path):
+    cli(*models.overrides())
+    rows = [(row["task"], row["system"], row["n"]) for row in leaderboard(tmp_path / "runs")]
+    assert rows == [("sample", f"rd@{name}", "5") for name in ("top", 30, 45)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_a_progress_bar_with_time_left(tmp_path):
+    reader, writer = os.openpty()
+    env = os.environ | {"TERM": "xterm"}
+    subprocess.run([*COMMAND, "system=copy"], cwd=tmp_path, stderr=writer, env=env, check=True)
+    shown = os.read(reader, 2**16).decode()
+    os.close(reader)
+    os.close(writer)
+    assert "50/50" in shown and "left" in shown
+
+
+def test_a_sweep_fills_one_leaderboard_and_logs_to_standard_error(cli, tmp_path):
+    result = cli("-m", "system=copy,reference", "seed=0,1", "limit=3")
+    assert len(leaderboard(tmp_path / "runs")) == 4
+    assert "Launching 4 jobs" in result.stderr and "HYDRA" not in result.stdout
+    assert [path.name for path in tmp_path.iterdir()] == ["runs"]
+
+
+def test_a_changed_metric_gets_its_own_column(cli, tmp_path):
+    cli("system=copy", "metrics=[bleu,sari]", "metric.bleu.lowercase=true")
+    [row] = leaderboard(tmp_path / "runs")
+    assert {"bleu@lowercase=True", "sari"} <= row.keys() and "bleu" not in row
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["paraphrase", "--help"], ["system=copy"]])
+def test_light_commands_do_not_import_torch(cli, arguments):
+    imports = cli(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
+    assert "hydra" in imports and "torch" not in imports
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("system=cpy", "Did you mean 'copy'? Choose from: copy, rd, reference"),
+        ("task=qoura", "Choose from: quora, sample"),
+        ("system=copy metrics=[blue]", "Choose from: bleu, bleu2, novelty, sari"),
+        ("system=copy metric=bleu", "metrics=[bleu]"),
+        ("system=copy metric.bleu.lower=true", "Did you mean 'lowercase'?"),
+        ("system=copy split=dev", "Choose from: test"),
+        ("system=copy limt=3", "Did you mean 'limit'?"),
+        ("system=copy limit=0", "limit must be a whole number"),
+        ("system=copy seed=0,1", "--multirun"),
+        ("system.entropi=3", "Did you mean 'system.entropy'?"),
+        ("system=copy runs_dir=café", """'runs_dir="café"'"""),
+        ("paraphrse", "Did you mean 'paraphrase'?"),
+        ("train recipe=backward", "Choose from: backward_lm"),
+        ("paraphrase system=copy input=missing.txt", "Cannot read missing.txt"),
+        ("paraphrase system=reference", "needs a task with references"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_no_traceback(cli, arguments, message):
+    assert message in cli(*arguments.split(), succeeds=False).stderr
+
+
+def test_a_system_task_and_metric_from_the_users_own_files(cli, tmp_path):
+    files = {
+        "mine.py": PLUGIN,
+        "extra/system/shout.yaml": "_target_: mine.Shout\nending: ''",
+        "extra/task/two.yaml": "_target_: mine.Two",
+        "extra/metric/length.yaml": "_target_: mine.Length",
+        "extra/tuning/shout_two.yaml": "# @package system\nending: '!!'",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    shown = cli("system=shout", "--config-dir", "extra", "task=two", "metrics=[length]").stdout
+    [row] = leaderboard(tmp_path / "runs")
+    assert (row["task"], row["system"], float(row["length"])) == ("two", "shout", 13)
+    assert "[red]ab[/x]" in shown and "${OOPS}!!" in shown and "\x1b[2J" not in shown
+
+
+def test_the_yaml_files_hold_the_same_defaults_as_the_classes():
+    expected = {f"metric/{metric.name}": metric.settings for metric in (BLEU(), BLEU2(), Novelty())}
+    expected["system/rd"] = {"name": "rd", **ReflectiveDecoding().settings, **asdict(Settings())}
+    for name, settings in expected.items():
+        stored = yaml.safe_load((ROOT / f"bench/conf/{name}.yaml").read_text())
+        del stored["_target_"]
+        assert stored == settings

@@ -1,0 +1,138 @@
+"""The split and the download, on made-up questions from a loopback server; then the real file."""
+
+import gzip
+import hashlib
+import io
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pooch.core
+import pyarrow.parquet
+import pytest
+
+from bench import BenchError
+from bench.data import Quora, quora
+from support import leaderboard
+
+TEST = [(f"Question {i}?", f'Is "{i}" the same, café?') for i in range(1000)]
+DEV = [(f"Dev {i}?", f"Other dev {i}?") for i in range(500)]
+TRAIN = [("Train?", "Other\ntrain?")]
+LEAKS_TEST, LEAKS_DEV = ("New?", "Question 3?"), ("Other dev 7?", "Newer?")
+DUPLICATES = [*TEST, LEAKS_TEST, *DEV, LEAKS_DEV, *TRAIN, LEAKS_TEST]
+ROWS = [row for one, two in DUPLICATES for row in ((f" {one}", two, 1), (one, "Unrelated?", 0))]
+
+
+def tsv(rows=ROWS):
+    lines = ["id\tqid1\tqid2\tquestion1\tquestion2\tis_duplicate"]
+    for row in rows:
+        lines.append(
+            "\t".join('"' + str(cell).replace('"', '""') + '"' for cell in (0, 0, 0, *row))
+        )
+    return "\n".join(lines).encode() + b"\n"
+
+
+def parquet():
+    table = pyarrow.table(list(zip(*ROWS, strict=True)), ["sentence1", "sentence2", "label"])
+    pyarrow.parquet.write_table(table, file := io.BytesIO())
+    return file.getvalue()
+
+
+def pairs(examples):
+    return [(example.source, *example.references) for example in examples]
+
+
+@pytest.fixture
+def made_up(monkeypatch):
+    for name, split in (("test", TEST), ("dev", DEV)):
+        lines = "".join(f"{one}\t{two}\n" for one, two in split)
+        monkeypatch.setitem(quora.SHA256, name, hashlib.sha256(lines.encode()).hexdigest())
+    monkeypatch.setattr(pooch.core.time, "sleep", lambda seconds: None)
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Gives its `replies` in turn: a status, or a body and the length that it claims."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            httpd.requests += 1
+            reply = httpd.replies.pop(0) if httpd.replies else 404
+            if isinstance(reply, int):
+                return self.send_error(reply)
+            body, length = reply if isinstance(reply, tuple) else (reply, len(reply))
+            self.send_response(200)
+            self.send_header("Content-Length", str(length))
+            self.end_headers()
+            self.wfile.write(body)
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        httpd.replies, httpd.requests, httpd.url = [], 0, f"http://127.0.0.1:{httpd.server_port}"
+        threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
+        yield httpd
+        httpd.shutdown()
+
+
+def files_in(folder):
+    return [path.name for path in folder.iterdir() if path.name != ".lock"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content"),
+    [
+        ("tsv", tsv),
+        ("tsv", lambda: tsv().decode().replace("\n", "\r\n").encode("utf-16")),
+        ("tsv.gz", lambda: gzip.compress(tsv())),
+        ("parquet", parquet),
+    ],
+)
+def test_splits_share_no_question(made_up, tmp_path, suffix, content):
+    (tmp_path / "quora").mkdir()
+    (tmp_path / f"quora/quora_duplicate_questions.{suffix}").write_bytes(content())
+    for split, expected in (("test", TEST), ("dev", DEV), ("sample", TRAIN)):
+        assert pairs(Quora().examples(split, tmp_path)) == expected
+    with pytest.raises(BenchError, match=r"is a slice.*split=sample"):
+        Quora().examples("train", tmp_path)
+
+
+def test_a_file_in_another_order_is_refused(made_up, tmp_path):
+    (tmp_path / "quora").mkdir()
+    (tmp_path / "quora/quora_duplicate_questions.tsv").write_bytes(tsv(ROWS[::-1]))
+    with pytest.raises(BenchError, match="does not give Quora's test split"):
+        Quora().examples("test", tmp_path)
+
+
+def test_a_download_is_retried_and_then_reused(made_up, server, tmp_path):
+    whole = tsv()
+    # The cut-off reply holds all of test and dev, so only its length gives it away.
+    server.replies = [503, (whole[: whole.index(b'"0"\t"0"\t"0"\t" Train')], len(whole)), whole]
+    task = Quora([f"{server.url}/file.tsv"])
+    assert pairs(task.examples("test", tmp_path)) == TEST
+    assert pairs(task.examples("sample", tmp_path)) == TRAIN
+    assert server.requests == 3
+    assert files_in(tmp_path / "quora") == ["quora_duplicate_questions.tsv"]
+
+
+def test_a_mirror_with_wrong_content_gives_way_to_the_next(made_up, server, tmp_path):
+    server.replies = [b"<html>Log in</html>", tsv(ROWS[2:]), tsv(ROWS[2:]), parquet()]
+    task = Quora([f"{server.url}/file.tsv", f"{server.url}/file.parquet"])
+    assert pairs(task.examples("dev", tmp_path)) == DEV
+    assert files_in(tmp_path / "quora") == ["quora_duplicate_questions.parquet"]
+
+
+def test_a_failed_download_says_what_to_put_where(server, cli, tmp_path):
+    mirror = f"task.urls=['{server.url}/file.tsv']"
+    error = cli("system=copy", "task=quora", "data_dir=data", mirror, succeeds=False).stderr
+    for wanted in ("404", "quora_duplicate_questions.tsv", "data/quora", "task=sample"):
+        assert wanted in error
+    assert files_in(tmp_path / "data/quora") == []
+
+
+def test_the_controls_on_the_real_test_set(shared_data, cli, tmp_path):
+    cli("-m", "system=copy,reference", "task=quora", f"data_dir={shared_data}")
+    copy, reference = leaderboard(tmp_path / "runs")
+    assert copy["n"] == reference["n"] == "1000"
+    scores = [copy[name] for name in ("sari", "bleu", "bleu2", "novelty")]
+    scores += [reference["sari"], reference["novelty"]]
+    expected = [15.548, 29.303, 48.467, 0, 91.412, 51.566]
+    assert list(map(float, scores)) == pytest.approx(expected, abs=6e-4)

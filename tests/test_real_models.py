@@ -1,0 +1,74 @@
+"""GPT-2 and the bundled backward model, at full size."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from against_plain import assert_matches_plain
+from bench import Paraphraser
+from bench.hardware import choose_hardware
+from bench.systems import ReflectiveDecoding
+from bench.systems.lm import decoding
+from bench.systems.lm.loading import ModelFiles
+from bench.systems.lm.vocabulary import Vocabulary
+from bench.systems.reflective.frame import Frame, frame_source
+from plain_reflective import PlainModel
+from plain_two_stream import PlainTwoStream
+from support import ROOT
+
+pytestmark = pytest.mark.large
+
+GPT2 = "openai-community/gpt2"
+FIRST, SECOND = " The river flooded the town overnight.", " Luckily, nobody there was hurt."
+
+
+@pytest.fixture(scope="module")
+def vocabulary():
+    return Vocabulary(GPT2)
+
+
+def score(name, vocabulary, precision, prompt, continuation):
+    model = ModelFiles(name).load(vocabulary, choose_hardware("cpu", precision))
+    return decoding.continuation_log_probabilities(model, [prompt], [continuation]).item()
+
+
+def test_the_frame_and_the_bans_have_the_authors_ids(vocabulary):
+    frame = frame_source("How do I learn Python?", vocabulary, 100)
+    assert frame == Frame([366], [2437, 466, 314, 2193, 11361], [1701])
+    assert vocabulary.banned == [197, 198, 628, 50256]
+
+
+@pytest.mark.parametrize(("precision", "error"), [("float32", 1e-3), ("bfloat16", 0.25)])
+def test_log_probabilities_match_transformers(vocabulary, precision, error):
+    left, right = vocabulary.encode(FIRST), vocabulary.encode(SECOND)
+    forward = PlainModel(GPT2, []).score([left], [right]).item()
+    assert score(GPT2, vocabulary, precision, left, right) == pytest.approx(forward, abs=error)
+    backward = PlainTwoStream("bundled", vocabulary.tokens).score(left, right)
+    actual = score("bundled", vocabulary, precision, right[::-1], left[::-1])
+    assert actual == pytest.approx(backward, abs=error)
+    assert backward / len(left) > -5.5  # GPT-2 on reversed text, untrained, gets about -9.
+
+
+def test_weights_and_ranking_match_the_plain_implementation(vocabulary):
+    system = ReflectiveDecoding(GPT2, GPT2, contexts=24, context_length=24, samples=8)
+    system.load(choose_hardware("cpu", "float32"))
+    plain, source = PlainModel(GPT2, vocabulary.banned), "Why do cats sleep so much?"
+    assert_matches_plain(system.decoder, plain, plain, source, weight_error=5e-3, score_error=0.02)
+
+
+def test_the_default_paraphraser_rewords_on_the_topic():
+    source = "What is the best way to learn a new language?"
+    texts = [candidate.text for candidate in Paraphraser()(source, n=3)]
+    assert len(set(texts) - {source}) == 3
+    assert all(text.endswith("?") for text in texts)
+    assert any("language" in text for text in texts)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory as Linux reports it")
+def test_memory_is_under_4_gb_and_flat():
+    command = [sys.executable, ROOT / "benchmarks/memory.py", "--examples", "6", "--json"]
+    peaks = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert peaks[-1] < 4
+    assert peaks[-1] - peaks[2] < 0.15
