@@ -30,7 +30,9 @@ def sample_nucleus(probabilities: Tensor, top_p: float, rng: np.random.Generator
         chosen[pending] = drawn[:, 0]
         if top_p >= 1:
             break
-        likelier = probabilities.where(probabilities > probabilities.gather(-1, drawn), 0)
+        # A mask of floats, in the buffer at hand: `where` is ten times slower on a CPU.
+        is_likelier = torch.gt(probabilities, probabilities.gather(-1, drawn), out=cumulative)
+        likelier = is_likelier.mul_(probabilities)
         outside = likelier.sum(-1) >= top_p
         pending, probabilities = pending[outside], likelier[outside]
     return chosen
