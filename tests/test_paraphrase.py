@@ -95,9 +95,34 @@ def test_files_as_people_save_them(text, encoding):
         assert parse(data).sources == parse(gzip.compress(data)).sources == TEXTS
 
 
-def test_sentences_are_not_mistaken_for_a_header_or_split_at_odd_characters():
-    lines = ["I read the title, text, and notes.", "text", "one\u2028line\x0cstill"]
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["I read the title, text, and notes.", "text", "one\u2028line\x0cstill"],
+        ["First line", "Second line", "Call, text, or email us"],
+        ["Call, text, or email us", "Second line"],
+        [],
+    ],
+)
+def test_sentences_are_not_mistaken_for_a_header_or_split_at_odd_characters(lines):
     assert parse("\n".join(lines).encode()).sources == lines
+
+
+def test_a_piped_table_with_no_known_column_is_warned_of(caplog):
+    parse(b"id,question\n1,Why?\n")
+    assert "If it is a table, set field=" in caplog.text
+
+
+def test_unquoted_tab_separated_text_keeps_its_rows_and_quotes():
+    lines = ["id\ttext", '1\t"Open', '2\t"Whole"', '3\tIt is 5"']
+    table = parse("\n".join(lines).encode(), "tsv")
+    assert table.sources == ['"Open', '"Whole"', 'It is 5"']
+    assert table.render(1, [('"All"', -1.0)]) == '2\t"Whole"\t"All"\t-1.0\n'
+
+
+def test_a_single_column_may_hold_commas():
+    table = parse(b"text\nYes, please\n", "csv")
+    assert table.render(0, [("Yes", None)]) == '"Yes, please",Yes,\n'
 
 
 cells = st.text(' ab,;"\té\n=', max_size=6)
@@ -124,7 +149,9 @@ def test_a_paraphrase_is_never_a_formula():
         (b'{"text": "a"}\n{"text": ', "", "line 2: not valid JSON"),
         (b'{"text": "a"}\n{"other": "b"}', "", "line 2: expected text"),
         (b'[{"text": "a"}]', "", "one JSON object a line"),
-        (b"id,question\n1,a\n", "csv", "no header with a column called source or text"),
+        (b"id,question,kind\n1,a,text\n2,b,c\n", "csv", "no header with a column called source"),
+        (b"source,text\nwiki,Why?\n", "csv", "both source and text"),
+        (b'{"source": "wiki", "text": "Why?"}', "", "both source and text"),
         (b"id,text\n1,yes, please\n", "csv", "line 2: 3 cells under a header of 2"),
         (b'id,text\n1,"never closed\n2,b\n', "csv", "unexpected end of data"),
         (b"text,paraphrase\na,b\n", "csv", "already has a column"),

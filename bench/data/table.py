@@ -2,15 +2,21 @@
 
 import csv
 import io
+import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from bench.data.text import split_lines
 from bench.errors import BenchError
+
+log = logging.getLogger(__name__)
 
 _DELIMITERS = ",\t;|"
 _ROWS_ABOVE_HEADER = 20
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_QUOTED_CELL = re.compile(r' *"(?:[^"]|"")*"')
 
 
 @dataclass(frozen=True)
@@ -19,14 +25,14 @@ class Table:
     rows: list[list[str]]  # As wide as the header; blank rows are left out.
     lines: list[int]  # Where each row ends in the file.
     delimiter: str
+    quoted: bool  # False for tab-separated text in which a quote is an ordinary character.
 
-    def column(self, *names: str) -> int | None:
-        """The position of the first of `names` that the header has, whatever its case."""
-        keys = [column_key(cell) for cell in self.header]
-        name = next((name for name in names if column_key(name) in keys), None)
-        if name is not None and keys.count(column_key(name)) > 1:
+    def column(self, name: str) -> int | None:
+        """The position of a column, whatever the case of its name."""
+        keys, key = [column_key(cell) for cell in self.header], column_key(name)
+        if keys.count(key) > 1:
             raise BenchError(f"The table has more than one column called '{name}'.")
-        return None if name is None else keys.index(column_key(name))
+        return keys.index(key) if key in keys else None
 
 
 def column_key(name: str) -> str:
@@ -41,25 +47,37 @@ def read_table(text: str, name: str, landmarks: Sequence[str]) -> Table:
         raise BenchError(f"{name} has no header with a column called {' or '.join(landmarks)}.")
     errors = []
     for delimiter, (position, header) in headers.items():
-        # Many programs write tab-separated text without quoting, whatever it holds.
-        for quoted in (True, False) if delimiter == "\t" and len(header) > 1 else (True,):
-            try:
-                return _parse(text, delimiter, quoted, position, header)
-            except csv.Error as error:
-                errors.append(error)
+        quoted = delimiter != "\t" or not _is_unquoted_tsv(text, position, len(header))
+        try:
+            table = _parse(text, delimiter, quoted, position, header)
+        except csv.Error as error:
+            errors.append(error)
+            continue
+        if position:
+            log.info("%s: the header is row %d; the rows above it are dropped.", name, position + 1)
+        return table
     raise BenchError(f'{name}, {errors[0]}. Put each cell that holds a separator or " in quotes.')
 
 
+def first_rows(text: str) -> dict[str, list[list[str]]]:
+    """The top of the text as each delimiter would split it."""
+    top = io.StringIO(text[: 2**16], newline=None).readlines()[: 2 * _ROWS_ABOVE_HEADER]
+    return {delimiter: list(csv.reader(top, delimiter=delimiter)) for delimiter in _DELIMITERS}
+
+
 def find_headers(text: str, landmarks: Sequence[str]) -> dict[str, tuple[int, list[str]]]:
-    """For the delimiters that give the widest header: its row number and its cells."""
-    wanted = set(map(column_key, landmarks))
-    found = []
-    for delimiter in _DELIMITERS:
-        top = csv.reader(io.StringIO(text[: 2**16], newline=None), delimiter=delimiter)
-        for position, row in enumerate(islice(top, _ROWS_ABOVE_HEADER + 1)):
-            if wanted & set(map(column_key, row)):
+    """For the delimiters that give the widest header: its row number and its cells.
+
+    Only narrower rows may stand above it, or a cell of data could pass for a column's name.
+    """
+    wanted, found = set(map(column_key, landmarks)), []
+    for delimiter, rows in first_rows(text).items():
+        widest = 0
+        for position, row in enumerate(rows[: _ROWS_ABOVE_HEADER + 1]):
+            if _filled(row) > widest and wanted & set(map(column_key, row)):
                 found.append((delimiter, position, row))
                 break
+            widest = max(widest, _filled(row))
     best = min(((position, -len(row)) for _, position, row in found), default=None)
     return {d: (position, row) for d, position, row in found if (position, -len(row)) == best}
 
@@ -69,16 +87,28 @@ def as_text_cell(text: str) -> str:
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
 
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _is_unquoted_tsv(text: str, position: int, width: int) -> bool:
+    """Many programs never quote: each line is then a whole row, and quotes stand anywhere."""
+    rows = [line.split("\t") for line in split_lines(text)[position:] if line.strip()]
+    return all(len(row) == width > 1 for row in rows) and any(
+        '"' in cell and not _QUOTED_CELL.fullmatch(cell) for row in rows for cell in row
+    )
+
+
 def _parse(text: str, delimiter: str, quoted: bool, position: int, header: list[str]) -> Table:
     rows, lines = [], []
     spaced = any(cell.startswith(" ") for cell in header[1:])  # `id, text`: the space is padding.
     for line, row in islice(_rows(text, delimiter, quoted, spaced), position + 1, None):
-        if any(cell.strip() for cell in row[len(header) :]):
+        if _filled(row[len(header) :]):
             raise csv.Error(f"line {line}: {len(row)} cells under a header of {len(header)}")
-        if any(cell.strip() for cell in row):
+        if _filled(row):
             rows.append((row + [""] * len(header))[: len(header)])
             lines.append(line)
-    return Table(header, rows, lines, delimiter)
+    return Table(header, rows, lines, delimiter, quoted)
 
 
 def _rows(text: str, delimiter: str, quoted: bool, spaced: bool) -> Iterator[tuple[int, list[str]]]:

@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,6 +41,8 @@ def read_stream(stream: IO[bytes], name: str) -> str:
             raise BenchError(f"{name} is a damaged gzip file: {error}.") from error
     if len(data) > MAX_BYTES:
         raise BenchError(f"{name} is over the limit of {MAX_BYTES // 2**20} MiB; split it.")
+    if not data:
+        return ""
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     text = decoded.unicode_markup
     if text is None or "\0" in text:
@@ -73,3 +76,8 @@ def json_records(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
 def format_suffix(path: Path) -> str:
     """`csv` for both `a.CSV` and `a.csv.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix.lstrip(".")
+
+
+def tidy(text: str) -> str:
+    """Composed accents and single plain spaces, so that texts which look alike are equal."""
+    return " ".join(unicodedata.normalize("NFC", text).split())

@@ -3,18 +3,23 @@
 import csv
 import io
 import json
+import logging
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from bench.data.table import as_text_cell, column_key, find_headers, read_table
+from bench.data.table import as_text_cell, column_key, find_headers, first_rows, read_table
 from bench.data.text import json_records, split_lines
 from bench.errors import BenchError, unknown_name
+
+log = logging.getLogger(__name__)
 
 Paraphrases = Sequence[tuple[str, float | None]]
 
 _FORMATS = ("auto", "text", "jsonl", "csv", "tsv")
 _SUFFIXES = {"txt": "text", "jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "tsv": "tsv"}
+_SEPARATORS = {"csv": ",", "tsv": "\t"}
 _DEFAULT_FIELDS = ("source", "text")
 
 
@@ -46,15 +51,14 @@ class _JsonLines(UserText):
         numbered = list(json_records(text, name))
         self.lines, self._records = [n for n, _ in numbered], [record for _, record in numbered]
         # One field for the whole file, so that a record which lacks it is noticed.
-        present = {column_key(key) for record in self._records for key in record}
-        field = next((field for field in fields if column_key(field) in present), None)
+        field = _choose_field(fields, (key for record in self._records for key in record), name)
         self.sources = []
         for line, record in numbered:
-            found = [v for key, v in record.items() if column_key(key) == column_key(field or "")]
+            found = [v for key, v in record.items() if column_key(key) == column_key(field)]
             if len(found) != 1 or not isinstance(found[0], str | None):
                 raise BenchError(
-                    f"{name}, line {line}: expected text in one field called "
-                    f"{field or ' or '.join(fields)}. Name another with field=."
+                    f"{name}, line {line}: expected text in one field called {field}. "
+                    "Name another with field=."
                 )
             if "paraphrases" in record:
                 raise BenchError(f"{name}, line {line}: it already has a field 'paraphrases'.")
@@ -65,14 +69,15 @@ class _JsonLines(UserText):
 
 
 class _Rows(UserText):
-    def __init__(self, text: str, name: str, fields: Sequence[str], n: int) -> None:
+    def __init__(self, text: str, name: str, form: str, fields: Sequence[str], n: int) -> None:
         self._table = table = read_table(text, name, fields)
-        column = table.column(*fields) or 0
+        column = table.column(_choose_field(fields, table.header, name)) or 0
+        self._delimiter = table.delimiter if len(table.header) > 1 else _SEPARATORS[form]
         self.sources, self.lines = [row[column] for row in table.rows], table.lines
         ends = [f"_{rank}" for rank in range(1, n + 1)] if n > 1 else [""]
         self._added = [kind + end for end in ends for kind in ("paraphrase", "paraphrase_score")]
-        if (taken := table.column(*self._added)) is not None:
-            raise BenchError(f"{name} already has a column '{table.header[taken]}'.")
+        if taken := [added for added in self._added if table.column(added) is not None]:
+            raise BenchError(f"{name} already has a column '{taken[0]}'.")
         self.heading = self._line(table.header + self._added)
 
     def render(self, index: int, paraphrases: Paraphrases) -> str:
@@ -81,8 +86,11 @@ class _Rows(UserText):
         return self._line([*self._table.rows[index], *cells, *padding])
 
     def _line(self, cells: Sequence[object]) -> str:
+        if not self._table.quoted:
+            texts = ("" if cell is None else re.sub(r"[\t\r\n]", " ", str(cell)) for cell in cells)
+            return "\t".join(texts) + "\n"
         line = io.StringIO()
-        csv.writer(line, delimiter=self._table.delimiter, lineterminator="\n").writerow(cells)
+        csv.writer(line, delimiter=self._delimiter, lineterminator="\n").writerow(cells)
         return line.getvalue()
 
 
@@ -99,7 +107,15 @@ def parse_user_text(
         raise BenchError(f"field={field} needs JSON lines or a table, but {name} is read as text.")
     if form == "text":
         return _Lines(text, n)
-    return _JsonLines(text, name, fields) if form == "jsonl" else _Rows(text, name, fields, n)
+    return _JsonLines(text, name, fields) if form == "jsonl" else _Rows(text, name, form, fields, n)
+
+
+def _choose_field(fields: Sequence[str], present: Iterable[str], name: str) -> str:
+    keys = set(map(column_key, present))
+    found = [field for field in fields if column_key(field) in keys]
+    if len(found) > 1:
+        raise BenchError(f"{name} has both {' and '.join(found)}. Choose one with field=.")
+    return found[0] if found else " or ".join(fields)
 
 
 def _guess_format(text: str, fields: Sequence[str], named: bool) -> str:
@@ -109,17 +125,24 @@ def _guess_format(text: str, fields: Sequence[str], named: bool) -> str:
             return "jsonl"
     if first_line.strip() in ("[", "{") or first_line.startswith(('[{"', '{"')):
         return "jsonl"  # JSON of another shape: refuse it, rather than paraphrase its brackets.
-    # A line that is just "text" could be a sentence, so one column counts only when it is named.
-    headers = find_headers(text, fields).values()
-    is_table = any(len(cells) > 1 and _look_like_names(cells) for _, cells in headers)
-    return "csv" if named or is_table else "text"
+    if named:
+        return "csv"
+    tops, headers = first_rows(text), find_headers(text, fields)
+    if any(_looks_like_a_table(tops[delimiter][row:]) for delimiter, (row, _) in headers.items()):
+        return "csv"
+    if headers or any(map(_looks_like_a_table, tops.values())):
+        log.warning("Reading the input as one text a line. If it is a table, set field=.")
+    return "text"
 
 
-def _look_like_names(cells: list[str]) -> bool:
-    """Tells `id,text,label` from `I read the title, text, and notes.`"""
-    return not any(
-        cell.rstrip().endswith((".", "?", "!")) or len(cell.split()) > 4 for cell in cells
-    )
+def _looks_like_a_table(rows: list[list[str]]) -> bool:
+    """Tells `id,text,label` above its rows from `Call, text, or write` among sentences."""
+    rows = [row for row in rows if row]
+    if len(rows) < 2 or len(rows[0]) < 2:
+        return False
+    is_prose = any(cell.rstrip()[-1:] in [*".?!"] or len(cell.split()) > 4 for cell in rows[0])
+    as_wide = [len(row) == len(rows[0]) for row in rows[1:]]
+    return not is_prose and 2 * sum(as_wide) >= len(as_wide)
 
 
 def _json_line(record: dict[str, object], paraphrases: Paraphrases) -> str:
