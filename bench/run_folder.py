@@ -81,7 +81,11 @@ class RunFolder:
             try:
                 record = Record(**json.loads(line))
                 records[record.index] = record
-            except (ValueError, TypeError):
+            except TypeError as error:
+                raise BenchError(
+                    f"{path}, line {number} was edited, or is from a newer paraphrase-bench."
+                ) from error
+            except ValueError:
                 log.warning("%s, line %d is incomplete; that example is redone.", path, number)
         if len(records) < len(lines) or (lines and not lines[-1].endswith(b"\n")):
             self.rewrite_records(records.values())
@@ -100,6 +104,13 @@ class RunFolder:
         """The rows of every n that was scored."""
         names = sorted(path.name for path in self.path.glob("scores/n*.json"))
         return [row for name in names for row in self._read(f"scores/{name}").values()]
+
+    def drop_scores(self, index: int) -> None:
+        """Forget the scores that cover an example whose outputs are about to change."""
+        for kind in ("scores", "statistics"):
+            for path in self.path.glob(f"{kind}/n*.json"):
+                if int(path.stem[1:]) > index:
+                    path.unlink()
 
     def merge(self, kind: str, n: int, rows: dict[str, dict[str, Any]]) -> None:
         """Add rows to `<kind>/n<n>.json`, keeping other metrics of the very same outputs."""

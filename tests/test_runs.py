@@ -1,6 +1,7 @@
 """Run folders: resuming, extending, rescoring and failing."""
 
 import json
+import shutil
 import subprocess
 import time
 
@@ -10,7 +11,7 @@ from bench import BenchError, ExampleError, run
 from bench.data import Sample
 from bench.metrics import BLEU, SARI
 from bench.systems import Candidate, Copy, Generation, Reference
-from support import COMMAND, Pairs, Scripted, leaderboard, records
+from support import COMMAND, ROOT, Pairs, Scripted, leaderboard, records
 
 PAIRS = [(f"this is source number {i}", f"source {i} is this one") for i in range(6)]
 
@@ -131,13 +132,14 @@ def test_a_failed_example_is_recorded_counted_and_scored_as_empty(go, tmp_path, 
 
 
 def test_a_crash_is_tried_again_and_its_stale_scores_go(go, tmp_path):
-    go(failing(RuntimeError("passing fault")), metrics=[SARI(), BLEU()], selections=["top"])
+    for limit in (2, 4, 6):
+        go(failing(RuntimeError("passing fault")), metrics=[BLEU()], limit=limit)
     again = Scripted()
     result = go(again, metrics=[SARI()], selections=["top"])
     assert again.asked == ["2"]
     assert [record["index"] for record in records(result.folder)] == list(range(6))
-    [row] = leaderboard(tmp_path)
-    assert row["failed"] == "0" and "bleu" not in row
+    rows = [(row["n"], row["failed"], bool(row["bleu"])) for row in leaderboard(tmp_path)]
+    assert rows == [("2", "0", True)] * 3 + [("6", "0", False)]
 
 
 def test_a_refusal_is_not_tried_again(go):
@@ -147,7 +149,12 @@ def test_a_refusal_is_not_tried_again(go):
 
 
 @pytest.mark.parametrize(
-    ("error", "state"), [(MemoryError(), "failed"), (KeyboardInterrupt(), "interrupted")]
+    ("error", "state"),
+    [
+        (MemoryError(), "failed"),
+        (RuntimeError("DefaultCPUAllocator: can't allocate memory"), "failed"),
+        (KeyboardInterrupt(), "interrupted"),
+    ],
 )
 def test_a_fault_of_the_machine_stops_the_run_and_keeps_its_work(go, tmp_path, error, state):
     with pytest.raises(type(error)):
@@ -193,3 +200,21 @@ def test_jobs_started_together_share_folders_and_the_leaderboard(tmp_path):
     assert [job.wait() for job in jobs] == [0] * 4
     assert [row["seed"] for row in leaderboard(tmp_path / "runs")] == ["0", "1", "2"]
     assert [len(records(folder)) for folder in tmp_path.glob("runs/sample/*")] == [50] * 3
+
+
+def test_records_with_unknown_fields_are_never_thrown_away(go):
+    path = go(Scripted()).folder / "candidates.jsonl"
+    path.write_text(newer := path.read_text().replace('"retry"', '"seconds": 1, "retry"'))
+    with pytest.raises(BenchError, match="newer paraphrase-bench"):
+        go(Scripted(), limit=1)
+    assert path.read_text() == newer
+
+
+def test_a_folder_of_format_1_opens_and_extends(tmp_path):
+    runs = shutil.copytree(ROOT / "tests/stored/format_1", tmp_path / "runs")
+    [stored], [folder] = leaderboard(runs), runs.glob("sample/*")
+    assert run(Copy(), Sample(), limit=5, runs_dir=runs).folder == folder
+    assert status(folder)["generated"] == 5
+    old, new = leaderboard(runs)
+    assert stored.items() <= old.items()
+    assert new["n"] == "5" and new["sari"]

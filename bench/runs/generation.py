@@ -43,6 +43,8 @@ def generate_missing(
             results = zip(block, attempt(system, block, seed), strict=True)
             made = [_record(start + i, *result) for i, result in enumerate(results)]
             made = [r for r in made if r.index in wanted or r.index not in records]
+            if mended := [r.index for r in made if r.index in records and not r.error]:
+                folder.drop_scores(mended[0])
             folder.append_records(made)
             status.count_generated(len(made))
             for record in made:

@@ -1,8 +1,11 @@
 """Loading a system, and running it so that one bad example does not end the work."""
 
 import json
+import re
+import traceback
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 from bench.data import Example
 from bench.errors import BenchError, ExampleError
@@ -11,6 +14,8 @@ from bench.systems.base import Generation, System
 
 # These concern the machine or the job, not the example. Named, so that nothing need be imported.
 _FATAL = {"MemoryError", "OutOfMemoryError", "AcceleratorError", "UncompletedJobError"}
+# Torch raises these as a plain RuntimeError.
+_FATAL_MESSAGE = re.compile("allocate memory|not enough memory|out of memory|CUDA error|cuDNN")
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,9 @@ def attempt(system: System, examples: Sequence[Example], seed: int) -> list[Gene
             return [attempt(system, [example], seed)[0] for example in examples]
         if isinstance(error, ExampleError):
             return [Failure(str(error), crashed=False)]
-        return [Failure(f"{type(error).__name__}: {error}", crashed=True)]
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(frame.filename).name}, line {frame.lineno}"
+        return [Failure(f"{type(error).__name__}: {error} ({place})", crashed=True)]
     _check_answer(system, generations, len(examples))
     return [g if g.candidates else Failure("no candidates", crashed=False) for g in generations]
 
@@ -50,6 +57,8 @@ def attempt(system: System, examples: Sequence[Example], seed: int) -> list[Gene
 def _is_fatal(error: Exception) -> bool:
     if isinstance(error, BenchError):
         return not isinstance(error, ExampleError)
+    if isinstance(error, RuntimeError) and _FATAL_MESSAGE.search(str(error)):
+        return True
     return any(kind.__name__ in _FATAL for kind in type(error).__mro__)
 
 
