@@ -19,6 +19,8 @@ class Component:
     _arguments: tuple[tuple[Any, ...], dict[str, Any]]
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        if cls.__init__ is object.__init__ and (args or kwargs):
+            raise BenchError(f"{cls.__name__} has no settings; got {[*args, *kwargs][0]!r}.")
         component = super().__new__(cls)
         component._arguments = (args, kwargs)
         component.name = cls.name or cls.__name__.lower()
@@ -40,11 +42,11 @@ class Component:
 
     @property
     def changed_settings(self) -> dict[str, Any]:
-        """The settings that have a default and differ from it."""
+        """The settings that differ from their default, or have none."""
         parameters = inspect.signature(type(self).__init__).parameters
         defaults = {name: p.default for name, p in parameters.items() if p.default is not p.empty}
         settings = self.settings.items()
-        return {k: v for k, v in settings if k in defaults and v != _plain(defaults[k])}
+        return {k: v for k, v in settings if k not in defaults or v != _plain(defaults[k])}
 
 
 def _plain(value: Any) -> Any:

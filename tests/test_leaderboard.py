@@ -1,8 +1,9 @@
 import shutil
+from dataclasses import dataclass
 
 from bench import run
 from bench.data import Sample
-from bench.metrics import BLEU, SARI
+from bench.metrics import BLEU, SARI, Metric
 from bench.report import rebuild_leaderboard
 from bench.systems import Copy
 from support import Scripted, leaderboard
@@ -39,7 +40,7 @@ def test_variants_of_a_metric_never_share_a_column(tmp_path):
         for row in leaderboard(tmp_path)
     )
     assert (len(old), len(new)) == (6, 3)
-    assert "bleu@lowercase=True" in old and not old & new
+    assert "bleu@lowercase=True" in old and "bleu" in new and not old & new
 
 
 def test_it_is_rebuilt_from_the_folders_that_can_be_read(tmp_path, caplog):
@@ -56,3 +57,17 @@ def test_a_name_stays_text_in_a_spreadsheet_and_a_path(tmp_path):
     system.name = '=HYPERLINK("../../x")'
     assert run(system, Sample(), runs_dir=tmp_path).folder.parent == tmp_path / "sample"
     assert leaderboard(tmp_path)[0]["system"] == "'" + system.name
+
+
+def test_a_setting_with_no_default_is_always_in_the_column(tmp_path):
+    @dataclass
+    class Constant(Metric):
+        value: int
+
+        def statistics(self, outputs, examples):
+            return [self.value] * len(outputs)
+
+    for value in (5, 9):
+        run(Copy(), Sample(), metrics=[Constant(value)], runs_dir=tmp_path)
+    [row] = leaderboard(tmp_path)
+    assert (row["constant@value=5"], row["constant@value=9"]) == ("5.0000", "9.0000")

@@ -1,7 +1,7 @@
 """What every metric offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -36,13 +36,15 @@ class Metric(Component, ABC):
 
     @property
     def variant(self) -> str:
-        """Scores compare if and only if their variants are equal."""
-        facts = {**self.describe(), **self.settings, "revision": self.revision}
-        return "|".join([type(self).__name__, *(f"{k}:{v}" for k, v in facts.items())])
+        """Scores compare if and only if their variants are equal.
+
+        Defaults are left out, so that a new setting does not part new scores from stored ones.
+        """
+        return self._spell(self.changed_settings)
 
     @property
     def signature(self) -> str:
-        return "|".join([self.variant, *(f"{k}:{v}" for k, v in self.versions().items())])
+        return self._spell(self.settings | self.versions())
 
     @property
     def column(self) -> str:
@@ -69,3 +71,7 @@ class Metric(Component, ABC):
 
     def score(self, outputs: Sequence[str], examples: Sequence[Example]) -> float:
         return self.aggregate(self.measure(outputs, examples).sum(0), len(examples))
+
+    def _spell(self, details: Mapping[str, object]) -> str:
+        facts = {**self.describe(), "revision": self.revision, **details}
+        return "|".join([type(self).__name__, *(f"{k}:{v}" for k, v in facts.items())])

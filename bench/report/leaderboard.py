@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bench.data.table import as_text_cell
 from bench.errors import BenchError
@@ -21,13 +21,19 @@ COLUMNS += ["settings", "tau", "flag", "folder"]
 _SHA256 = re.compile("[0-9a-f]{64}")
 
 
+class _Variant(NamedTuple):
+    column: str
+    revision: int
+    description: str
+
+
 @dataclass(frozen=True)
 class _Entry:
     cells: dict[str, Any]
     family: tuple[str, ...]  # Rows of one system on one split, which `settings` tells apart.
     facts: dict[str, Any]  # What the run's hash covers, beyond the cells.
     given: dict[str, Any]  # The system's settings as the user gave them.
-    scores: list[tuple[str, str, list[str]]]  # Column, variant, and value, low and high.
+    scores: dict[_Variant, list[str]]  # Value, low and high.
 
 
 def rebuild_leaderboard(runs_dir: str | Path) -> Path:
@@ -62,10 +68,12 @@ def _read_entries(folder: RunFolder, root: Path) -> list[_Entry]:
             "flag": "" if row["reached"] else "novelty not reached",
             "folder": folder.path.relative_to(root).as_posix(),
         }
-        scores = [
-            (column, score["variant"], [f"{score[key]:.4f}" for key in ("value", "low", "high")])
+        scores = {
+            _Variant(column, int(score["revision"]), score["variant"]): [
+                f"{score[key]:.4f}" for key in ("value", "low", "high")
+            ]
             for column, score in row["metrics"].items()
-        ]
+        }
         all_facts = {**facts, **identity["settings"]}
         entries.append(_Entry(cells, family, all_facts, dict(manifest["settings"]), scores))
     return entries
@@ -79,8 +87,7 @@ def _as_csv(entries: list[_Entry]) -> str:
     writer.writerow(map(as_text_cell, header))
     for entry in entries:
         cells = entry.cells | {"settings": _label(entry, differing[entry.family])}
-        scores = {(column, variant): numbers for column, variant, numbers in entry.scores}
-        numbers = [number for key in names for number in scores.get(key, ["", "", ""])]
+        numbers = [number for key in names for number in entry.scores.get(key, ["", "", ""])]
         writer.writerow([as_text_cell(str(cells[column])) for column in COLUMNS] + numbers)
     return text.getvalue()
 
@@ -109,17 +116,12 @@ def _label(entry: _Entry, keys: list[str]) -> str:
     return " ".join(f"{key}={show(key)}" for key in keys if key in entry.facts)
 
 
-def _column_names(entries: list[_Entry]) -> dict[tuple[str, str], str]:
-    """A name for each column and variant. Different variants never share a column."""
-    variants: dict[str, dict[str, None]] = defaultdict(dict)
-    for entry in entries:
-        for column, variant, _ in entry.scores:
-            variants[column][variant] = None
-    names = {}
-    for column, kinds in variants.items():
-        for variant in kinds:
-            names[column, variant] = column
-            if len(kinds) > 1:
-                names[column, variant] += f"@{hash_json(variant)[:6]}"
-                log.warning("Column %s holds %s", names[column, variant], variant)
+def _column_names(entries: list[_Entry]) -> dict[_Variant, str]:
+    """Different variants never share a column. Only a sole latest revision has the plain name."""
+    names = {variant: variant.column for entry in entries for variant in entry.scores}
+    for variant in names:
+        rivals = (other for other in names if other != variant and other.column == variant.column)
+        if any(rival.revision >= variant.revision for rival in rivals):
+            names[variant] += f"@{hash_json(variant.description)[:6]}"
+            log.warning("Column %s holds %s", names[variant], variant.description)
     return names

@@ -43,11 +43,11 @@ def score_and_store(
     rows = []
     for selection in select(selections if system.ranked else [TOP], candidates, examples):
         outputs = selection.outputs(candidates)
-        statistics = {metric: metric.measure(outputs, examples) for metric in metrics}
+        statistics = [(metric, metric.measure(outputs, examples)) for metric in metrics]
         row = Row(
             system=f"{system.name}@{selection.name}" if system.ranked else system.name,
             outputs=outputs,
-            scores={metric.column: _score(metric, each) for metric, each in statistics.items()},
+            scores={metric.column: _score(metric, each) for metric, each in statistics},
             failed=selection.choices.count(None),
             tau=selection.tau,
             reached=selection.reached,
@@ -63,14 +63,14 @@ def _score(metric: Metric, statistics: Floats) -> Score:
 
 
 def _store(
-    row: Row, selection: Selection, statistics: dict[Metric, Floats], folder: RunFolder
+    row: Row, selection: Selection, statistics: list[tuple[Metric, Floats]], folder: RunFolder
 ) -> None:
     n = len(row.outputs)
     shared = {"system": row.system, "n": n, "outputs_sha256": hash_json(row.outputs)}
     per_example = shared | {
         "choices": selection.choices,
         "fallbacks": selection.fallbacks,
-        "metrics": {metric.column: rows.tolist() for metric, rows in statistics.items()},
+        "metrics": {metric.column: rows.tolist() for metric, rows in statistics},
     }
     summary = shared | {
         "failed": row.failed,
@@ -78,8 +78,9 @@ def _store(
         "reached": row.reached,
         "fallbacks": len(selection.fallbacks),
         "metrics": {
-            metric.column: asdict(row.scores[metric.column]) | {"variant": metric.variant}
-            for metric in statistics
+            metric.column: asdict(row.scores[metric.column])
+            | {"variant": metric.variant, "revision": metric.revision}
+            for metric, _ in statistics
         },
     }
     # Scores last, so that every stored score has its statistics.
