@@ -71,15 +71,16 @@ class PlainModel:
     def sample(
         self, prompts: Sequence[Ids], weights: Tensor, count: int, length: int, top_p: float
     ) -> list[list[int]]:
-        ids = self._tensor(prompts).repeat_interleave(count, dim=0)  # [experts · count, prompt]
-        nucleus, cache, steps = TopPLogitsWarper(top_p), None, []
-        for _ in range(length):
-            output = self.model(ids, past_key_values=cache, use_cache=True, logits_to_keep=1)
-            cache = output.past_key_values
-            experts = self._ban(output.logits).log_softmax(-1).view(len(prompts), count, -1)
+        output = self.model(self._tensor(prompts), use_cache=True, logits_to_keep=1)
+        cache, nucleus, steps = output.past_key_values, TopPLogitsWarper(top_p), list[Tensor]()
+        cache.batch_repeat_interleave(count)
+        logits = output.logits.repeat_interleave(count, dim=0)  # [experts · count, 1, vocabulary]
+        for step in range(length):
+            if step:
+                logits = self.model(steps[-1].repeat(len(prompts), 1), past_key_values=cache).logits
+            experts = self._ban(logits).log_softmax(-1).view(len(prompts), count, -1)
             mixed: Any = torch.tensordot(weights, experts, dims=1)
             steps.append(torch.multinomial(nucleus(mixed, mixed).softmax(-1), 1))
-            ids = steps[-1].repeat(len(prompts), 1)
         return torch.cat(steps, dim=1).tolist()
 
     def score(self, candidates: Sequence[Ids], contexts: Sequence[Ids]) -> Tensor:

@@ -146,6 +146,13 @@ def test_samples_follow_the_product_of_experts(gpt2):
     assert_follows(Counter(map(tuple, samples)), expected)
 
 
+def test_the_plain_sampler_that_the_benchmark_times_agrees_when_greedy(gpt2):
+    (model, plain), rng = gpt2, np.random.default_rng(0)
+    prompts, weights = [[300, 301], [400, 401]], [0.7, 0.3]
+    expected = decoding.sample_product_of_experts(model, prompts, weights, 3, 8, 0.001, rng)
+    assert plain.sample(prompts, torch.tensor(weights), 3, 8, 0.001) == expected
+
+
 def test_banned_tokens_are_never_sampled_but_can_be_scored(models, gpt2):
     banned, (model, _) = models.vocabulary.banned, gpt2
     assert {models.vocabulary.texts[index] for index in banned} == {"\t", "\n", "<|endoftext|>"}
