@@ -1,3 +1,4 @@
+import shutil
 import unicodedata
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import Tokenizer
 
 from against_plain import assert_matches_plain
 from bench import BenchError, ExampleError, Paraphraser, run
@@ -201,3 +203,18 @@ def test_models_in_the_wrong_role_are_refused(models):
         loaded(models, forward=models.two_stream)
     with pytest.raises(BenchError, match="is a roberta, not a GPT-2"):
         loaded(models, backward=models.roberta)
+
+
+def test_a_forward_tokenizer_may_have_a_padding_token(models, tmp_path):
+    folder = shutil.copytree(models.forward, tmp_path / "padded")
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.add_special_tokens(["[PAD]"])
+    tokenizer.save(str(folder / "tokenizer.json"))
+    [generation] = loaded(models, forward=folder).generate([Example(0, QUESTION)], seed=0)
+    assert generation.candidates and "[PAD]" not in str(generation)
+
+
+def test_stray_spaces_and_decomposed_accents_change_nothing(models):
+    sources = ["Is the café open?", " Is the\u00a0cafe\u0301  open? "]
+    clean, messy = loaded(models).generate([Example(0, source) for source in sources], seed=0)
+    assert clean == messy

@@ -9,6 +9,7 @@ import numpy as np
 
 from bench.component import Component
 from bench.data import Example
+from bench.data.text import tidy
 from bench.hardware import Hardware
 from bench.storage import hash_json
 
@@ -54,4 +55,4 @@ class System(Component, ABC):
 
 def example_rng(seed: int, example: Example) -> np.random.Generator:
     """A random stream that depends on the seed and the source, not on what ran before."""
-    return np.random.default_rng(int(hash_json([seed, example.source]), 16))
+    return np.random.default_rng(int(hash_json([seed, tidy(example.source)]), 16))

@@ -18,6 +18,8 @@ def sample_nucleus(probabilities: Tensor, top_p: float, rng: np.random.Generator
     less probable, so draw again among the more probable tokens only.
     """
     device = probabilities.device
+    if probabilities.is_cuda:  # Its sums come in no fixed order, which float32 would show.
+        probabilities = probabilities.double()
     chosen = torch.empty(len(probabilities), dtype=torch.long, device=device)
     pending = torch.arange(len(probabilities), device=device)
     while len(pending):

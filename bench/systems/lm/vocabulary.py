@@ -56,9 +56,12 @@ class Vocabulary:
         return hash_json(self.tokens)
 
     def rows_in(self, other: "Vocabulary") -> list[int]:
-        """For each of our ids, the id that the same token has in `other`."""
+        """For each of our ids, the id that the same token has in `other`, which is a RoBERTa's."""
+        # A token that was added to ours, such as [PAD], is never read or sampled.
+        added = self._tokenizer.get_added_tokens_decoder().values()
+        ids = {token.content: other.ids["<pad>"] for token in added} | other.ids
         try:
-            return [other.ids[token] for token in self.tokens]
+            return [ids[token] for token in self.tokens]
         except KeyError as error:
             raise BenchError(
                 f"The two models do not share a token inventory: only one has {error}."

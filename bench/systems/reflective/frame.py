@@ -1,9 +1,9 @@
 """A source as the models see it, in double quotes, and the way back from ids to a sentence."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bench.data.text import tidy
 from bench.errors import ExampleError
 from bench.systems.lm.vocabulary import Vocabulary
 
@@ -35,7 +35,7 @@ def frame_source(source: str, vocabulary: Vocabulary, max_tokens: int) -> Frame:
     if len(source) > _LONGEST_TOKEN * max_tokens:
         raise ExampleError(f"{too_long}, and it has {len(source)} characters")
     # Tabs and line breaks are banned tokens, which the ensemble could never give back.
-    text = " ".join(unicodedata.normalize("NFC", source).split())
+    text = tidy(source)
     if not any(character.isalnum() for character in text):
         raise ExampleError("the source has no words")
     first, *middle, last = vocabulary.encode(f' "{text}"')
