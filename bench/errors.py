@@ -17,7 +17,8 @@ def unknown_name(kind: str, name: object, choices: Iterable[str]) -> BenchError:
     valid = sorted(choices)
     nearest = get_close_matches(str(name), valid, n=1)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
-    return BenchError(f"Unknown {kind} '{name}'.{hint} Choose from: {', '.join(valid)}.")
+    choice = f"Choose from: {', '.join(valid)}." if valid else "There are none to choose from."
+    return BenchError(f"Unknown {kind} '{name}'.{hint} {choice}")
 
 
 def require_int(name: str, value: object, minimum: int) -> int:

@@ -24,7 +24,7 @@ class Shout(System):
 
 class Two(Task):
     def read(self, split, data_dir):
-        return [Example(0, "[red]ab[/x]\\x1b[2J"), Example(1, "${oops}")]
+        return [Example(0, "[red]ab[/x]\\x1b[2J"), Example(1, "${oöps}")]
 
 class Length(Metric):
     needs_references = False
@@ -86,6 +86,8 @@ def test_light_commands_do_not_import_torch(cli, arguments):
         ("system=copy metric=bleu", "metrics=[bleu]"),
         ("system=copy metric.bleu.lower=true", "Did you mean 'lowercase'?"),
         ("system=copy split=dev", "Choose from: test"),
+        ("system=copy +task.split=dev", "Sample has no settings; got 'split'"),
+        ("system=copy task=null", "task needs a name"),
         ("system=copy limt=3", "Did you mean 'limit'?"),
         ("system=copy limit=0", "limit must be a whole number"),
         ("system=copy seed=0,1", "--multirun"),
@@ -111,11 +113,12 @@ def test_a_system_task_and_metric_from_the_users_own_files(cli, tmp_path):
     }
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    shown = cli("system=shout", "--config-dir", "extra", "task=two", "metrics=[length]").stdout
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    arguments = ["system=shout", "--config-dir", "extra", "task=two", "metrics=[length]"]
+    shown = cli(*arguments, env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout
     [row] = leaderboard(tmp_path / "runs")
     assert (row["task"], row["system"], float(row["length"])) == ("two", "shout", 13)
-    assert "[red]ab[/x]" in shown and "${OOPS}!!" in shown and "\x1b[2J" not in shown
+    assert "[red]ab[/x]" in shown and r"${O\xd6PS}!!" in shown and "\x1b[2J" not in shown
 
 
 def test_the_yaml_files_hold_the_same_defaults_as_the_classes():

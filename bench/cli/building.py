@@ -28,6 +28,8 @@ def instantiate(node: DictConfig, group: str) -> Any:
 
 
 def build(config: DictConfig, group: str, kind: type[Built]) -> Built:
+    if group not in config:
+        raise BenchError(f"Choose a {group} with {group}=<name>; --help lists them.")
     return _named(config[group], group, HydraConfig.get().runtime.choices[group], kind)
 
 
@@ -48,7 +50,7 @@ def build_metrics(config: DictConfig) -> list[Metric]:
             raise BenchError(f"Set a metric's settings one by one: metric.{name}.<key>=<value>.")
         valid = [str(key) for key in node if key != "_target_"]
         if unknown := [key for key in changes if key not in valid]:
-            raise unknown_name(f"setting of {name}", unknown[0], valid or ["(it has none)"])
+            raise unknown_name(f"setting of {name}", unknown[0], valid)
         merged = OmegaConf.merge(node, changes)
         metrics.append(_named(merged, "metric", name, Metric))
     return metrics

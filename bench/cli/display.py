@@ -1,5 +1,6 @@
 """What a user sees on the terminal. Texts are printed as they are, never read as markup."""
 
+import io
 import logging
 import sys
 
@@ -27,6 +28,8 @@ def show_logs() -> None:
 
 
 def show_run(task: str, result: RunResult) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A batch job's locale may be ASCII.
     console = Console(markup=False, highlight=False, emoji=False)
     n, failed = len(result.examples), result.rows[0].failed
     console.print(f"\n{task}, {result.split} split, n={n}, failed={failed}", style="bold")

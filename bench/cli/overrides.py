@@ -14,6 +14,8 @@ def prepare_overrides(overrides: list[str]) -> list[str]:
         key, equals, value = override.partition("=")
         if key.lstrip("+~") == "metric":
             raise BenchError(f"Name metrics in a list: metrics=[{value or 'sari,bleu'}].")
+        if key in ("system", "task", "recipe") and value.lower() in ("", "null"):
+            raise BenchError(f"{key} needs a name; --help lists them.")
         if not equals and not key.startswith("~"):
             raise BenchError(
                 f"Expected key=value, got '{override}'. A command comes first, and texts come "
