@@ -218,3 +218,21 @@ def test_stray_spaces_and_decomposed_accents_change_nothing(models):
     sources = ["Is the café open?", " Is the\u00a0cafe\u0301  open? "]
     clean, messy = loaded(models).generate([Example(0, source) for source in sources], seed=0)
     assert clean == messy
+
+
+@pytest.mark.parametrize(
+    ("texts", "keep", "expected"),
+    [
+        (["Is it? I want", "it is. So"], False, ["Is it"]),
+        (["Is it? I want", "it is. So"], True, ["Is it", "Is it? I want", "it is", "it is. So"]),
+        (["Is it so that"], False, ["Is it so that"]),
+    ],
+)
+def test_fragments_are_dropped_unless_nothing_else_is_left(
+    models, vocabulary, texts, keep, expected
+):
+    decoder = loaded(models, keep_fragments=keep).decoder
+    frame, samples = frame_source(QUESTION, vocabulary, 100), list(map(vocabulary.encode, texts))
+    assert (
+        list(map(vocabulary.decode, decoder.extract(decoder.sides[0], frame, samples))) == expected
+    )

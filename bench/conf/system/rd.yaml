@@ -14,4 +14,5 @@ min_weight: 0.05
 entropy: 4.0
 samples: 30
 extra_length: 5
+keep_fragments: false
 max_source_tokens: 100

@@ -46,5 +46,9 @@ def is_well_formed(candidate: str, original: str) -> bool:
     )
 
 
+def starts_mid_sentence(candidate: str, original: str) -> bool:
+    return candidate.lstrip()[0].islower() and original[0].isupper()
+
+
 def _open_brackets(text: str) -> int:
     return text.count("(") - text.count(")")

@@ -16,7 +16,12 @@ from bench.systems.lm import decoding
 from bench.systems.lm.model import LanguageModel
 from bench.systems.lm.nucleus import nucleus_entropies
 from bench.systems.lm.vocabulary import Vocabulary
-from bench.systems.reflective.candidates import is_well_formed, prefixes, suffixes
+from bench.systems.reflective.candidates import (
+    is_well_formed,
+    prefixes,
+    starts_mid_sentence,
+    suffixes,
+)
 from bench.systems.reflective.frame import Frame, frame_source
 from bench.systems.reflective.settings import Settings
 from bench.systems.reflective.weights import learn_weights, mix, prune
@@ -143,7 +148,13 @@ class ReflectiveDecoder:
         cut, decode = suffixes if side.reader.backward else prefixes, self.vocabulary.decode
         original = decode(frame.middle)
         stretches = (ids for sample in samples for ids in cut(sample, self.vocabulary))
-        return [ids for ids in stretches if is_well_formed(decode(ids), original)]
+        candidates = [ids for ids in stretches if is_well_formed(decode(ids), original)]
+        if self.settings.keep_fragments:
+            return candidates
+        # A stretch that is a whole sample ended for lack of tokens, not at punctuation.
+        ended = (ids for ids in candidates if ids not in samples)
+        whole = [ids for ids in ended if not starts_mid_sentence(decode(ids), original)]
+        return whole or candidates
 
     def rank(
         self, candidates: list[list[int]], frame: Frame, ensembles: list[Ensemble]

@@ -25,6 +25,7 @@ class Settings:
     entropy: float = 4.0  # h_sample, in nats
     samples: int = 30  # n_s, in each direction
     extra_length: int = 5  # len_s - len(S)
+    keep_fragments: bool = False  # Ours: the authors keep them.
     max_source_tokens: int = 100  # Ours: time grows with the square of the length.
 
     def __post_init__(self) -> None:
@@ -36,8 +37,9 @@ class Settings:
             # As a float, so that entropy=4 and entropy=4.0 are one run.
             value = require_number(f"system.{name}", getattr(self, name), low, high)
             object.__setattr__(self, name, value)
-        if not isinstance(self.allow_copy, bool):
-            raise BenchError(f"system.allow_copy must be true or false; got {self.allow_copy!r}.")
+        for name in ("allow_copy", "keep_fragments"):
+            if not isinstance(flag := getattr(self, name), bool):
+                raise BenchError(f"system.{name} must be true or false; got {flag!r}.")
 
     @property
     def longest_sequence(self) -> int:
