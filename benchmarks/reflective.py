@@ -57,7 +57,7 @@ class Clock:
 @torch.inference_mode()
 def run_engine(decoder: ReflectiveDecoder, work: Work, clock: Clock) -> None:
     """The first caller fills `work`; later ones find their inputs in it."""
-    rng, frame, candidates, ensembles = np.random.default_rng(0), work.frame, [], []
+    rng, frame, samples, ensembles = np.random.default_rng(0), work.frame, {}, []
     for side in decoder.sides:
         with clock.stage("contexts"):
             contexts = decoder.sample_contexts(side, frame, rng)
@@ -66,7 +66,9 @@ def run_engine(decoder: ReflectiveDecoder, work: Work, clock: Clock) -> None:
             ensemble = decoder.learn_ensemble(side, frame, contexts)
         ensembles.append(replace(work.ensembles.setdefault(side.name, ensemble), side=side))
         with clock.stage("sampling"):
-            candidates += decoder.extract(side, frame, decoder.sample(ensembles[-1], frame, rng))
+            samples[side] = decoder.sample(ensembles[-1], frame, rng)
+    with clock.stage("sampling"):
+        candidates = decoder.extract(frame, samples)
     work.candidates = work.candidates or [
         list(ids) for ids in dict.fromkeys(map(tuple, candidates))
     ]

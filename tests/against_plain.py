@@ -13,12 +13,12 @@ def assert_matches_plain(decoder, forward, backward, source, weight_error, score
     """`forward` and `backward` are `PlainModel`s. Directions are spelled out again here."""
     settings, vocabulary, rng = decoder.settings, decoder.vocabulary, np.random.default_rng(0)
     frame = frame_source(source, vocabulary, 100)
-    ensembles, candidates = {}, []
+    ensembles, samples = {}, {}
     for side in decoder.sides:
         plain, step = (forward, 1) if side.name == "left" else (backward, -1)
         contexts = decoder.sample_contexts(side, frame, rng)
         ensemble = ensembles[side.name] = decoder.learn_ensemble(side, frame, contexts)
-        candidates += decoder.extract(side, frame, decoder.sample(ensemble, frame, rng))
+        samples[side] = decoder.sample(ensemble, frame, rng)
 
         text = frame.ids[::step]
         experts = plain.expert_log_probabilities([ids[::step] for ids in contexts], text)
@@ -29,6 +29,7 @@ def assert_matches_plain(decoder, forward, backward, source, weight_error, score
         assert ensemble.weights == pytest.approx(kept_weights.tolist(), abs=weight_error)
         assert ensemble.top_p == plain.calibrate(experts, weights, settings.entropy)
 
+    candidates = decoder.extract(frame, samples)
     framed = [frame.around(ids) for ids in dict.fromkeys(map(tuple, candidates))]
     scores = forward.score(framed, ensembles["right"].contexts) + backward.score(
         [ids[::-1] for ids in framed], [ids[::-1] for ids in ensembles["left"].contexts]

@@ -233,6 +233,12 @@ def test_fragments_are_dropped_unless_nothing_else_is_left(
 ):
     decoder = loaded(models, keep_fragments=keep).decoder
     frame, samples = frame_source(QUESTION, vocabulary, 100), list(map(vocabulary.encode, texts))
-    assert (
-        list(map(vocabulary.decode, decoder.extract(decoder.sides[0], frame, samples))) == expected
-    )
+    candidates = decoder.extract(frame, {decoder.sides[0]: samples})
+    assert list(map(vocabulary.decode, candidates)) == expected
+
+
+def test_one_direction_with_a_whole_candidate_rules_out_the_fragments_of_both(models, vocabulary):
+    decoder, frame = loaded(models).decoder, frame_source(QUESTION, vocabulary, 100)
+    left, right = decoder.sides
+    samples = {left: [vocabulary.encode("Is it? I")], right: [vocabulary.encode("and so it is")]}
+    assert list(map(vocabulary.decode, decoder.extract(frame, samples))) == ["Is it"]

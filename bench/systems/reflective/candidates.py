@@ -50,5 +50,5 @@ def starts_mid_sentence(candidate: str, original: str) -> bool:
     return candidate.lstrip()[0].islower() and original[0].isupper()
 
 
-def _open_brackets(text: str) -> int:
-    return text.count("(") - text.count(")")
+def _open_brackets(text: str) -> list[int]:
+    return [text.count(opening) - text.count(closing) for opening, closing in ("()", "[]", "{}")]

@@ -82,15 +82,15 @@ class ReflectiveDecoder:
     @torch.inference_mode()
     def paraphrase(self, source: str, rng: np.random.Generator) -> Generation:
         frame = frame_source(source, self.vocabulary, self.settings.max_source_tokens)
-        ensembles, candidates = [], []
+        ensembles, samples = [], {}
         for side in self.sides:
             if contexts := self.sample_contexts(side, frame, rng):
                 ensemble = self.learn_ensemble(side, frame, contexts)
                 ensembles.append(ensemble)
-                candidates += self.extract(side, frame, self.sample(ensemble, frame, rng))
+                samples[side] = self.sample(ensemble, frame, rng)
         if not ensembles:
             raise ExampleError("every context repeated the source (see system.allow_copy)")
-        if not candidates:
+        if not (candidates := self.extract(frame, samples)):
             raise ExampleError("no sample held a well-formed candidate")
         details = {ensemble.side.name: self._describe(ensemble) for ensemble in ensembles}
         return Generation(self.rank(candidates, frame, ensembles), details)
@@ -143,18 +143,19 @@ class ReflectiveDecoder:
         )
         return [reader.order(ids) for ids in samples]
 
-    def extract(self, side: Side, frame: Frame, samples: list[list[int]]) -> list[list[int]]:
+    def extract(self, frame: Frame, samples: dict[Side, list[list[int]]]) -> list[list[int]]:
         """The well-formed stretches of the samples that start where sampling started (§B.2)."""
-        cut, decode = suffixes if side.reader.backward else prefixes, self.vocabulary.decode
-        original = decode(frame.middle)
-        stretches = (ids for sample in samples for ids in cut(sample, self.vocabulary))
-        candidates = [ids for ids in stretches if is_well_formed(decode(ids), original)]
-        if self.settings.keep_fragments:
-            return candidates
-        # A stretch that is a whole sample ended for lack of tokens, not at punctuation.
-        ended = (ids for ids in candidates if ids not in samples)
-        whole = [ids for ids in ended if not starts_mid_sentence(decode(ids), original)]
-        return whole or candidates
+        decode = self.vocabulary.decode
+        original, candidates, whole = decode(frame.middle), [], []
+        for side, drawn in samples.items():
+            cut = suffixes if side.reader.backward else prefixes
+            for ids in (ids for sample in drawn for ids in cut(sample, self.vocabulary)):
+                if is_well_formed(decode(ids), original):
+                    candidates.append(ids)
+                    # A stretch that is a whole sample ended for lack of tokens, not at punctuation.
+                    if ids not in drawn and not starts_mid_sentence(decode(ids), original):
+                        whole.append(ids)
+        return candidates if self.settings.keep_fragments else whole or candidates
 
     def rank(
         self, candidates: list[list[int]], frame: Frame, ensembles: list[Ensemble]

@@ -24,6 +24,7 @@ class ReflectiveDecoding(System):
     """`forward` and `backward` are hub names or folders; `settings` are those of `Settings`."""
 
     name = "rd"
+    revision = 2
     ranked = True
     uses_torch = True
 
