@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import load_file
 from transformers import RobertaForMaskedLM
 
-from bench.systems.lm.hub import require_file
+from bench.hub import require_file
 
 
 class PlainTwoStream:

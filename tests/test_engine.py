@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file
 from transformers import GPT2Config, GPT2LMHeadModel, TopPLogitsWarper
 
-from bench import BenchError
+from bench import BenchError, linear
 from bench.hardware import Hardware
-from bench.systems.lm import decoding, layers
+from bench.systems.lm import decoding
 from bench.systems.lm.loading import ModelFiles
 from bench.systems.lm.nucleus import nucleus_entropies, sample_nucleus
 from plain_reflective import PlainModel
@@ -84,7 +84,7 @@ def test_two_streams_score_as_one_masked_pass_a_token(two_stream, prompts, conti
 def test_batch_size_and_weight_packing_change_nothing(models, name, monkeypatch):
     prompts, texts = [[5, 6, 7, 8], [9], [10, 11], [12, 13, 14]], [[20, 21, 22], [23]]
     usual = models.load(name)
-    monkeypatch.setattr(layers, "_can_pack", lambda hardware: False)
+    monkeypatch.setattr(linear, "_can_pack", lambda hardware: False)
     other = models.load(name)
     other.tokens_at_once = 8
     for compute in (

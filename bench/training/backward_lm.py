@@ -13,9 +13,9 @@ from torch import Tensor
 
 from bench.errors import BenchError, require_int, require_number
 from bench.hardware import Hardware, choose_hardware, limit_threads
+from bench.hub import require_file
 from bench.progress import progress
 from bench.storage import hash_file, hash_json, locked, write_json
-from bench.systems.lm.hub import require_file
 from bench.systems.lm.vocabulary import Vocabulary
 from bench.training.checkpoint import load_checkpoint, save_checkpoint
 from bench.training.corpus import Corpus, hold_out, read_documents

@@ -11,9 +11,9 @@ from torch.nn.functional import cross_entropy, linear
 from transformers import GPT2LMHeadModel, RobertaForMaskedLM
 
 from bench.errors import BenchError
+from bench.hub import find_file, require_file
 from bench.storage import atomic_path, hash_file, read_json, write_json, write_text
 from bench.systems.lm import adapter
-from bench.systems.lm.hub import find_file, require_file
 from bench.systems.lm.vocabulary import Vocabulary
 from bench.training.low_rank import LowRankLinear, add_adapters
 

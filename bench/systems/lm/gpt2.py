@@ -6,9 +6,10 @@ from torch import Tensor
 
 from bench.errors import BenchError
 from bench.hardware import Hardware
+from bench.linear import Gelu
 from bench.systems.lm.cache import TreeCache
 from bench.systems.lm.head import OutputHead
-from bench.systems.lm.layers import Gelu, Weights
+from bench.systems.lm.layers import Weights
 from bench.systems.lm.model import LanguageModel
 from bench.systems.lm.vocabulary import Vocabulary
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from bench.hardware import Hardware
-from bench.systems.lm.layers import Linear
+from bench.linear import Linear
 
 _ROWS_AT_ONCE = 128  # Of [rows, vocabulary] logits, which are the largest temporaries.
 

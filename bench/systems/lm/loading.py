@@ -13,10 +13,10 @@ from torch import Tensor
 
 from bench.errors import BenchError
 from bench.hardware import Hardware
+from bench.hub import find_file, require_file
 from bench.storage import hash_file, hash_json, read_json
 from bench.systems.lm import adapter
 from bench.systems.lm.gpt2 import Gpt2
-from bench.systems.lm.hub import find_file, require_file
 from bench.systems.lm.model import LanguageModel
 from bench.systems.lm.two_stream import TwoStreamRoberta
 from bench.systems.lm.vocabulary import Vocabulary

@@ -6,8 +6,8 @@ from functools import cached_property
 from tokenizers import ByteLevelBPETokenizer, Tokenizer
 
 from bench.errors import BenchError
+from bench.hub import find_file, require_file
 from bench.storage import hash_json
-from bench.systems.lm.hub import find_file, require_file
 
 
 class Vocabulary:

@@ -8,7 +8,7 @@ from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
 from bench.errors import BenchError
 
 BUNDLED = "bundled"
-_BUNDLED_FOLDER = Path(__file__).parents[2] / "weights" / "backward_lm"
+_BUNDLED_FOLDER = Path(__file__).parent / "weights" / "backward_lm"
 
 
 def find_file(model: str, filename: str) -> Path | None:
