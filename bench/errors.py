@@ -28,6 +28,19 @@ def require_int(name: str, value: object, minimum: int) -> int:
     return value
 
 
+def require_bool(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise BenchError(f"{name} must be true or false; got {value!r}.")
+    return value
+
+
+def require_choice(kind: str, value: object, choices: Iterable[str]) -> str:
+    valid = list(choices)
+    if value not in valid:
+        raise unknown_name(kind, value, valid)
+    return str(value)
+
+
 def require_number(name: str, value: object, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
         raise BenchError(f"{name} must be a number from {low} to {high}; got {value!r}.")

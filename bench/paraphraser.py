@@ -1,10 +1,10 @@
 """Paraphrases of one's own text, with no task, metric or run folder."""
 
-import unicodedata
 from collections.abc import Sequence
 
 from bench.data import Example
-from bench.errors import BenchError, ExampleError, require_int, require_number
+from bench.data.text import wording
+from bench.errors import BenchError, ExampleError, require_bool, require_int, require_number
 from bench.selection import source_overlap
 from bench.systems import Candidate, ReflectiveDecoding, System
 from bench.systems.attempt import Failure, attempt, hardware_for, load
@@ -33,8 +33,9 @@ class Paraphraser:
             raise BenchError(f"Paraphraser takes a System, such as Copy(); got {system!r}.")
         if self._system.sees_references:
             raise BenchError(f"The system '{self._system.name}' needs a task with references.")
-        if not isinstance(keep_copies, bool):
-            raise BenchError(f"keep_copies must be true or false; got {keep_copies!r}.")
+        if self._system.needs_task:
+            raise BenchError(f"The system '{self._system.name}' works only in a run on a task.")
+        require_bool("keep_copies", keep_copies)
         if threshold is not None:
             require_number("threshold", threshold, 0.001, 1)
         self._keep_copies, self._threshold = keep_copies, threshold
@@ -61,13 +62,7 @@ class Paraphraser:
         best: dict[str, Candidate] = {}
         for candidate in candidates:
             if self._threshold is None or source_overlap(candidate.text, source) < self._threshold:
-                best.setdefault(_wording(candidate.text), candidate)
+                best.setdefault(wording(candidate.text), candidate)
         if not self._keep_copies:
-            best.pop(_wording(source), None)
+            best.pop(wording(source), None)
         return list(best.values())
-
-
-def _wording(text: str) -> str:
-    """What is left without case, spacing and punctuation."""
-    characters = unicodedata.normalize("NFC", text).casefold()
-    return "".join(c for c in characters if unicodedata.category(c)[0] not in "PZC")

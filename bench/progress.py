@@ -20,7 +20,7 @@ _SECONDS_BETWEEN_LINES = 30
 
 @contextmanager
 def progress(
-    label: str, total: int, done: int = 0, bar: bool = True
+    label: str, total: int, done: int = 0, bar: bool = True, transient: bool = False
 ) -> Iterator[Callable[[], None]]:
     """Yield a function to call after each unit of work. All output goes to standard error."""
     console = Console(stderr=True)
@@ -34,6 +34,7 @@ def progress(
         TextColumn("left"),
         console=console,
         disable=not bar or done >= total,
+        transient=transient,
         redirect_stdout=False,
         refresh_per_second=2,
         speed_estimate_period=3600,

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 import yaml
 
 from bench.errors import BenchError
-from bench.storage import atomic_path, hash_json, read_json, write_json, write_text
+from bench.storage import atomic_path, hash_json, read_json, safe_name, write_json, write_text
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +43,8 @@ class RunFolder:
     @classmethod
     def of(cls, runs_dir: Path, identity: dict[str, Any]) -> "RunFolder":
         """The same identity always finds the same folder."""
-        name = f"{_safe(identity['system'])}-{hash_json(identity)[:10]}"
-        return cls(runs_dir / _safe(identity["task"]) / name)
+        name = f"{safe_name(identity['system'])}-{hash_json(identity)[:10]}"
+        return cls(runs_dir / safe_name(identity["task"]) / name)
 
     def write_manifest(self, identity: dict[str, Any], config: dict[str, Any]) -> None:
         if (self.path / "run.json").exists():
@@ -74,22 +73,15 @@ class RunFolder:
         """
         for leftover in self.path.rglob(".*.part"):
             leftover.unlink()
-        path = self.path / "candidates.jsonl"
-        lines = path.read_bytes().splitlines(keepends=True) if path.exists() else []
-        records = {}
-        for number, line in enumerate(lines, start=1):
-            try:
-                record = Record(**json.loads(line))
-                records[record.index] = record
-            except TypeError as error:
-                raise BenchError(
-                    f"{path}, line {number} was edited, or is from a newer paraphrase-bench."
-                ) from error
-            except ValueError:
-                log.warning("%s, line %d is incomplete; that example is redone.", path, number)
+        lines = self._record_lines()
+        records = self._parse_records(lines)
         if len(records) < len(lines) or (lines and not lines[-1].endswith(b"\n")):
             self.rewrite_records(records.values())
         return records
+
+    def read_records(self) -> dict[int, Record]:
+        """The stored records by index. It changes nothing, so it needs no lock."""
+        return self._parse_records(self._record_lines())
 
     def append_records(self, records: Iterable[Record]) -> None:
         with (self.path / "candidates.jsonl").open("ab") as file:
@@ -105,6 +97,10 @@ class RunFolder:
         names = sorted(path.name for path in self.path.glob("scores/n*.json"))
         return [row for name in names for row in self._read(f"scores/{name}").values()]
 
+    def read_rows(self, kind: str, n: int) -> dict[str, Any]:
+        """`<kind>/n<n>.json` by selection, or nothing."""
+        return self._read(f"{kind}/n{n}.json", optional=True)
+
     def drop_scores(self, index: int) -> None:
         """Forget the scores that cover an example whose outputs are about to change."""
         for kind in ("scores", "statistics"):
@@ -114,18 +110,32 @@ class RunFolder:
 
     def merge(self, kind: str, n: int, rows: dict[str, dict[str, Any]]) -> None:
         """Add rows to `<kind>/n<n>.json`, keeping other metrics of the very same outputs."""
-        name = f"{kind}/n{n}.json"
-        stored = self._read(name, optional=True)
+        stored = self.read_rows(kind, n)
         for selection, row in rows.items():
             old = stored.get(selection, {})
-            kept = old["metrics"] if old.get("outputs_sha256") == row["outputs_sha256"] else {}
-            stored[selection] = row | {"metrics": kept | row["metrics"]}
-        write_json(self.path / name, stored, indent=1 if kind == "scores" else None)
+            kept = old if old.get("outputs_sha256") == row["outputs_sha256"] else {}
+            by_column = (key for key in ("metrics", "signatures") if key in row)
+            stored[selection] = row | {key: kept.get(key, {}) | row[key] for key in by_column}
+        write_json(self.path / f"{kind}/n{n}.json", stored, indent=1 if kind == "scores" else None)
 
     def _read(self, name: str, optional: bool = False) -> dict[str, Any]:
         path = self.path / name
         return {} if optional and not path.exists() else read_json(path)
 
+    def _record_lines(self) -> list[bytes]:
+        path = self.path / "candidates.jsonl"
+        return path.read_bytes().splitlines(keepends=True) if path.exists() else []
 
-def _safe(name: str) -> str:
-    return re.sub(r"[^\w-]+", "_", name)[:48]
+    def _parse_records(self, lines: list[bytes]) -> dict[int, Record]:
+        path, records = self.path / "candidates.jsonl", {}
+        for number, line in enumerate(lines, start=1):
+            try:
+                record = Record(**json.loads(line))
+                records[record.index] = record
+            except TypeError as error:
+                raise BenchError(
+                    f"{path}, line {number} was edited, or is from a newer paraphrase-bench."
+                ) from error
+            except ValueError:
+                log.warning("%s, line %d is incomplete; that example is redone.", path, number)
+        return records

@@ -1,5 +1,8 @@
 import logging
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pooch.core
 import pytest
 from hypothesis import settings
 
@@ -41,3 +44,35 @@ def cli(tmp_path):
 @pytest.fixture(autouse=True)
 def _log_information(caplog):
     caplog.set_level(logging.INFO, logger="bench")
+
+
+@pytest.fixture(scope="session")
+def encoders(tmp_path_factory):
+    import tiny_encoders
+
+    return tiny_encoders.build(tmp_path_factory.mktemp("encoders"))
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Gives its `replies` in turn: a status, or a body and the length that it claims."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            httpd.requests += 1
+            reply = httpd.replies.pop(0) if httpd.replies else 404
+            if isinstance(reply, int):
+                return self.send_error(reply)
+            body, length = reply if isinstance(reply, tuple) else (reply, len(reply))
+            self.send_response(200)
+            self.send_header("Content-Length", str(length))
+            self.end_headers()
+            self.wfile.write(body)
+
+    monkeypatch.setattr(pooch.core.time, "sleep", lambda seconds: None)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        httpd.replies, httpd.requests, httpd.url = [], 0, f"http://127.0.0.1:{httpd.server_port}"
+        threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
+        yield httpd
+        httpd.shutdown()

@@ -80,9 +80,9 @@ def test_light_commands_do_not_import_torch(cli, arguments):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("system=cpy", "Did you mean 'copy'? Choose from: copy, rd, reference"),
-        ("task=qoura", "Choose from: quora, sample"),
-        ("system=copy metrics=[blue]", "Choose from: bleu, bleu2, novelty, sari"),
+        ("system=cpy", "Did you mean 'copy'? Choose from: copy, outputs, rd, "),
+        ("task=qoura", "Choose from: file, quora, "),
+        ("system=copy metrics=[blue]", "bleu, bleu2, bleurt, "),
         ("system=copy metric=bleu", "metrics=[bleu]"),
         ("system=copy metric.bleu.lower=true", "Did you mean 'lowercase'?"),
         ("system=copy split=dev", "Choose from: test"),

@@ -13,7 +13,7 @@ def test_columns_and_rows(tmp_path):
     result = run(Scripted(), Sample(), metrics=[SARI()], selections=["top", 100], runs_dir=tmp_path)
     novel, top = leaderboard(tmp_path)[::-1]
     assert ",".join(top) == (
-        "task,split,lang,system,seed,n,failed,settings,tau,flag,folder,sari,sari_low,sari_high"
+        "task,split,lang,system,seed,n,failed,settings,tau,flag,folder,sari,sari_low,sari_high,notes"
     )
     assert list(top.values())[:7] == ["sample", "test", "en", "scripted@top", "0", "50", "0"]
     assert (top["tau"], top["flag"]) == ("", "")

@@ -1,49 +1,53 @@
-import json
+"""The metrics that need no model and no other program."""
 
-import numpy as np
 import pytest
 import sacrebleu
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bench import BenchError
+from bench import BenchError, metrics
 from bench.data import Example
-from bench.metrics import BLEU, BLEU2, SARI, Novelty
-from bench.metrics.bootstrap import confidence_interval
+from bench.metrics import BLEU, BLEU2, SARI, Novelty, SelfBLEU, by_name
+from bench.metrics.formatting import formatting_differences, normalize
+from oracle_cases import CASES, CORPORA, assert_cases, corpus_score
 from support import ROOT
-
-ORACLES = json.loads((ROOT / "tests/oracles/metrics.json").read_bytes())
-CASES = {case["id"]: case for case in ORACLES["cases"]}
 
 words = st.sampled_from(["the", "The", "bus", "is", "late", "café", "?", "it's"])
 sentences = st.lists(words, min_size=1, max_size=8).map(" ".join)
 
 
-def example(case, references=None):
-    return Example(case["id"], case["source"], case["references"][:references])
-
-
-@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
-def test_sari_matches_the_original_script(case):
-    score = SARI().score([case["hypothesis"]], [example(case)])
-    assert score == pytest.approx(case["expected"]["sari_xu"], abs=1e-4)
-
-
-@pytest.mark.parametrize("corpus", ORACLES["corpora"], ids=lambda corpus: corpus["id"])
 @pytest.mark.parametrize(
-    ("metric", "key"),
+    ("name", "settings", "key"),
     [
-        (SARI(), "sari_xu"),
-        (BLEU(), "bleu"),
-        (BLEU(lowercase=True), "bleu_lowercase"),
-        (BLEU2(), "bleu2_lowercase"),
+        ("sari", {}, "sari_xu"),
+        ("sari_easse", {}, "sari_easse"),
+        ("bleu", {"level": "sentence"}, "bleu"),
+        ("bleu_source", {"level": "sentence"}, "bleu_source"),
+        ("ibleu", {"level": "sentence"}, lambda v: 0.8 * v["bleu"] - 0.2 * v["bleu_source"]),
+        ("chrf", {}, "chrf"),
+        ("ter", {}, "ter"),
+        ("rouge1", {}, "rouge1"),
+        ("rouge2", {}, "rouge2"),
+        ("rougeL", {}, "rougeL"),
+        ("wer", {}, "wer_source"),
+        ("iou", {}, "iou_source"),
     ],
 )
-def test_corpus_scores_match_the_oracles(corpus, metric, key):
-    cases = [CASES[name] for name in corpus["case_ids"]]
-    examples = [example(case, corpus["max_references"]) for case in cases]
-    score = metric.score([case["hypothesis"] for case in cases], examples)
-    assert score == pytest.approx(corpus["expected"][key], abs=1e-4)
+def test_sentence_scores_match_the_oracles(name, settings, key):
+    assert_cases(by_name(name, **settings), key)
+
+
+@pytest.mark.parametrize("corpus", CORPORA.values(), ids=CORPORA)
+def test_corpus_scores_match_the_oracles(corpus):
+    expected = dict(corpus["expected"])
+    expected["ibleu"] = 0.8 * expected["bleu"] - 0.2 * expected["bleu_source"]
+    names = {"sari_xu": "sari", "bleu2_lowercase": "bleu2", "wer_source_mean": "wer"}
+    names |= {name: name for name in ("sari_easse", "bleu", "bleu_source", "ibleu", "chrf", "ter")}
+    chosen = {key: by_name(name) for key, name in names.items() if key in expected}
+    chosen["bleu_lowercase"] = BLEU(lowercase=True)
+    scores = {key: corpus_score(metric, corpus) for key, metric in chosen.items()}
+    assert scores == pytest.approx({key: expected[key] for key in scores}, abs=1e-4)
 
 
 @given(st.lists(st.tuples(sentences, sentences | st.just(""), sentences), min_size=1, max_size=6))
@@ -52,6 +56,9 @@ def test_summed_statistics_give_sacrebleus_corpus_scores(triples):
     examples = [Example(i, source, [wanted]) for i, (source, _, wanted) in enumerate(triples)]
     bleu = sacrebleu.corpus_bleu(outputs, [references]).score
     assert BLEU().score(outputs, examples) == pytest.approx(bleu)
+    for name, reference in (("chrf", sacrebleu.corpus_chrf), ("ter", sacrebleu.corpus_ter)):
+        expected = reference(outputs, [references]).score
+        assert by_name(name).score(outputs, examples) == pytest.approx(expected)
     bleu2 = sacrebleu.BLEU(lowercase=True, max_ngram_order=2, effective_order=True)
     novelty = 100 - bleu2.corpus_score(outputs, [sources]).score
     assert Novelty().score(outputs, examples) == pytest.approx(novelty, abs=1e-6)
@@ -108,8 +115,118 @@ def test_other_settings_get_another_column_and_signature():
     assert f"sacrebleu:{sacrebleu.__version__}" in usual.signature
 
 
-def test_the_interval_of_a_mean_is_the_normal_one():
-    scores = np.random.default_rng(0).normal(40, 10, (400, 1))
-    margin = 1.96 * scores.std() / 20
-    expected = (scores.mean() - margin, scores.mean() + margin)
-    assert confidence_interval(SARI(), scores) == pytest.approx(expected, abs=0.15 * margin)
+def test_released_variants_keep_their_columns():
+    bleu = "BLEU|level:corpus|smooth:exp|effective_order:False|revision:1"
+    assert BLEU().variant == bleu
+    assert BLEU2().variant == bleu.replace("BLEU", "BLEU2").replace("|rev", "|max_order:2|rev")
+
+
+def test_every_metric_has_a_file_with_its_defaults():
+    files = sorted((ROOT / "bench/conf/metric").glob("*.yaml"))
+    exported = {name for name in metrics.__all__ if name not in ("Metric", "by_name")}
+    assert {type(by_name(file.stem)).__name__ for file in files} == exported
+    for file in files:
+        metric = by_name(file.stem)
+        target = f"bench.metrics.{type(metric).__name__}"
+        assert yaml.safe_load(file.read_text()) == {"_target_": target, **metric.settings}
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("terp", "plain TER"),
+        ("sari_source", "needs both the source and references"),
+        ("ibleu_source", "needs both the source and references"),
+        ("iou_source", "uses no references"),
+        ("bertscor", "Did you mean 'bertscore'"),
+    ],
+)
+def test_names_that_mean_nothing_are_refused(name, message):
+    with pytest.raises(BenchError, match=message):
+        by_name(name)
+
+
+def test_a_source_form_leaves_its_metric_as_it_was():
+    metric, example = BLEU(), Example(0, "one two three four", ["five six seven eight"])
+    assert metric.against_source().score([example.source], [Example(0, example.source)]) == 100
+    assert (metric.column, metric.score([example.source], [example])) == ("bleu", 0)
+
+
+def test_copy_rate_ignores_only_case_spacing_and_punctuation():
+    outputs = ["is  the CAFE\u0301 open", "Is the café open ?", "Is the cafe open?", ""]
+    rows = by_name("copy_rate").measure(outputs, [Example(0, "Is the café open?")] * 4)
+    assert rows[:, 0].tolist() == [100, 100, 0, 0]
+
+
+def test_rouge_keeps_accents_outside_english_and_says_where_it_drops_them():
+    french, russian = Example(0, "", ["Où est le café élevé ?"]), Example(0, "", ["Где кафе"])
+    rouge = by_name("rouge1")
+    assert rouge.under("fr").score(["Ou est le cafe élevé ?"], [french]) == pytest.approx(60)
+    assert rouge.under("ru").score(["где кафе"], [russian]) == 100
+    assert "words:unicode" in rouge.under("fr").signature
+    totals = rouge.measure(["где кафе"], [russian]).sum(0)
+    assert rouge.remarks(totals) == {"lost letters outside ASCII": 1}
+
+
+def test_self_bleu_is_among_the_best_candidates_and_counts_those_with_one():
+    texts = ["the bus is late today", "the bus is\nvery late", "a coach is late today", "unused"]
+    metric, examples = SelfBLEU(candidates=3), [Example(i, "source") for i in range(3)]
+    flat = [" ".join(text.split()) for text in texts[:3]]
+    each = [sacrebleu.sentence_bleu(t, [o for o in flat if o != t]).score for t in flat]
+    outputs = [metric.join_candidates(candidates) for candidates in (texts, ["alone"], [])]
+    assert metric.score(outputs, examples) == pytest.approx(sum(each) / 3)
+    assert list(metric.remarks(metric.measure(outputs, examples).sum(0)).values()) == [2]
+    with pytest.raises(BenchError, match="no example has two"):
+        metric.score(outputs[1:], examples[1:])
+
+
+@pytest.mark.parametrize(
+    ("lang", "forms"),
+    [
+        (
+            "en",
+            [
+                "I don't think \"it's\" well-known (yet), is it?",
+                "I don’t think “it’s” well-known (yet), is it?",
+                "i do n't think `` it 's '' well-known -LRB- yet -RRB- , is it ?",
+                "I don &apos;t think &quot; it &apos;s &quot; well @-@ known ( yet ) , is it ?",
+                "i don ' t think \" it ' s \" well-known ( yet ) , is it ?",
+            ],
+        ),
+        ("fr", ["L’été, c'est « fini » ?", 'l\' e\u0301te\u0301 , c &apos; est " fini "?']),
+    ],
+)
+def test_normalizing_undoes_the_usual_tokenisers(lang, forms):
+    assert len({normalize(form, lang) for form in forms}) == 1
+    assert normalize(normalize(forms[0], lang), lang) == normalize(forms[0], lang)
+
+
+@pytest.mark.parametrize("name", ["bleu", "chrf", "ter", "iou", "wer", "sari", "ibleu", "novelty"])
+def test_normalized_scores_do_not_see_formatting(name):
+    case = CASES["c24"]
+    plain = by_name(name)
+    metric, examples = plain.under(normalize=True), [Example(0, case["source"], case["references"])]
+    outputs = [case["hypothesis"].lower()], [case["source"]]
+    assert metric.score(outputs[0], examples) == metric.score(outputs[1], examples)
+    assert plain.score(outputs[0], examples) != plain.score(outputs[1], examples)
+    assert metric.column == f"{name}@normalize=True" and "normalize:en" in metric.signature
+
+
+def test_normalizing_leaves_the_other_metrics_alone():
+    assert by_name("bertscore").under(normalize=True).column == "bertscore"
+
+
+@pytest.mark.parametrize(
+    ("output", "source", "lang", "expected"),
+    [
+        ("Is it late ?", "Is it late?", "en", ["The outputs look tokenised"]),
+        ("is it late?", "Is it late?", "en", ["The outputs look lower-cased"]),
+        ("Is it late?", "is it late", "en", ["The sources look lower-cased"]),
+        ("is it late ?", "is it early ?", "en", []),
+        ("Est-il tard ?", "Il est tard.", "fr", []),
+        ("", "Is it late?", "en", []),
+    ],
+)
+def test_outputs_formatted_unlike_the_sources_are_noticed(output, source, lang, expected):
+    found = formatting_differences([output], [source], lang)
+    assert [sentence.partition(",")[0] for sentence in found] == expected

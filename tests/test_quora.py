@@ -3,10 +3,7 @@
 import gzip
 import hashlib
 import io
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import pooch.core
 import pyarrow.parquet
 import pytest
 
@@ -46,31 +43,6 @@ def made_up(monkeypatch):
     for name, split in (("test", TEST), ("dev", DEV)):
         lines = "".join(f"{one}\t{two}\n" for one, two in split)
         monkeypatch.setitem(quora.SHA256, name, hashlib.sha256(lines.encode()).hexdigest())
-    monkeypatch.setattr(pooch.core.time, "sleep", lambda seconds: None)
-
-
-@pytest.fixture
-def server(monkeypatch):
-    """Gives its `replies` in turn: a status, or a body and the length that it claims."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            httpd.requests += 1
-            reply = httpd.replies.pop(0) if httpd.replies else 404
-            if isinstance(reply, int):
-                return self.send_error(reply)
-            body, length = reply if isinstance(reply, tuple) else (reply, len(reply))
-            self.send_response(200)
-            self.send_header("Content-Length", str(length))
-            self.end_headers()
-            self.wfile.write(body)
-
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), Handler) as httpd:
-        httpd.replies, httpd.requests, httpd.url = [], 0, f"http://127.0.0.1:{httpd.server_port}"
-        threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
-        yield httpd
-        httpd.shutdown()
 
 
 def files_in(folder):

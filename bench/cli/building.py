@@ -9,8 +9,12 @@ from hydra.errors import InstantiationException
 from omegaconf import DictConfig, ListConfig, OmegaConf
 
 from bench.component import Component
+from bench.data import Task
+from bench.data.base import default_data_dir
 from bench.errors import BenchError, unknown_name
 from bench.metrics import Metric
+from bench.metrics.base import SOURCE_SUFFIX
+from bench.metrics.names import base_name
 
 Built = TypeVar("Built", bound=Component)
 
@@ -33,32 +37,44 @@ def build(config: DictConfig, group: str, kind: type[Built]) -> Built:
     return _named(config[group], group, HydraConfig.get().runtime.choices[group], kind)
 
 
-def build_metrics(config: DictConfig) -> list[Metric]:
+def build_metrics(config: DictConfig, task: Task) -> list[Metric]:
     """Each name in `metrics` loads `metric/<name>.yaml`, then any `metric.<name>.*` overrides."""
-    names = list(dict.fromkeys(map(str, as_list(config.metrics))))
-    available = GlobalHydra.instance().config_loader().get_group_options("metric")
-    for name in [*names, *config.metric]:
-        if name not in available:
-            raise unknown_name("metric", name, available)
-        if name not in names:
-            raise BenchError(f"metric.{name!s} is configured, but is not in metrics={names}.")
-    metrics = []
-    for name in names:
-        node = hydra.compose(f"metric/{name}").metric
-        changes = config.metric.get(name, {})
-        if not isinstance(changes, dict | DictConfig):
-            raise BenchError(f"Set a metric's settings one by one: metric.{name}.<key>=<value>.")
-        valid = [str(key) for key in node if key != "_target_"]
-        if unknown := [key for key in changes if key not in valid]:
-            raise unknown_name(f"setting of {name}", unknown[0], valid)
-        merged = OmegaConf.merge(node, changes)
-        metrics.append(_named(merged, "metric", name, Metric))
-    return metrics
+    given = task.default_metrics() if config.metrics is None else as_list(config.metrics)
+    names = list(dict.fromkeys(map(str, given)))
+    files = {name: base_name(name, _metric_files()) for name in map(str, [*names, *config.metric])}
+    if unused := [name for name in files if name not in names]:
+        raise BenchError(f"metric.{unused[0]} is configured, but is not in metrics={names}.")
+    return [_build_metric(name, files[name], config.metric.get(name, {})) for name in names]
+
+
+def import_metric(name: str) -> None:
+    """Import the class of a metric that has a YAML file, so that a report can find it."""
+    for file in {name, name.removesuffix(SOURCE_SUFFIX)}.intersection(_metric_files()):
+        hydra.utils.get_class(hydra.compose(f"metric/{file}").metric._target_)
+
+
+def data_dir(config: DictConfig) -> str:
+    return str(config.data_dir or default_data_dir())
 
 
 def as_list(value: Any) -> list[Any]:
     """`metrics=sari` means `metrics=[sari]`."""
     return list(value) if isinstance(value, ListConfig) else [value]
+
+
+def _metric_files() -> list[str]:
+    return GlobalHydra.instance().config_loader().get_group_options("metric")
+
+
+def _build_metric(name: str, file: str, changes: object) -> Metric:
+    node = hydra.compose(f"metric/{file}").metric
+    if not isinstance(changes, dict | DictConfig):
+        raise BenchError(f"Set a metric's settings one by one: metric.{name}.<key>=<value>.")
+    valid = [str(key) for key in node if key != "_target_"]
+    if unknown := [key for key in changes if key not in valid]:
+        raise unknown_name(f"setting of {name}", unknown[0], valid)
+    metric = _named(OmegaConf.merge(node, changes), "metric", file, Metric)
+    return metric if name == file else metric.against_source()
 
 
 def _named(node: Any, group: str, file_name: str, kind: type[Built]) -> Built:

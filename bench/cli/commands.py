@@ -8,7 +8,9 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from bench.cli.building import as_list, build, build_metrics, instantiate
+from bench.cli.building import as_list, build, build_metrics, data_dir, instantiate
+from bench.cli.comparison_commands import compare_diversity, compare_rows
+from bench.cli.data_commands import export_split, report_leakage
 from bench.cli.display import show_logs, show_run
 from bench.data import Task
 from bench.data.base import default_data_dir
@@ -46,7 +48,7 @@ def _run(config: DictConfig) -> None:
     result = run(
         build(config, "system", System),
         task,
-        metrics=build_metrics(config),
+        metrics=build_metrics(config, task),
         selections=as_list(config.selections),
         split=config.split,
         limit=config.limit,
@@ -54,7 +56,8 @@ def _run(config: DictConfig) -> None:
         device=config.device,
         precision=config.precision,
         runs_dir=str(config.runs_dir),
-        data_dir=str(config.data_dir or default_data_dir()),
+        data_dir=data_dir(config),
+        normalize=config.normalize,
     )
     show_run(task.name, result)
 
@@ -117,4 +120,12 @@ def _emit(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-COMMANDS = {"run": _run, "paraphrase": _paraphrase, "train": _train}
+COMMANDS = {
+    "run": _run,
+    "paraphrase": _paraphrase,
+    "train": _train,
+    "export": export_split,
+    "leakage": report_leakage,
+    "compare": compare_rows,
+    "diversity": compare_diversity,
+}

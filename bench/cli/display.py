@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from bench.report.leaderboard import notes
 from bench.runs import RunResult
 
 _EXAMPLES_SHOWN = 3
@@ -28,15 +29,15 @@ def show_logs() -> None:
 
 
 def show_run(task: str, result: RunResult) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A batch job's locale may be ASCII.
-    console = Console(markup=False, highlight=False, emoji=False)
+    console = _console()
     n, failed = len(result.examples), result.rows[0].failed
     console.print(f"\n{task}, {result.split} split, n={n}, failed={failed}", style="bold")
     console.print(_scores(result))
     for row in result.rows:
         if not row.reached:
             console.print(f"{row.system} did not reach that novelty at any tau.", style="yellow")
+        for note in notes(row.empty, {c: score.remarks for c, score in row.scores.items()}):
+            console.print(_text(f"{row.system}: {note}"), style="yellow")
     if failed:
         console.print("Failed examples are scored as empty outputs.", style="yellow")
     for index, example in enumerate(result.examples[:_EXAMPLES_SHOWN]):
@@ -48,6 +49,25 @@ def show_run(task: str, result: RunResult) -> None:
     console.print(
         f"Run folder:  {result.folder}\nLeaderboard: {result.leaderboard}", soft_wrap=True
     )
+
+
+def show_table(title: str, header: list[str], rows: list[list[str]], caption: str) -> None:
+    console, table = _console(), Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for name in header:
+        is_number = name != "metric"
+        table.add_column(
+            name, justify="right" if is_number else "left", no_wrap=is_number, overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*map(_text, row))
+    console.print(_text(title), style="bold", soft_wrap=True)
+    console.print(table, caption)
+
+
+def _console() -> Console:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A batch job's locale may be ASCII.
+    return Console(markup=False, highlight=False, emoji=False)
 
 
 def _scores(result: RunResult) -> Table:

@@ -31,6 +31,11 @@ hydra:
         python -m bench system=rd task=quora limit=100    a run; the same command resumes it
         python -m bench -m system=copy,rd seed=0,1        a sweep
         python -m bench paraphrase < in.txt > out.txt     your own text; see paraphrase --help
+        python -m bench export task=quora                 a split, to run your own model on
+        python -m bench system=outputs system.path=out.txt task=quora      score what it wrote
+        python -m bench leakage input=train.tsv           test sentences in a training file
+        python -m bench compare a=rd@45 b=copy            the paired test between two rows
+        python -m bench diversity a=rd@45 b=rd@30         diversity where both keep the meaning
         python -m bench train recipe=backward_lm          a model; see train --help
 
       == Choices (group=name) ==

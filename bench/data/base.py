@@ -1,8 +1,9 @@
 """What every task offers."""
 
+import hashlib
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,11 @@ import platformdirs
 
 from bench.component import Component
 from bench.errors import BenchError, unknown_name
+
+# Default metrics need no model, so that a first run downloads nothing for them.
+BASIC_METRICS = ("sari", "bleu", "bleu2", "novelty")
+REFERENCE_METRICS = (*BASIC_METRICS, "iou", "wer", "copy_rate")
+SOURCE_METRICS = ("bleu_source", "novelty", "iou", "wer", "copy_rate")
 
 
 @dataclass(frozen=True)
@@ -27,10 +33,30 @@ class Example:
         object.__setattr__(self, "references", tuple(self.references))
 
 
+@dataclass(frozen=True)
+class Split:
+    """What a system may know of a run's task. The examples have no references."""
+
+    name: str  # For messages.
+    lang: str
+    examples: Sequence[Example]
+    scored: int  # How many of them `limit` takes.
+    blank_lines: Sequence[int] = ()
+
+
 class Task(Component, ABC):
     lang = "en"
     #: The first is the default.
     splits: Sequence[str] = ("test",)
+    #: The lines of the task's file, from 0, that were blank and gave no example.
+    blank_lines: Sequence[int] = ()
+
+    def default_metrics(self) -> Sequence[str]:
+        """The names of the metrics of a run that names none."""
+        return BASIC_METRICS
+
+    def split_name(self, split: str) -> str:
+        return f"the {split} split of {self.name}"
 
     @abstractmethod
     def read(self, split: str, data_dir: Path) -> list[Example]:
@@ -53,3 +79,9 @@ class Task(Component, ABC):
 
 def default_data_dir() -> str:
     return os.environ.get("BENCH_DATA_DIR") or platformdirs.user_cache_dir("paraphrase-bench")
+
+
+def pairs_hash(rows: Iterable[Sequence[str]]) -> str:
+    """SHA-256 of the rows as tab-separated lines, so that it holds for any form of a file."""
+    lines = "".join("\t".join(row) + "\n" for row in rows)
+    return hashlib.sha256(lines.encode("utf-8", "replace")).hexdigest()

@@ -1,10 +1,9 @@
 """Quora question pairs (Iyer, Dandekar and Csernai, 2017), with a split that is fixed by hash."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench.data.base import Example, Task
+from bench.data.base import REFERENCE_METRICS, Example, Task, pairs_hash
 from bench.data.download import download
 from bench.data.table import read_table
 from bench.data.text import read_text
@@ -33,6 +32,9 @@ class Quora(Task):
 
     def __init__(self, urls: Sequence[str] | None = None) -> None:
         self._urls = [urls] if isinstance(urls, str) else list(urls or URLS)
+
+    def default_metrics(self) -> Sequence[str]:
+        return (*REFERENCE_METRICS, "meteor")
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
         folder = data_dir / self.name
@@ -76,8 +78,7 @@ def _read_splits(path: Path, must_be_whole: bool) -> dict[str, list[Example]]:
     examples = [Example(str(i), one.strip(), (two.strip(),)) for i, (one, two) in enumerate(pairs)]
     splits = _split(examples)
     for name, expected in SHA256.items():
-        lines = "".join(f"{e.source}\t{e.references[0]}\n" for e in splits[name])
-        if hashlib.sha256(lines.encode()).hexdigest() != expected:
+        if pairs_hash((e.source, *e.references) for e in splits[name]) != expected:
             raise BenchError(
                 f"{path} does not give Quora's {name} split: it is cut short, reordered or "
                 f"edited. Use the original {STEM}.tsv."

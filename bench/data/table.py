@@ -26,6 +26,7 @@ class Table:
     lines: list[int]  # Where each row ends in the file.
     delimiter: str
     quoted: bool  # False for tab-separated text in which a quote is an ordinary character.
+    blank_rows: list[int]  # For each that was left out, how many rows come before it.
 
     def column(self, name: str) -> int | None:
         """The position of a column, whatever the case of its name."""
@@ -39,12 +40,17 @@ def column_key(name: str) -> str:
     return "_".join(name.casefold().split())
 
 
+def either(landmarks: Sequence[str]) -> str:
+    """The first few, for a message."""
+    return " or ".join(landmarks[:3])
+
+
 def read_table(text: str, name: str, landmarks: Sequence[str]) -> Table:
     """The table under the first row that has one of the column names `landmarks`."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     headers = find_headers(text, landmarks)
     if not headers:
-        raise BenchError(f"{name} has no header with a column called {' or '.join(landmarks)}.")
+        raise BenchError(f"{name} has no header with a column called {either(landmarks)}.")
     errors = []
     for delimiter, (position, header) in headers.items():
         quoted = delimiter != "\t" or not _is_unquoted_tsv(text, position, len(header))
@@ -87,6 +93,10 @@ def as_text_cell(text: str) -> str:
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
 
+def from_text_cell(cell: str) -> str:
+    return cell[1:] if as_text_cell(cell[1:]) == cell else cell
+
+
 def _filled(row: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
@@ -100,7 +110,8 @@ def _is_unquoted_tsv(text: str, position: int, width: int) -> bool:
 
 
 def _parse(text: str, delimiter: str, quoted: bool, position: int, header: list[str]) -> Table:
-    rows, lines = [], []
+    rows: list[list[str]] = []
+    lines, blanks = [], []
     spaced = any(cell.startswith(" ") for cell in header[1:])  # `id, text`: the space is padding.
     for line, row in islice(_rows(text, delimiter, quoted, spaced), position + 1, None):
         if _filled(row[len(header) :]):
@@ -108,7 +119,11 @@ def _parse(text: str, delimiter: str, quoted: bool, position: int, header: list[
         if _filled(row):
             rows.append((row + [""] * len(header))[: len(header)])
             lines.append(line)
-    return Table(header, rows, lines, delimiter, quoted)
+        else:
+            blanks.append((len(rows), bool(row)))
+    # At the end, an empty line is nothing, but a line with "" is a row.
+    blank_rows = [before for before, has_cells in blanks if has_cells or before < len(rows)]
+    return Table(header, rows, lines, delimiter, quoted, blank_rows)
 
 
 def _rows(text: str, delimiter: str, quoted: bool, spaced: bool) -> Iterator[tuple[int, list[str]]]:

@@ -1,22 +1,53 @@
 """What every metric offers."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bench.component import Component
 from bench.data import Example
-from bench.errors import BenchError
+from bench.errors import BenchError, require_bool
+from bench.metrics import formatting
 
 Floats = NDArray[np.float64]
+
+SOURCE_SUFFIX = "_source"
+CUT = "cut to the model's window"
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What a metric learns from the run, rather than from its own settings."""
+
+    lang: str = "en"
+    normalize: bool = False
+    device: str = "auto"
+    against_source: bool = False
 
 
 class Metric(Component, ABC):
     """A score is `aggregate` of the summed `statistics`, so it resamples cheaply."""
 
     needs_references = True
+    #: The languages in which it has a meaning; None for any.
+    languages: ClassVar[tuple[str, ...] | None] = None
+    #: Whether `normalize=true` applies to the texts that it gets.
+    word_level = False
+    #: Whether the source can stand in for the references: not if it compares with both.
+    has_source_form = True
+    #: Whether a run reuses stored statistics with the same signature, rather than recomputing.
+    costly = False
+    #: Whether an example's statistics change with the other examples that are scored.
+    depends_on_sample = False
+    #: For a metric that is word-level only in part, and calls `_words` for that part.
+    _normalizes_itself = False
+
+    conditions = Conditions()
 
     @abstractmethod
     def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> ArrayLike:
@@ -34,6 +65,25 @@ class Metric(Component, ABC):
         """The libraries that compute it, for the signature."""
         return {}
 
+    def remarks(self, totals: Floats) -> dict[str, int]:
+        """Counts that a reader of the score should see, by what they count."""
+        return {}
+
+    def under(self, lang: str = "en", normalize: bool = False, device: str = "auto") -> Self:
+        """This metric for a task in `lang`. A run calls it with its own settings."""
+        normalize = require_bool("normalize", normalize) and self.word_level
+        return self._with(replace(self.conditions, lang=lang, normalize=normalize, device=device))
+
+    def against_source(self) -> Self:
+        """The form `<name>_source`, which has the source as its only reference."""
+        if not self.needs_references:
+            raise BenchError(f"{self.name} uses no references, so it has no {SOURCE_SUFFIX} form.")
+        if not self.has_source_form:
+            raise BenchError(f"{self.name} needs both the source and references.")
+        metric = self._with(replace(self.conditions, against_source=True))
+        metric.name, metric.needs_references = self.name + SOURCE_SUFFIX, False
+        return metric
+
     @property
     def variant(self) -> str:
         """Scores compare if and only if their variants are equal.
@@ -49,14 +99,23 @@ class Metric(Component, ABC):
     @property
     def column(self) -> str:
         """The name, with a tag if any setting is not the default."""
-        tag = "+".join(f"{k}={v}" for k, v in sorted(self.changed_settings.items()))
+        changed = self.changed_settings | ({"normalize": True} if self.conditions.normalize else {})
+        tag = "+".join(f"{key}={value}" for key, value in sorted(changed.items()))
         return f"{self.name}@{tag}" if tag else self.name
 
     def check(self, examples: Sequence[Example]) -> None:
         """Raise if these examples cannot be scored. A run asks before it generates anything."""
+        if self.languages and self.conditions.lang not in self.languages:
+            raise BenchError(
+                f"{self.name} is defined for {' and '.join(self.languages)}, and the task's "
+                f"language is '{self.conditions.lang}'."
+            )
         lacking = next((example for example in examples if not example.references), None)
         if self.needs_references and lacking:
-            raise BenchError(f"{self.name} needs references, and example {lacking.id} has none.")
+            other = f" {self.name}{SOURCE_SUFFIX} needs none." if self.has_source_form else ""
+            raise BenchError(
+                f"{self.name} needs references, and example {lacking.id} has none.{other}"
+            )
 
     def measure(self, outputs: Sequence[str], examples: Sequence[Example]) -> Floats:
         """`statistics`, checked: [examples, statistics]."""
@@ -64,6 +123,13 @@ class Metric(Component, ABC):
             given = "one string" if isinstance(outputs, str) else f"{len(outputs)} outputs"
             raise BenchError(f"{self.name} got {given} for {len(examples)} examples.")
         self.check(examples)
+        if self.conditions.against_source:
+            examples = [replace(example, references=(example.source,)) for example in examples]
+        if self.conditions.normalize and not self._normalizes_itself:
+            words, outputs = self._words, list(map(self._words, outputs))
+            examples = [
+                Example(e.id, words(e.source), tuple(map(words, e.references))) for e in examples
+            ]
         rows = np.asarray(self.statistics(outputs, examples), dtype=np.float64)
         if rows.shape[:1] != (len(examples),) or not np.isfinite(rows).all():
             raise BenchError(f"{self.name} must give finite statistics, one row for each example.")
@@ -74,4 +140,19 @@ class Metric(Component, ABC):
 
     def _spell(self, details: Mapping[str, object]) -> str:
         facts = {**self.describe(), "revision": self.revision, **details}
+        if self.conditions.against_source:
+            facts["against"] = "source"
+        if self.conditions.normalize:
+            facts["normalize"] = self.conditions.lang
         return "|".join([type(self).__name__, *(f"{k}:{v}" for k, v in facts.items())])
+
+    def _with(self, conditions: Conditions) -> Self:
+        if conditions == self.conditions:
+            return self
+        metric = copy.copy(self)
+        metric.conditions = conditions
+        return metric
+
+    def _words(self, text: str) -> str:
+        lang = self.conditions.lang
+        return formatting.normalize(text, lang) if self.conditions.normalize else text

@@ -1,19 +1,58 @@
-"""Percentile bootstrap intervals from per-example statistics."""
+"""Percentile bootstrap intervals and the paired test, from per-example statistics."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
+from bench.errors import BenchError
 from bench.metrics.base import Floats, Metric
 
 RESAMPLES = 1000
 _SEED = 12345  # Not the run's seed: an interval depends on the outputs alone.
 
 
+@dataclass(frozen=True)
+class Difference:
+    a: float
+    b: float
+    low: float  # The 95% interval of a - b.
+    high: float
+    p: float  # Two-sided.
+
+
 def confidence_interval(metric: Metric, statistics: Floats) -> tuple[float, float]:
     """The middle 95% of the scores of resamples of the rows of [examples, statistics]."""
-    rng, count = np.random.default_rng(_SEED), len(statistics)
-    scores = [
-        metric.aggregate(statistics[rng.integers(count, size=count)].sum(0), count)
-        for _ in range(RESAMPLES)
-    ]
-    low, high = np.percentile(scores, [2.5, 97.5])
+    return _middle([_score(metric, statistics[rows]) for rows in _resamples(len(statistics))])
+
+
+def paired_bootstrap(metric: Metric, a: Floats, b: Floats) -> Difference:
+    """Two systems' statistics, row for row on the same examples, are resampled together."""
+    if a.shape != b.shape:
+        raise BenchError(f"A paired test needs the same examples; got {len(a)} and {len(b)}.")
+    gaps = np.array(
+        [_score(metric, a[rows]) - _score(metric, b[rows]) for rows in _resamples(len(a))]
+    )
+    gaps = gaps[~np.isnan(gaps)]
+    first, second = _score(metric, a), _score(metric, b)
+    # Moved to centre on no difference, how often are the resamples as far out as the real gap?
+    as_far = np.abs(gaps - (first - second)) >= abs(first - second) - 1e-9
+    return Difference(
+        first, second, *_middle(gaps.tolist()), float(as_far.sum() + 1) / (len(gaps) + 1)
+    )
+
+
+def _resamples(count: int) -> Iterator[NDArray[np.int64]]:
+    rng = np.random.default_rng(_SEED)
+    return (rng.integers(count, size=count) for _ in range(RESAMPLES))
+
+
+def _score(metric: Metric, statistics: Floats) -> float:
+    return float(metric.aggregate(statistics.sum(0), len(statistics)))
+
+
+def _middle(scores: list[float]) -> tuple[float, float]:
+    # A resample has no score if it holds only examples that the metric leaves out.
+    low, high = np.nanpercentile(scores, [2.5, 97.5])
     return float(low), float(high)

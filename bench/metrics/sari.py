@@ -1,22 +1,26 @@
-"""SARI (Xu et al., 2016), as the authors' sentence-level script computes it, where 0/0 is 0."""
+"""SARI (Xu et al., 2016): the authors' sentence-level script, and EASSE's pooled form."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 import sacrebleu
-from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+from numpy.typing import ArrayLike
 
 from bench.data import Example
-from bench.metrics.base import Metric
+from bench.metrics.base import Floats, Metric
+from bench.metrics.formatting import tokenize_13a
 
 Ngrams = Counter[tuple[str, ...]]
 
 _ORDERS = (1, 2, 3, 4)
-_tokenize = Tokenizer13a()
 
 
 class SARI(Metric):
+    """The mean over sentences, where 0/0 is 0."""
+
     name = "sari"
+    word_level = True
+    has_source_form = False
 
     def describe(self) -> dict[str, object]:
         return {"variant": "xu", "level": "sentence mean", "lowercase": True, "tokenize": "13a"}
@@ -24,9 +28,40 @@ class SARI(Metric):
     def versions(self) -> dict[str, str]:
         return {"sacrebleu": sacrebleu.__version__}
 
-    def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[float]:
+    def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> ArrayLike:
         pairs = zip(outputs, examples, strict=True)
         return [sentence_sari(e.source, output, e.references) for output, e in pairs]
+
+
+class PooledSARI(SARI):
+    """Counts are summed over the corpus, and deletion is scored by F1 like the other two."""
+
+    name = "sari_easse"
+
+    def describe(self) -> dict[str, object]:
+        return super().describe() | {"variant": "easse", "level": "corpus"}
+
+    def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> ArrayLike:
+        pairs = zip(outputs, examples, strict=True)
+        return [_operation_counts(e.source, output, e.references) for output, e in pairs]
+
+    def aggregate(self, totals: Floats, count: int) -> float:
+        right, made, wanted = totals.reshape(-1, 3).T
+        return float(100 * (2 * right / (made + wanted).clip(min=1)).mean())
+
+
+def _operation_counts(source: str, output: str, references: Sequence[str]) -> list[int]:
+    """For each order, and for adding, keeping and deleting: n-grams right, made and wanted."""
+    counts = []
+    for n in _ORDERS:
+        before = _ngrams([source] * len(references), n, separator=None)
+        after = _ngrams([output] * len(references), n, separator=None)
+        target = _ngrams(references, n, separator=None)
+        added, to_add = (Counter(grams.keys() - before.keys()) for grams in (after, target))
+        kept, deleted = (before & after, before & target), (before - after, before - target)
+        for made, wanted in ((added, to_add), kept, deleted):
+            counts += [(made & wanted).total(), made.total(), wanted.total()]
+    return counts
 
 
 def sentence_sari(source: str, output: str, references: Sequence[str]) -> float:
@@ -47,9 +82,9 @@ def sentence_sari(source: str, output: str, references: Sequence[str]) -> float:
     return 100 * total / len(_ORDERS)
 
 
-def _ngrams(texts: Sequence[str], n: int) -> Ngrams:
+def _ngrams(texts: Sequence[str], n: int, separator: str | None = " ") -> Ngrams:
     # Splitting on one space makes an empty text one empty token, as in the original.
-    sentences = (_tokenize(text.lower()).split(" ") for text in texts)
+    sentences = (tokenize_13a(text.lower()).split(separator) for text in texts)
     return Counter(
         tuple(words[i : i + n]) for words in sentences for i in range(len(words) - n + 1)
     )

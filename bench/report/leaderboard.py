@@ -23,6 +23,7 @@ _SHA256 = re.compile("[0-9a-f]{64}")
 
 class _Variant(NamedTuple):
     column: str
+    lang: str
     revision: int
     description: str
 
@@ -52,6 +53,12 @@ def rebuild_leaderboard(runs_dir: str | Path) -> Path:
     return root / "leaderboard.csv"
 
 
+def notes(empty: int, remarks: dict[str, dict[str, int]]) -> list[str]:
+    """What a reader of a row should know: `2 empty`, `pted: 1 cut to 200 words`."""
+    counted = [f"{c}: {n} {what}" for c, each in remarks.items() for what, n in each.items()]
+    return [f"{empty} empty", *counted] if empty else counted
+
+
 def _read_entries(folder: RunFolder, root: Path) -> list[_Entry]:
     manifest = folder.read_manifest()
     identity = manifest["identity"]
@@ -59,6 +66,7 @@ def _read_entries(folder: RunFolder, root: Path) -> list[_Entry]:
     facts = {key: identity[key] for key in ("class", "revision", "block_size", "precision", "data")}
     entries = []
     for row in folder.read_scores():
+        remarks = {column: score.get("remarks", {}) for column, score in row["metrics"].items()}
         cells = {key: identity[key] for key in ("task", "split", "lang")} | {
             "system": row["system"],
             "seed": int(identity["seed"]),
@@ -66,10 +74,11 @@ def _read_entries(folder: RunFolder, root: Path) -> list[_Entry]:
             "failed": int(row["failed"]),
             "tau": "" if row["tau"] is None else f"{row['tau']:.2f}",
             "flag": "" if row["reached"] else "novelty not reached",
+            "notes": "; ".join(notes(row.get("empty", 0), remarks)),
             "folder": folder.path.relative_to(root).as_posix(),
         }
         scores = {
-            _Variant(column, int(score["revision"]), score["variant"]): [
+            _Variant(column, str(identity["lang"]), int(score["revision"]), score["variant"]): [
                 f"{score[key]:.4f}" for key in ("value", "low", "high")
             ]
             for column, score in row["metrics"].items()
@@ -81,26 +90,32 @@ def _read_entries(folder: RunFolder, root: Path) -> list[_Entry]:
 
 def _as_csv(entries: list[_Entry]) -> str:
     differing, names = _differing_facts(entries), _column_names(entries)
-    header = COLUMNS + [name + end for name in names.values() for end in ("", "_low", "_high")]
+    columns = list(dict.fromkeys(names.values()))
+    header = COLUMNS + [name + end for name in columns for end in ("", "_low", "_high")]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(as_text_cell, header))
+    writer.writerow(map(as_text_cell, [*header, "notes"]))
     for entry in entries:
         cells = entry.cells | {"settings": _label(entry, differing[entry.family])}
-        numbers = [number for key in names for number in entry.scores.get(key, ["", "", ""])]
-        writer.writerow([as_text_cell(str(cells[column])) for column in COLUMNS] + numbers)
+        scores = {names[variant]: numbers for variant, numbers in entry.scores.items()}
+        numbers = [number for name in columns for number in scores.get(name, ["", "", ""])]
+        *texts, last = (as_text_cell(str(cells[column])) for column in [*COLUMNS, "notes"])
+        writer.writerow([*texts, *numbers, last])
     return text.getvalue()
 
 
 def _differing_facts(entries: list[_Entry]) -> dict[tuple[str, ...], list[str]]:
-    families = defaultdict(list)
+    """Different data under one task's name shows on all its rows, whatever their systems."""
+    families, data = defaultdict(list), defaultdict(set)
     for entry in entries:
         families[entry.family].append(entry.facts)
+        data[entry.family[:-1]].add(entry.facts["data"])
     return {
         family: [
             key
             for key in sorted(set().union(*runs))
             if any(facts.get(key) != runs[0].get(key) for facts in runs)
+            or (key == "data" and len(data[family[:-1]]) > 1)
         ]
         for family, runs in families.items()
     }
@@ -117,10 +132,10 @@ def _label(entry: _Entry, keys: list[str]) -> str:
 
 
 def _column_names(entries: list[_Entry]) -> dict[_Variant, str]:
-    """Different variants never share a column. Only a sole latest revision has the plain name."""
+    """In one language, variants never share a column. A sole latest revision has the plain name."""
     names = {variant: variant.column for entry in entries for variant in entry.scores}
     for variant in names:
-        rivals = (other for other in names if other != variant and other.column == variant.column)
+        rivals = (other for other in names if other != variant and other[:2] == variant[:2])
         if any(rival.revision >= variant.revision for rival in rivals):
             names[variant] += f"@{hash_json(variant.description)[:6]}"
             log.warning("Column %s holds %s", names[variant], variant.description)

@@ -1,15 +1,17 @@
 """task -> system -> selection -> metrics -> run folder -> leaderboard."""
 
+import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from bench.component import Component
-from bench.data import Example, Task
-from bench.errors import BenchError, require_int
+from bench.data import Example, Split, Task
+from bench.errors import BenchError, require_bool, require_int
 from bench.hardware import Hardware
-from bench.metrics import BLEU, BLEU2, SARI, Metric, Novelty
+from bench.metrics import Metric, SelfBLEU, by_name
+from bench.metrics.formatting import formatting_differences
 from bench.report import rebuild_leaderboard
 from bench.run_folder import RunFolder
 from bench.runs.generation import generate_missing
@@ -19,6 +21,8 @@ from bench.selection import selection_names
 from bench.storage import hash_json, locked
 from bench.systems import System
 from bench.systems.attempt import hardware_for
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,15 +47,22 @@ def run(
     precision: str = "auto",
     runs_dir: str | Path = "runs",
     data_dir: str | Path | None = None,
+    normalize: bool = False,
 ) -> RunResult:
     """Generate what the run's folder lacks, score its first `limit` examples, and list them."""
-    metrics = [SARI(), BLEU(), BLEU2(), Novelty()] if metrics is None else list(metrics)
+    require_bool("normalize", normalize)
+    chosen = map(by_name, task.default_metrics()) if metrics is None else metrics
+    metrics = [metric.under(task.lang, normalize, device) for metric in chosen]
     names, split, root = selection_names(selections), split or task.splits[0], Path(runs_dir)
     require_int("seed", seed, 0)
     if limit is not None:
         require_int("limit", limit, 1)
     examples = task.examples(split, data_dir)
     scored = examples[:limit]
+    sources = [replace(example, references=()) for example in examples]
+    system.see_split(
+        Split(task.split_name(split), task.lang, sources, len(scored), task.blank_lines)
+    )
     _check(system, metrics, scored)
 
     hardware = hardware_for(system, device, precision)
@@ -60,6 +71,7 @@ def run(
         "system": _describe(system),
         "task": _describe(task),
         "metrics": [_describe(metric) for metric in metrics],
+        "normalize": normalize,
         "selections": names,
         "split": split,
         "limit": limit,
@@ -77,6 +89,11 @@ def run(
             if all(record.error for record in records):
                 raise BenchError(f"Every example failed. The first: {records[0].error}")
             rows = score_and_store(system, records, scored, names, metrics, folder)
+    if not normalize:
+        for difference in formatting_differences(
+            rows[0].outputs, [e.source for e in scored], task.lang
+        ):
+            log.warning("%s That passes for rewording; set normalize=true.", difference)
     return RunResult(folder.path, rebuild_leaderboard(root), split, scored, rows)
 
 
@@ -85,10 +102,12 @@ def _check(system: System, metrics: list[Metric], examples: list[Example]) -> No
     columns = [metric.column for metric in metrics]
     if len(set(columns)) < len(columns):
         raise BenchError(f"Two metrics would share a column: {', '.join(columns)}.")
-    for metric in metrics:
-        metric.check(examples)
     if system.sees_references and not all(example.references for example in examples):
         raise BenchError(f"The system '{system.name}' needs a task with references.")
+    for metric in metrics:
+        if isinstance(metric, SelfBLEU) and not system.ranked:
+            raise BenchError(f"{metric.name} needs several candidates; '{system.name}' gives one.")
+        metric.check(examples)
 
 
 def _identity(

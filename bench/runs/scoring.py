@@ -1,10 +1,13 @@
 """From stored candidates to scored rows, one for each selection."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
 
 from bench.data import Example
-from bench.metrics import Metric
+from bench.metrics import Metric, SelfBLEU
 from bench.metrics.base import Floats
 from bench.metrics.bootstrap import confidence_interval
 from bench.run_folder import Record, RunFolder
@@ -19,6 +22,7 @@ class Score:
     low: float  # The 95% bootstrap interval.
     high: float
     signature: str
+    remarks: dict[str, int] = field(default_factory=dict)  # Such as the examples that were cut.
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,11 @@ class Row:
     failed: int
     tau: float | None
     reached: bool  # False if no τ gave the novelty that the selection names.
+
+    @property
+    def empty(self) -> int:
+        """Blank outputs, those of failed examples included."""
+        return sum(not output.strip() for output in self.outputs)
 
 
 def score_and_store(
@@ -43,23 +52,46 @@ def score_and_store(
     rows = []
     for selection in select(selections if system.ranked else [TOP], candidates, examples):
         outputs = selection.outputs(candidates)
-        statistics = [(metric, metric.measure(outputs, examples)) for metric in metrics]
         row = Row(
             system=f"{system.name}@{selection.name}" if system.ranked else system.name,
             outputs=outputs,
-            scores={metric.column: _score(metric, each) for metric, each in statistics},
+            scores={},
             failed=selection.choices.count(None),
             tau=selection.tau,
             reached=selection.reached,
         )
-        _store(row, selection, statistics, folder)
+        unsaved: list[tuple[Metric, Floats]] = []
+        for metric in metrics:
+            texts = outputs
+            if isinstance(metric, SelfBLEU):
+                texts = list(map(metric.join_candidates, candidates))
+            statistics = _stored(metric, outputs, folder) if metric.costly else None
+            statistics = metric.measure(texts, examples) if statistics is None else statistics
+            row.scores[metric.column] = _score(metric, statistics)
+            unsaved.append((metric, statistics))
+            if metric.costly:  # So that a kill does not lose it.
+                _store(row, selection, unsaved, folder)
+                unsaved = []
+        _store(row, selection, unsaved, folder)
         rows.append(row)
     return rows
 
 
+def _stored(metric: Metric, outputs: list[str], folder: RunFolder) -> Floats | None:
+    """What an earlier command measured for these very outputs, under any selection."""
+    n, wanted = len(outputs), hash_json(outputs)
+    for row in folder.read_rows("statistics", n).values():
+        signature = row.get("signatures", {}).get(metric.column)
+        if row["outputs_sha256"] == wanted and signature == metric.signature:
+            return np.array(row["metrics"][metric.column], np.float64)
+    return None
+
+
 def _score(metric: Metric, statistics: Floats) -> Score:
-    value = float(metric.aggregate(statistics.sum(0), len(statistics)))
-    return Score(value, *confidence_interval(metric, statistics), metric.signature)
+    totals = statistics.sum(0)
+    value = float(metric.aggregate(totals, len(statistics)))
+    remarks = {what: count for what, count in metric.remarks(totals).items() if count}
+    return Score(value, *confidence_interval(metric, statistics), metric.signature, remarks)
 
 
 def _store(
@@ -71,18 +103,31 @@ def _store(
         "choices": selection.choices,
         "fallbacks": selection.fallbacks,
         "metrics": {metric.column: rows.tolist() for metric, rows in statistics},
+        "signatures": {metric.column: metric.signature for metric, _ in statistics},
     }
     summary = shared | {
         "failed": row.failed,
+        "empty": row.empty,
         "tau": row.tau,
         "reached": row.reached,
         "fallbacks": len(selection.fallbacks),
         "metrics": {
-            metric.column: asdict(row.scores[metric.column])
-            | {"variant": metric.variant, "revision": metric.revision}
+            metric.column: asdict(row.scores[metric.column]) | _provenance(metric)
             for metric, _ in statistics
         },
     }
     # Scores last, so that every stored score has its statistics.
     folder.merge("statistics", n, {selection.name: per_example})
     folder.merge("scores", n, {selection.name: summary})
+
+
+def _provenance(metric: Metric) -> dict[str, Any]:
+    """What a report needs to tell variants apart, and to aggregate the statistics again."""
+    kind = type(metric)
+    recipe = {
+        "class": f"{kind.__module__}.{kind.__qualname__}",
+        "settings": metric.settings,
+        "is_mean": kind.aggregate is Metric.aggregate,
+        "depends_on_sample": metric.depends_on_sample,
+    }
+    return {"variant": metric.variant, "revision": metric.revision, "metric": recipe}

@@ -1,15 +1,20 @@
 """Systems turn sources into ranked candidates."""
 
 from bench.systems.base import Candidate, Generation, System, example_rng
-from bench.systems.controls import Copy, Reference
+from bench.systems.controls import Copy, Reference, Telegraph, Truncate, Unrelated
+from bench.systems.outputs import Outputs
 from bench.systems.reflective import ReflectiveDecoding
 
 __all__ = [
     "Candidate",
     "Copy",
     "Generation",
+    "Outputs",
     "Reference",
     "ReflectiveDecoding",
     "System",
+    "Telegraph",
+    "Truncate",
+    "Unrelated",
     "example_rng",
 ]

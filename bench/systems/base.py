@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bench.component import Component
-from bench.data import Example
+from bench.data import Example, Split
 from bench.data.text import tidy
 from bench.hardware import Hardware
 from bench.storage import hash_json
@@ -40,6 +40,11 @@ class System(Component, ABC):
     block_size = 1
     #: Only for controls. Any other system gets examples without their references.
     sees_references = False
+    #: Whether it works only in a run, because it depends on `see_split`.
+    needs_task = False
+
+    def see_split(self, split: Split) -> None:
+        """A run calls this first. Raise `BenchError` if the task does not suit the system."""
 
     def fingerprint(self) -> dict[str, Any]:
         """All that changes the outputs. Override it to replace paths by hashes of content."""

@@ -1,5 +1,6 @@
 """Recipes for `python -m bench train`. Importing this package imports torch."""
 
 from bench.training.backward_lm import BackwardLMRecipe
+from bench.training.parser import ParserRecipe
 
-__all__ = ["BackwardLMRecipe"]
+__all__ = ["BackwardLMRecipe", "ParserRecipe"]

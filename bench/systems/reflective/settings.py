@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bench.errors import BenchError, require_int, require_number
+from bench.errors import require_bool, require_int, require_number
 
 _RANGES = {
     "context_top_p": (0.001, 1),
@@ -38,8 +38,7 @@ class Settings:
             value = require_number(f"system.{name}", getattr(self, name), low, high)
             object.__setattr__(self, name, value)
         for name in ("allow_copy", "keep_fragments"):
-            if not isinstance(flag := getattr(self, name), bool):
-                raise BenchError(f"system.{name} must be true or false; got {flag!r}.")
+            require_bool(f"system.{name}", getattr(self, name))
 
     @property
     def longest_sequence(self) -> int:

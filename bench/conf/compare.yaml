@@ -1,0 +1,13 @@
+defaults:
+  - common
+  - _self_
+  - task: null  # With split and seed, it narrows the choice of rows.
+
+a: null  # A row: its system, such as rd@45, or its folder with any @selection.
+b: null
+split: null
+seed: null
+limit: null  # Compare on the first so many shared examples.
+metrics: null  # Every column that both rows have.
+runs_dir: runs
+output: null  # A CSV file to write.

@@ -1,0 +1,4 @@
+_target_: bench.metrics.BERTiBLEU
+model: null  # roberta-large for English, else multilingual BERT.
+layer: null  # Needed for a model that docs/metrics.md does not list.
+beta: 4

@@ -1,0 +1,2 @@
+_target_: bench.metrics.Meteor
+paraphrase: true  # The English paraphrase table.

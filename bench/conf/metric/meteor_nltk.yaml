@@ -1,0 +1,1 @@
+_target_: bench.metrics.MeteorNLTK

@@ -1,0 +1,2 @@
+_target_: bench.metrics.Rouge2
+tokenize: auto  # ascii, unicode, or auto: ascii for English only

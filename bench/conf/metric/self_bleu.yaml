@@ -1,0 +1,2 @@
+_target_: bench.metrics.SelfBLEU
+candidates: 5

@@ -1,0 +1,2 @@
+_target_: bench.systems.Telegraph
+name: telegraph

@@ -1,0 +1,2 @@
+_target_: bench.systems.Truncate
+name: truncate

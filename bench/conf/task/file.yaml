@@ -1,0 +1,9 @@
+# Your own data; docs/your-outputs.md describes the formats.
+_target_: bench.data.FileTask
+name: file  # Its label in tables.
+path: null
+references: []  # Files that go line for line with a plain-text path.
+lang: en
+format: auto  # auto, text, jsonl, csv or tsv
+source: source  # The name of the sources' column or field.
+reference: reference  # How the names of the references' columns or fields start.

@@ -1,0 +1,101 @@
+"""How many of a split's sentences a training file holds. Quora's splits leak into each other."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bench.data.base import Example
+from bench.data.spreadsheet import ZIP_MAGIC, workbook_as_csv
+from bench.data.text import decode, read_bytes, split_lines, wording
+from bench.errors import BenchError
+
+_SEPARATOR = re.compile(r"\t|\|\|\||</s>|<sep>|\[SEP\]")
+
+
+@dataclass(frozen=True)
+class Leakage:
+    """Each list holds ids of examples."""
+
+    examples: int
+    sources: list[str]  # Whose source is in a file.
+    references: list[str]  # With a reference in a file.
+    either: list[str]
+    pairs: list[str]  # Whose source and a reference share a row, in either order.
+
+
+def find_leakage(examples: Sequence[Example], paths: Sequence[str | Path]) -> Leakage:
+    """A sentence counts if a line, cell or JSON string equals it but for case, spaces and marks.
+
+    Several files of one length are taken to go line for line.
+    """
+    keys = [(wording(e.source), {wording(r) for r in e.references} - {""}) for e in examples]
+    wanted = {key for source, references in keys for key in (source, *references)} - {""}
+    rows: dict[str, set[tuple[int, int]]] = {key: set() for key in (*wanted, "")}
+    for path in paths:
+        text = _read(Path(path).expanduser())
+        length = len(split_lines(text))
+        for line, field in _fields(text):
+            if (key := wording(field)) in wanted:
+                rows[key].add((length, line))
+
+    def ids(found: list[bool]) -> list[str]:
+        return [example.id for example, is_found in zip(examples, found, strict=True) if is_found]
+
+    sources = [bool(rows[source]) for source, _ in keys]
+    references = [any(rows[key] for key in others) for _, others in keys]
+    pairs = [any(rows[source] & rows[key] for key in others) for source, others in keys]
+    either = [one or other for one, other in zip(sources, references, strict=True)]
+    return Leakage(len(examples), ids(sources), ids(references), ids(either), ids(pairs))
+
+
+def _read(path: Path) -> str:
+    data = read_bytes(path)
+    is_workbook = data.startswith(ZIP_MAGIC)
+    text = workbook_as_csv(data, str(path), None) if is_workbook else decode(data, str(path))
+    if not text.strip():
+        raise BenchError(f"{path} is empty.")
+    return text
+
+
+def _fields(text: str) -> Iterator[tuple[int, str]]:
+    """The file's texts under every reading of it, since a wrong guess would report no leak."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(whole := json.loads(text), list | dict):
+            items = whole if isinstance(whole, list) else whole.values()
+            yield from ((i, field) for i, item in enumerate(items) for field in _strings(item))
+            return
+    for number, line in enumerate(split_lines(text), start=1):
+        fields = [line, *_SEPARATOR.split(line)]
+        if line.lstrip().startswith(("{", "[", '"')):
+            with suppress(ValueError, RecursionError):
+                fields += _strings(json.loads(line))
+        # Line by line too, since one stray quote makes a CSV reader swallow the lines after it.
+        for delimiter in ",;|":
+            with suppress(csv.Error):
+                fields += next(_cells([line], delimiter), []) if delimiter in line else []
+        yield from ((number, field) for field in set(fields))
+    for delimiter in ",;\t" if '"' in text else "":
+        reader, previous = _cells(io.StringIO(text, newline=None), delimiter), 0
+        with suppress(csv.Error):
+            for row in reader:
+                if reader.line_num > previous + 1:  # A cell has a line break.
+                    yield from ((reader.line_num, cell) for cell in row)
+                previous = reader.line_num
+
+
+def _cells(lines: Any, delimiter: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield from (value, *_SEPARATOR.split(value))
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

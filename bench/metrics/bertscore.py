@@ -1,0 +1,171 @@
+"""BERTScore (Zhang et al., 2020), its rescaled form, and BERT-iBLEU (Niu et al., 2021)."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from bench.data import Example
+from bench.errors import BenchError, require_bool, require_choice, require_int, require_number
+from bench.metrics.base import CUT, Floats, Metric
+from bench.metrics.bleu import sentence_bleu
+
+if TYPE_CHECKING:
+    from bench.metrics.token_vectors import TokenVectors
+
+_ROBERTA_LARGE, _ROBERTA_BASE = "FacebookAI/roberta-large", "FacebookAI/roberta-base"
+_MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
+_MEASURES = ("precision", "recall", "f1")
+# bert-score's tuned layers, and its baselines for each of the measures.
+_LAYERS = {_ROBERTA_LARGE: 17, _ROBERTA_BASE: 10, _MULTILINGUAL: 9}
+_BASELINES = {
+    ("en", _ROBERTA_LARGE, 17): (0.83150584, 0.8314941, 0.83122575),
+    ("en", _ROBERTA_BASE, 10): (0.8146725, 0.8146619, 0.814463),
+    ("en", _MULTILINGUAL, 9): (0.6320527, 0.6320019, 0.63146895),
+    ("fr", _MULTILINGUAL, 9): (0.62573117, 0.62573653, 0.6252499),
+}
+_FULL_NAMES = {name.partition("/")[2]: name for name in _LAYERS}
+_EXAMPLES_AT_ONCE = 2000
+
+
+class BERTScore(Metric):
+    """The mean F1 against the best reference. `idf` weighs tokens by the scored references."""
+
+    name = "bertscore"
+    costly = True
+
+    def __init__(
+        self,
+        model: str | None = None,
+        layer: int | None = None,
+        measure: str = "f1",
+        idf: bool = False,
+    ) -> None:
+        self._named_model = None if model is None else _FULL_NAMES.get(model, str(model))
+        self._named_layer = None if layer is None else require_int("layer", layer, 1)
+        self._measure = _MEASURES.index(require_choice("BERTScore measure", measure, _MEASURES))
+        self._idf = self.depends_on_sample = require_bool("idf", idf)
+
+    @property
+    def _model(self) -> str:
+        default = _ROBERTA_LARGE if self.conditions.lang == "en" else _MULTILINGUAL
+        return self._named_model or default
+
+    @property
+    def _layer(self) -> int:
+        if not (layer := self._named_layer or _LAYERS.get(self._model)):
+            raise BenchError(f"Name the layer of '{self._model}' with metric.{self.name}.layer=.")
+        return layer
+
+    def describe(self) -> dict[str, object]:
+        from bench.metrics.pretrained import weights_hash
+
+        encoder = f"{self._model}#{weights_hash(self._model)}"
+        return {"level": "sentence mean", "encoder": encoder, "encoder_layer": self._layer}
+
+    def check(self, examples: Sequence[Example]) -> None:
+        super().check(examples)
+        if self._idf and len(examples) < 2:
+            raise BenchError(f"{self.name} weighs words by idf, which needs several examples.")
+        self._vectors()
+
+    def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
+        """The score, and whether any of the example's texts was cut."""
+        from bench.metrics.token_vectors import match
+
+        references = [self._references(example) for example in examples]
+        weigh = self._token_weights([text for texts in references for text in texts])
+        groups, rows = [(o, *r) for o, r in zip(outputs, references, strict=True)], []
+        for start in range(0, len(groups), _EXAMPLES_AT_ONCE):
+            chunk = groups[start : start + _EXAMPLES_AT_ONCE]
+            embedded = self._vectors().embed(text for group in chunk for text in group)
+            for group in chunk:
+                output, *others = texts = [embedded[text] for text in group]
+                best = max(match(output, other, weigh)[self._measure] for other in others)
+                rows.append([100 * best, any(text.cut for text in texts)])
+        return rows
+
+    def remarks(self, totals: Floats) -> dict[str, int]:
+        return {CUT: round(totals[1])}
+
+    def _references(self, example: Example) -> Sequence[str]:
+        return example.references
+
+    def _vectors(self) -> TokenVectors:
+        from bench.metrics.token_vectors import load_token_vectors
+
+        return load_token_vectors(self._model, self._layer, self.conditions.device)
+
+    def _token_weights(self, documents: list[str]) -> Callable[[int], float]:
+        encoder = self._vectors().encoder
+        if not self._idf:
+            special = encoder.enclose([])
+            return lambda token: token not in special
+        sequences = map(encoder.enclose, encoder.pieces(documents))
+        counts = Counter(token for ids in sequences for token in set(ids))
+        return lambda token: math.log((len(documents) + 1) / (counts[token] + 1))
+
+
+class RescaledBERTScore(BERTScore):
+    """(score - b) / (1 - b), where b is what unrelated sentences get. It can be far below 0."""
+
+    name = "bertscore_rescaled"
+
+    def __init__(
+        self,
+        model: str | None = None,
+        layer: int | None = None,
+        measure: str = "f1",
+        baseline: float | None = None,
+    ) -> None:
+        super().__init__(model, layer, measure)
+        self._given = None if baseline is None else require_number("baseline", baseline, 0, 0.999)
+
+    @property
+    def _baseline(self) -> float:
+        if self._given is not None:
+            return self._given
+        if known := _BASELINES.get((self.conditions.lang, self._model, self._layer)):
+            return known[self._measure]
+        raise BenchError(
+            f"No baseline is known for layer {self._layer} of '{self._model}' in "
+            f"'{self.conditions.lang}'. Give one with metric.{self.name}.baseline=."
+        )
+
+    def describe(self) -> dict[str, object]:
+        return super().describe() | {"rescaled_from": self._baseline}
+
+    def check(self, examples: Sequence[Example]) -> None:
+        _ = self._baseline
+        super().check(examples)
+
+    def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
+        rows, baseline = super().statistics(outputs, examples), self._baseline
+        return [[(score - 100 * baseline) / (1 - baseline), cut] for score, cut in rows]
+
+
+class BERTiBLEU(BERTScore):
+    """A weighted harmonic mean of idf BERTScore and 1 - sentence BLEU, both against the source."""
+
+    name = "bert_ibleu"
+    needs_references = False
+    word_level = True  # Its BLEU is; the encoder reads the texts as they are.
+    _normalizes_itself = True
+
+    def __init__(self, model: str | None = None, layer: int | None = None, beta: float = 4) -> None:
+        super().__init__(model, layer, idf=True)
+        self._beta = require_number("beta", beta, 0.001, 1000)
+
+    def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
+        rows = super().statistics(outputs, examples)
+        for row, output, example in zip(rows, outputs, examples, strict=True):
+            similar = row[0]
+            different = 100 - sentence_bleu(self._words(output), [self._words(example.source)])
+            has_both = similar > 0 and different > 0
+            row[0] = (self._beta + 1) / (self._beta / similar + 1 / different) if has_both else 0
+        return rows
+
+    def _references(self, example: Example) -> Sequence[str]:
+        return [example.source]

@@ -1,0 +1,105 @@
+"""BLEURT's regressor: a BERT, or for BLEURT-20 a RemBERT with a SentencePiece vocabulary."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bench.errors import BenchError
+from bench.hardware import Hardware
+from bench.hub import find_file
+from bench.metrics import pretrained
+
+Pair = tuple[str, str]  # Reference, then output.
+
+_SPECIAL_TOKENS = 3  # [CLS] reference [SEP] output [SEP]
+
+
+class Rated(NamedTuple):
+    rating: float
+    cut: bool
+
+
+class BleurtModel:
+    def __init__(self, name: str, hardware: Hardware) -> None:
+        if Path(name, "bleurt_config.json").expanduser().is_file():
+            raise BenchError(
+                f"{name} is a TensorFlow checkpoint. Use a PyTorch conversion of it, such as "
+                "lucadiliello/BLEURT-20."
+            )
+        self._name, self._spm = name, find_file(name, "spm.model")
+        self._pieces, self._cls, self._sep = _load_vocabulary(name, self._spm)
+        self._model = pretrained.BatchedModel(_load_regressor(name), hardware)
+        self._window = pretrained.window(self._model.config)
+        if length := re.search(r"bleurt-[a-z]+-(128|512)\b", name.lower()):
+            self._window = int(length[1])  # Only the name says what length it was trained for.
+        self._rated: dict[Pair, Rated] = {}
+
+    def require_language(self, lang: str) -> None:
+        if lang != "en" and not self._spm:
+            raise BenchError(f"'{self._name}' knows English only; BLEURT-20 is multilingual.")
+
+    def rate(self, pairs: Sequence[Pair]) -> dict[Pair, Rated]:
+        new = [pair for pair in dict.fromkeys(pairs) if pair not in self._rated]
+        ids, segments, cut = [], [], []
+        for pair in new:
+            reference, output = map(self._pieces, pair)
+            excess = len(reference) + len(output) + _SPECIAL_TOKENS - self._window
+            for _ in range(excess):
+                (reference if len(reference) > len(output) else output).pop()
+            ids.append([self._cls, *reference, self._sep, *output, self._sep])
+            segments.append([0] * (len(reference) + 2) + [1] * (len(output) + 1))
+            cut.append(excess > 0)
+        inputs = {"input_ids": ids, "token_type_ids": segments}
+        for batch, result in self._model.run("BLEURT", inputs):
+            for index, rating in zip(batch, result.logits[:, 0].tolist(), strict=True):
+                self._rated[new[index]] = Rated(rating, cut[index])
+        return {pair: self._rated[pair] for pair in pairs}
+
+
+@cache
+def load_bleurt(name: str, hardware: Hardware) -> BleurtModel:
+    return BleurtModel(name, hardware)
+
+
+def _load_vocabulary(name: str, spm: Path | None) -> tuple[Callable[[str], list[int]], int, int]:
+    if spm is None:
+        tokenizer = pretrained.load_tokenizer(name)
+        special = tokenizer.cls_token_id, tokenizer.sep_token_id
+        return lambda text: tokenizer.encode(
+            text, add_special_tokens=False, verbose=False
+        ), *special
+    try:
+        from sentencepiece import SentencePieceProcessor
+    except ImportError as error:
+        raise BenchError(f"'{name}' needs the extra: pip install '.[bleurt]'") from error
+    with pretrained.loading(name):
+        pieces = SentencePieceProcessor(model_file=str(spm))
+    return pieces.encode, pieces.piece_to_id("[CLS]"), pieces.piece_to_id("[SEP]")
+
+
+def _load_regressor(name: str) -> Any:
+    """The `bleurt` layout is one of these two under other names."""
+    import transformers
+
+    stored = pretrained.read_config(name)
+    kind, sizes = stored.pop("model_type", None), stored.pop("embedding_size", None)
+    if kind not in ("bert", "bleurt"):
+        raise BenchError(f"'{name}' is a {kind}, not a BLEURT checkpoint.")
+    config: Any
+    if sizes:
+        config = transformers.RemBertConfig(**stored, input_embedding_size=sizes)
+        model: Any = transformers.RemBertForSequenceClassification
+    else:
+        config, model = (
+            transformers.BertConfig(**stored),
+            transformers.BertForSequenceClassification,
+        )
+    if config.num_labels != 1:
+        raise BenchError(f"'{name}' is a classifier, not a BLEURT checkpoint.")
+    renamed = {
+        r"^bleurt\.encoder\.embedding_projection": "rembert.encoder.embedding_hidden_mapping_in",
+        r"^bleurt\.": f"{model.base_model_prefix}.",
+    }
+    return pretrained.load_model(model, name, config=config, key_mapping=renamed)

@@ -1,0 +1,45 @@
+"""sacreBLEU's other two corpus scores, with its default settings."""
+
+from collections.abc import Sequence
+
+import sacrebleu
+
+from bench.data import Example
+from bench.metrics.base import Floats, Metric
+
+
+class _SacreBLEUMetric(Metric):
+    """sacreBLEU has no public way to a segment's statistics; its own bootstrap uses these two."""
+
+    word_level = True
+    _scorer: sacrebleu.CHRF | sacrebleu.TER
+
+    def versions(self) -> dict[str, str]:
+        return {"sacrebleu": sacrebleu.__version__}
+
+    def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
+        return [
+            self._scorer._extract_corpus_statistics([output], [[r] for r in example.references])[0]
+            for output, example in zip(outputs, examples, strict=True)
+        ]
+
+    def aggregate(self, totals: Floats, count: int) -> float:
+        return float(self._scorer._compute_score_from_stats(totals.tolist()).score)
+
+
+class ChrF(_SacreBLEUMetric):
+    name = "chrf"
+    _scorer = sacrebleu.CHRF()
+
+    def describe(self) -> dict[str, object]:
+        return {"level": "corpus", "char_order": 6, "word_order": 0, "beta": 2}
+
+
+class TER(_SacreBLEUMetric):
+    """Translation edit rate: lower is closer. It has none of TERp's stems and paraphrases."""
+
+    name = "ter"
+    _scorer = sacrebleu.TER()
+
+    def describe(self) -> dict[str, object]:
+        return {"level": "corpus", "lowercase": True, "tokenize": "none"}

@@ -1,0 +1,33 @@
+"""Finding a metric by the name that tables give it."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from bench.errors import BenchError, unknown_name
+from bench.metrics.base import SOURCE_SUFFIX, Metric
+
+
+def by_name(name: str, **settings: Any) -> Metric:
+    """One of the suite's metrics: `by_name("bleu_source", lowercase=True)`."""
+    ours = (kind for kind in metric_classes() if kind.__module__.startswith(f"{__package__}."))
+    kinds = {kind.name: kind for kind in ours if kind.name}
+    base = base_name(name, kinds)
+    metric = kinds[base](**settings)
+    return metric if base == name else metric.against_source()
+
+
+def base_name(name: str, known: Collection[str]) -> str:
+    """`name`, or the metric that it is the `_source` form of."""
+    for base in (name, name.removesuffix(SOURCE_SUFFIX)):
+        if base in known:
+            return base
+    if name.lower().startswith("terp"):
+        raise BenchError("TERp is not in the suite. `ter` is plain TER, which is another metric.")
+    raise unknown_name("metric", name, known)
+
+
+def metric_classes(parent: type[Metric] = Metric) -> Iterator[type[Metric]]:
+    """Every kind of metric that has been imported, the user's too."""
+    for kind in parent.__subclasses__():
+        yield kind
+        yield from metric_classes(kind)

@@ -1,0 +1,1 @@
+"""Constituency parsers for PTED: the bundled span parser, and stanza's."""

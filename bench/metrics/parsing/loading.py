@@ -1,0 +1,38 @@
+"""From `metric.pted.parser` to a parser that is loaded once and parses each text once."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from nltk import Tree
+
+from bench.hardware import Hardware
+from bench.metrics.parsing.span_parser import SpanParser
+from bench.metrics.parsing.stanza_parser import StanzaParser
+from bench.metrics.pretrained import exact_hardware
+
+_BUNDLED = Path(__file__).parents[2] / "weights" / "parser"
+
+
+class Parser:
+    def __init__(self, backend: SpanParser | StanzaParser) -> None:
+        self.fingerprint, self._backend = backend.fingerprint, backend
+        self._parsed: dict[str, list[Tree]] = {}
+
+    def parse(self, texts: Sequence[str]) -> list[list[Tree]]:
+        """For each text, a tree for each of its sentences; none for a blank one."""
+        if new := [t for t in dict.fromkeys(texts) if t not in self._parsed and t.strip()]:
+            self._parsed |= zip(new, self._backend.parse(new), strict=True)
+        return [self._parsed.get(text, []) for text in texts]
+
+
+def load_parser(name: str, lang: str, device: str) -> Parser:
+    return _load(name, lang, exact_hardware(device))
+
+
+@cache
+def _load(name: str, lang: str, hardware: Hardware) -> Parser:
+    if name == "stanza":
+        return Parser(StanzaParser(lang, hardware))
+    folder = _BUNDLED if name == "bundled" else Path(name).expanduser()
+    return Parser(SpanParser(folder, lang, hardware))

@@ -1,0 +1,150 @@
+"""The bundled kind of parser: word vectors from an encoder, span scores, then CKY."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from nltk import Tree
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from bench.errors import BenchError
+from bench.hardware import Hardware
+from bench.metrics import pretrained
+from bench.metrics.encoder import Encoder, load_encoder
+from bench.metrics.parsing.network import Inventory, SpanNetwork, all_spans
+from bench.metrics.parsing.spans import Spans, best_bracketing, from_spans
+from bench.metrics.parsing.words import sentences
+from bench.storage import atomic_path, hash_file, read_json, write_json
+
+PARSER_FORMAT = 1
+_CONFIG, _WEIGHTS = "parser.json", "parser.safetensors"
+_BATCH_WORDS = 512
+_TEXTS_AT_ONCE = 1000
+
+Parse = tuple[Spans, list[str]]  # The phrases, and each word's tag.
+
+
+class SpanParser:
+    def __init__(self, folder: Path, lang: str, hardware: Hardware) -> None:
+        if not (folder / _CONFIG).is_file():
+            raise BenchError(
+                f"metric.pted.parser is 'bundled', 'stanza' or a folder made by `python -m bench "
+                f"train recipe=parser`, but {folder} has no {_CONFIG}."
+            )
+        config = read_json(folder / _CONFIG)
+        if config.get("format") != PARSER_FORMAT:
+            raise BenchError(f"{folder} is from a newer paraphrase-bench; upgrade to use it.")
+        try:
+            self._network = _load_network(config, folder / _WEIGHTS).to(hardware.device)
+        except (KeyError, OSError, RuntimeError, SafetensorError) as error:
+            raise BenchError(f"The parser in {folder} is damaged or incomplete.") from error
+        if lang not in self._network.inventories:
+            known = ", ".join(self._network.inventories)
+            raise BenchError(f"This parser was trained on {known}, and the task is in '{lang}'.")
+        base, self._layers, self._lang = config["base"], config["layers"], lang
+        if pretrained.weights_hash(base) != config["base_hash"]:
+            raise BenchError(f"'{base}' has changed since the parser in {folder} was trained.")
+        self._encoder = load_encoder(base, max(self._layers), hardware)
+        self.fingerprint = f"span#{hash_file(folder / _WEIGHTS)[:12]}"
+
+    def parse(self, texts: Sequence[str]) -> list[list[Tree]]:
+        """For each text, a tree for each of its sentences."""
+        trees: list[list[Tree]] = []
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            documents = [sentences(t, self._lang) for t in texts[start : start + _TEXTS_AT_ONCE]]
+            flat = [words for document in documents for words in document]
+            features = word_features(self._encoder, flat, self._layers)
+            parses = zip(flat, predict(self._network, features, self._lang), strict=True)
+            found = (from_spans(s, list(zip(w, tags, strict=True)))[0] for w, (s, tags) in parses)
+            trees += [[next(found) for _ in document] for document in documents]
+        return trees
+
+
+def word_features(
+    encoder: Encoder,
+    word_lists: Sequence[list[str]],
+    layers: Sequence[int],
+    dtype: torch.dtype = torch.float32,
+) -> list[Tensor]:
+    """For each sentence, [words + 2, features]: the mean of each word's pieces, and both ends."""
+    vocabulary = sorted({word for words in word_lists for word in words})
+    pieces = dict(zip(vocabulary, encoder.pieces(vocabulary), strict=True))
+    sequences, sizes = [], []
+    for words in word_lists:
+        split = [pieces[word] or [encoder.tokenizer.unk_token_id] for word in words]
+        if sum(map(len, split)) > encoder.room:  # Every word still needs a vector.
+            split = [ids[: encoder.room // len(words)] for ids in split]
+        sequences.append(encoder.enclose([piece for ids in split for piece in ids]))
+        sizes.append([1, *map(len, split), 1])
+    features = {}
+    for index, states in encoder.states("parser", sequences, layers):
+        offsets = torch.tensor([0, *accumulate(sizes[index][:-1])])
+        means = torch.nn.functional.embedding_bag(torch.arange(len(states)), states, offsets)
+        features[index] = means.to(dtype)
+    return [features[index] for index in range(len(word_lists))]
+
+
+def equal_length_batches(lengths: Sequence[int], most_words: int) -> Iterator[list[int]]:
+    """Without padding, a sentence's parse does not depend on its neighbours."""
+    by_length = defaultdict(list)
+    for index, length in enumerate(lengths):
+        by_length[length].append(index)
+    for length, indices in by_length.items():
+        size = max(1, most_words // length)
+        yield from (indices[start : start + size] for start in range(0, len(indices), size))
+
+
+@torch.no_grad()
+def predict(network: SpanNetwork, features: Sequence[Tensor], lang: str) -> list[Parse]:
+    inventory, device, parses = network.inventories[lang], network.project.weight.device, {}
+    for batch in equal_length_batches([len(each) for each in features], _BATCH_WORDS):
+        stacked = torch.stack([features[index] for index in batch]).to(device, torch.float32)
+        chain_logits, tag_logits = network(stacked, lang)
+        for index, chains, tags in zip(batch, chain_logits.cpu(), tag_logits.cpu(), strict=True):
+            names = [inventory.tags[tag] for tag in tags.argmax(-1).tolist()]
+            parses[index] = (_decode(chains, len(names), inventory), names)
+    return [parses[index] for index in range(len(features))]
+
+
+def save_parser(folder: Path, network: SpanNetwork, base: str, layers: Sequence[int]) -> None:
+    tensors = {name: t.to("cpu", torch.float16) for name, t in network.state_dict().items()}
+    with atomic_path(folder / _WEIGHTS) as temporary:
+        save_file(tensors, temporary)
+    config = {
+        "format": PARSER_FORMAT,
+        "base": base,
+        "base_hash": pretrained.weights_hash(base),
+        "layers": list(layers),
+        "features": network.project.in_features,
+        "width": network.context.hidden_size,
+        "languages": {lang: asdict(inventory) for lang, inventory in network.inventories.items()},
+    }
+    write_json(folder / _CONFIG, config, indent=None)
+
+
+def _load_network(config: dict[str, Any], weights: Path) -> SpanNetwork:
+    inventories = {
+        lang: Inventory(list(map(tuple, stored["chains"])), stored["tags"])
+        for lang, stored in config["languages"].items()
+    }
+    network = SpanNetwork(config["features"], config["width"], inventories)
+    network.load_state_dict(load_file(weights))
+    return network.eval()
+
+
+def _decode(logits: Tensor, words: int, inventory: Inventory) -> Spans:
+    """The likeliest tree, from [spans, chains] logits. The whole sentence is always a phrase."""
+    starts, ends = all_spans(words).numpy()
+    best, labels = logits[:, 1:].max(-1)
+    gains, chains = np.zeros((words + 1,) * 2, np.float32), np.zeros((words + 1,) * 2, int)
+    gains[starts, ends] = (best - logits[:, 0]).clamp(min=0).numpy()
+    chains[starts, ends] = labels.numpy() + 1
+    spans = (span for span in best_bracketing(gains) if gains[span] > 0 or span == (0, words))
+    return {span: inventory.chains[chains[span]] for span in spans}

@@ -1,0 +1,70 @@
+"""Parse tree edit distance between an output and its source, as in the PARAvMF paper."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from bench.data import Example
+from bench.errors import require_choice
+from bench.metrics.base import Floats, Metric
+from bench.metrics.tree_distance import PRUNINGS, prune, tree_distance
+
+if TYPE_CHECKING:
+    from bench.metrics.parsing.loading import Parser
+
+# Parsing and the distance both take more than quadratic time. A mark counts as a word.
+_MOST_WORDS = 200
+_WORD = re.compile(r"\w+|\S")
+
+
+class PTED(Metric):
+    """The mean number of node edits, not a percentage. A text's sentences hang from one ROOT."""
+
+    name = "pted"
+    needs_references = False
+    costly = True
+
+    def __init__(
+        self, parser: str = "bundled", pruning: str = "released_code", sentences: str = "all"
+    ) -> None:
+        self._parser_name = str(parser)
+        self._pruning = PRUNINGS[require_choice("PTED pruning", pruning, PRUNINGS)]
+        require_choice("value of sentences", sentences, ("all", "first"))
+        self._sentences = 1 if sentences == "first" else None
+
+    def describe(self) -> dict[str, object]:
+        parsed_by = self._parser().fingerprint
+        return {"level": "sentence mean", "lang": self.conditions.lang, "parsed_by": parsed_by}
+
+    def check(self, examples: Sequence[Example]) -> None:
+        super().check(examples)
+        self._parser()
+
+    def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
+        """The distance, and whether either text was cut."""
+        pairs = [(output, e.source) for output, e in zip(outputs, examples, strict=True)]
+        shortened = {text: _shorten(text) for pair in pairs for text in pair}
+        parses = self._parser().parse(list(shortened.values()))
+        trees = {
+            text: prune(sentences[: self._sentences], self._pruning)
+            for text, sentences in zip(shortened, parses, strict=True)
+        }
+        return [
+            [tree_distance(trees[a], trees[b]), (a, b) != (shortened[a], shortened[b])]
+            for a, b in pairs
+        ]
+
+    def remarks(self, totals: Floats) -> dict[str, int]:
+        return {f"cut to {_MOST_WORDS} words": round(totals[1])}
+
+    def _parser(self) -> Parser:
+        from bench.metrics.parsing.loading import load_parser
+
+        return load_parser(self._parser_name, self.conditions.lang, self.conditions.device)
+
+
+def _shorten(text: str) -> str:
+    words = list(_WORD.finditer(text))
+    return text[: words[_MOST_WORDS].start()] if len(words) > _MOST_WORDS else text

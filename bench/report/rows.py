@@ -1,0 +1,178 @@
+"""Finding a leaderboard row's per-example statistics, and pairing them with another row's."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bench.data import Example
+from bench.errors import BenchError, require_int, unknown_name
+from bench.metrics import Metric, by_name
+from bench.metrics.base import Floats
+from bench.metrics.names import metric_classes
+from bench.run_folder import RunFolder
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class StoredRow:
+    folder: RunFolder
+    identity: dict[str, Any]
+    selection: str
+    summary: dict[str, Any]  # As in `scores/n<N>.json`.
+
+    @property
+    def system(self) -> str:
+        return str(self.summary["system"])
+
+    @property
+    def n(self) -> int:
+        return int(self.summary["n"])
+
+    @property
+    def address(self) -> str:
+        """The leaderboard's `folder`, with the selection if the system ranks."""
+        ending = self.system.removeprefix(self.identity["system"])
+        return f"{self.folder.path.parent.name}/{self.folder.path.name}{ending}"
+
+    @cached_property
+    def statistics(self) -> dict[str, Any]:
+        stored = self.folder.read_rows("statistics", self.n).get(self.selection, {})
+        if stored.get("outputs_sha256") != self.summary["outputs_sha256"]:
+            raise BenchError(f"{self.address} lacks its statistics; run its command again.")
+        return dict(stored["metrics"])
+
+    def example_keys(self) -> list[tuple[object, ...]]:
+        """By content, so that rows of two tasks pair too. Repeats are told apart by a count."""
+        records, keys = self.folder.read_records(), []
+        if any(index not in records for index in range(self.n)):
+            raise BenchError(f"{self.address} lacks some of its candidates; run its command again.")
+        seen: Counter[tuple[str, ...]] = Counter()
+        for index in range(self.n):
+            texts = (records[index].source, *records[index].references)
+            seen[texts] += 1
+            keys.append((*texts, seen[texts]))
+        return keys
+
+
+class RowPair:
+    """Two rows, cut down to the examples that they share.
+
+    `a` and `b` are each a `system` of the leaderboard, or a `folder` with any selection after it:
+    `rd@45`, `quora/rd-539a3ceca2@45`. `task`, `split`, `seed` and `n` narrow the choice.
+    """
+
+    def __init__(
+        self,
+        runs_dir: str | Path,
+        a: str,
+        b: str,
+        *,
+        task: str | None = None,
+        split: str | None = None,
+        seed: int | None = None,
+        n: int | None = None,
+    ) -> None:
+        root, wanted = Path(runs_dir).expanduser(), {"task": task, "split": split, "seed": seed}
+        rows = [
+            row
+            for row in _stored_rows(root)
+            if all(value in (None, row.identity[key]) for key, value in wanted.items())
+        ]
+        if not rows:
+            given = " ".join(f"{key}={value}" for key, value in wanted.items() if value is not None)
+            raise BenchError(f"{root} has no scored runs{given and ' with '}{given}.")
+        sizes = [_by_size(rows, name) for name in (a, b)]
+        most = min(map(max, sizes))
+        if n is not None and require_int("limit", n, 1) > most:
+            raise BenchError(f"limit={n}, but one of the rows was scored on only {most} examples.")
+        self.a, self.b = (each[min(size for size in each if size >= (n or most))] for each in sizes)
+        positions = {key: index for index, key in enumerate(self.b.example_keys())}
+        keys = enumerate(self.a.example_keys())
+        shared = [(index, positions[key]) for index, key in keys if key in positions][:n]
+        if not shared:
+            raise BenchError(f"{self.a.address} and {self.b.address} share no examples.")
+        self.n, self._positions = len(shared), np.array(shared).T
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.a.summary["metrics"] if name in self.b.summary["metrics"]]
+
+    def statistics(self, column: str) -> tuple[Metric, Floats, Floats]:
+        """What aggregates the column, and both rows' [shared examples, statistics]."""
+        ours, theirs = (row.summary["metrics"][column] for row in (self.a, self.b))
+        if ours["variant"] != theirs["variant"]:
+            raise BenchError(
+                f"{column} is {ours['variant']} in one, {theirs['variant']} in the other."
+            )
+        recipe = ours.get("metric") or theirs.get("metric")
+        if recipe and recipe["depends_on_sample"] and not self.a.n == self.b.n == self.n:
+            raise BenchError(
+                f"{column} depends on the examples scored; use one limit for both runs."
+            )
+        metric = _rebuild(column, recipe).under(self.a.identity["lang"])
+        if not recipe and metric.variant != ours["variant"]:
+            raise BenchError(f"{column} is of another revision; run both commands again.")
+        rows = zip((self.a, self.b), self._positions, strict=True)
+        a, b = (np.array(row.statistics[column], np.float64)[kept] for row, kept in rows)
+        return metric, a, b
+
+
+class _Mean(Metric):
+    """Stands in for any metric that does not override `aggregate`."""
+
+    def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> Floats:
+        raise NotImplementedError("It aggregates stored statistics only.")
+
+
+def _rebuild(column: str, recipe: dict[str, Any] | None) -> Metric:
+    """A run folder may be someone else's, so no module that it names is imported."""
+    if recipe is None:
+        try:
+            return by_name(column)
+        except BenchError:
+            raise BenchError(f"{column} lacks its settings; run either command again.") from None
+    if recipe["is_mean"]:
+        return _Mean()
+    kinds = {f"{kind.__module__}.{kind.__qualname__}": kind for kind in metric_classes()}
+    if recipe["class"] not in kinds:
+        raise BenchError(f"{column} is your own metric: name it in metrics=, with --config-dir.")
+    return kinds[recipe["class"]](**recipe["settings"])
+
+
+def _stored_rows(root: Path) -> list[StoredRow]:
+    rows = []
+    for path in sorted(root.glob("*/*/scores/n*.json")):
+        folder = RunFolder(path.parents[1])
+        try:
+            identity = folder.read_manifest()["identity"]
+            scores = folder.read_rows("scores", int(path.stem[1:]))
+        except (BenchError, OSError, KeyError, ValueError) as error:
+            log.warning("Passed over: %s (%s)", path, error)
+            continue
+        rows += [StoredRow(folder, identity, name, summary) for name, summary in scores.items()]
+    return rows
+
+
+def _by_size(rows: list[StoredRow], name: str) -> dict[int, StoredRow]:
+    """The one run and selection that `name` means, at each n that was scored."""
+    found: dict[str, dict[int, StoredRow]] = defaultdict(dict)
+    for row in rows:
+        if name == row.system or f"/{name.rstrip('/')}".endswith(f"/{row.address}"):
+            found[row.address][row.n] = row
+    if not found:
+        raise unknown_name(
+            "row", name, {row.address if "/" in name else row.system for row in rows}
+        )
+    if len(found) > 1:
+        raise BenchError(
+            f"'{name}' fits several runs. Set task=, split= or seed=, or name one of: "
+            f"{', '.join(found)}."
+        )
+    return next(iter(found.values()))

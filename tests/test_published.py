@@ -1,0 +1,50 @@
+"""Other papers' splits: their download, and UPSA's published scores."""
+
+import hashlib
+
+import pytest
+
+from bench import BenchError
+from bench.data import Example, QuoraDiffuSeq, QuoraUPSA
+from support import leaderboard
+
+BODY = b'{"src": "Why?", "trg": "How come? "}\r\n'
+
+
+@pytest.fixture
+def task(server, monkeypatch):
+    digest = hashlib.sha256(b"Why?\tHow come?\n").hexdigest()
+    monkeypatch.setitem(QuoraDiffuSeq._sha256, "test.jsonl", digest)
+    return QuoraDiffuSeq(server.url)
+
+
+def test_a_download_is_checked_retried_and_kept(task, server, tmp_path):
+    server.replies = [503, BODY.replace(b"Why", b"Who"), BODY]
+    for _ in range(2):
+        assert task.examples("test", tmp_path) == [Example(0, "Why?", ["How come?"])]
+    assert server.requests == 3
+
+
+def test_a_failed_download_says_where_to_put_the_file(task, tmp_path):
+    with pytest.raises(BenchError, match=r"(?s)test\.jsonl could not be .*quora_diffuseq"):
+        task.examples("test", tmp_path)
+    (tmp_path / "quora_diffuseq/test.jsonl").write_bytes(BODY * 2)
+    with pytest.raises(BenchError, match="is not the published"):
+        task.examples("test", tmp_path)
+
+
+def test_the_real_files_pass_their_checks(shared_data):
+    splits = [(QuoraDiffuSeq(), "test"), (QuoraDiffuSeq(), "dev"), (QuoraUPSA(), "test")]
+    assert [len(t.examples(split, shared_data)) for t, split in splits] == [2500, 2048, 20_000]
+
+
+def test_upsas_outputs_get_their_published_scores(cli, shared_data, tmp_path):
+    settings = ["level=sentence", "smooth=floor", "tokenize=none"]
+    cli(
+        *("system=outputs", f"system.path={shared_data}/quora/upsa/gen.txt.gz", "task=quora_upsa"),
+        *(f"data_dir={shared_data}", "metrics=[bleu,ibleu]", "metric.ibleu.alpha=0.9"),
+        *(f"metric.{name}.{setting}" for name in ("bleu", "ibleu") for setting in settings),
+    )
+    [row], tag = leaderboard(tmp_path / "runs"), "+".join(settings)
+    scores = float(row[f"bleu@{tag}"]), float(row[f"ibleu@alpha=0.9+{tag}"])
+    assert scores == pytest.approx((18.21, 12.03), abs=0.1)
