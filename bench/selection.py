@@ -8,9 +8,11 @@ import sacrebleu
 
 from bench.data import Example
 from bench.errors import BenchError
-from bench.metrics import Novelty
+from bench.metrics import Metric, Novelty
+from bench.metrics.base import Conditions
+from bench.metrics.formatting import normalize
 
-TOP = "top"
+TOP, NORMALIZED = "top", "+normalize"
 THRESHOLDS = [twentieths / 20 for twentieths in range(20, -1, -1)]  # τ: 1.00, 0.95, ..., 0
 
 
@@ -21,6 +23,12 @@ class Selection:
     tau: float | None = None
     reached: bool = True
     fallbacks: tuple[int, ...] = ()  # Examples with nothing under τ, given their most novel.
+    normalized: bool = False
+
+    @property
+    def key(self) -> str:
+        """In a run folder. `normalize` can change the choices, so it gets a row of its own."""
+        return self.name + NORMALIZED * self.normalized
 
     def outputs(self, candidates: Sequence[Sequence[str]]) -> list[str]:
         pairs = zip(candidates, self.choices, strict=True)
@@ -36,20 +44,27 @@ def selection_names(selections: Sequence[str | int]) -> list[str]:
 
 
 def select(
-    names: Sequence[str], candidates: Sequence[Sequence[str]], examples: Sequence[Example]
+    names: Sequence[str],
+    candidates: Sequence[Sequence[str]],
+    examples: Sequence[Example],
+    conditions: Conditions = Metric.conditions,
 ) -> list[Selection]:
     """For a number N, the largest τ at which corpus novelty reaches N. References play no part."""
-    novelty = Novelty()
+    novelty = Novelty().under(conditions.lang, conditions.normalize)
+
+    def words(text: str) -> str:
+        return normalize(text, conditions.lang) if conditions.normalize else text
 
     @cache
     def overlaps(index: int) -> list[float]:
-        return [source_overlap(text, examples[index].source) for text in candidates[index]]
+        source = words(examples[index].source)
+        return [source_overlap(words(text), source) for text in candidates[index]]
 
     def under(name: str, tau: float, reached: bool = True) -> Selection:
         rows = [overlaps(index) for index in range(len(examples))]
         choices = [_best_under(row, tau) if row else None for row in rows]
         fallbacks = tuple(index for index, row in enumerate(rows) if row and min(row) >= tau)
-        return Selection(name, choices, tau, reached, fallbacks)
+        return Selection(name, choices, tau, reached, fallbacks, conditions.normalize)
 
     @cache
     def novelty_at(tau: float) -> float:

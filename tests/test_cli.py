@@ -128,3 +128,11 @@ def test_the_yaml_files_hold_the_same_defaults_as_the_classes():
         stored = yaml.safe_load((ROOT / f"bench/conf/{name}.yaml").read_text())
         del stored["_target_"]
         assert stored == settings
+
+
+def test_a_users_file_is_not_hidden_by_one_of_ours(cli, tmp_path):
+    (tmp_path / "conf/metric").mkdir(parents=True)
+    (tmp_path / "conf/metric/wer.yaml").write_text("_target_: bench.metrics.IoU\n")
+    cli("--config-dir=conf", "system=copy", "metrics=[wer,novelty]", "+task.name=support")
+    assert leaderboard(tmp_path / "runs")[0]["wer"] == "100.0000"
+    assert "novelty" in cli("compare", "a=copy", "b=copy", "task=support").stdout

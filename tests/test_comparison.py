@@ -143,3 +143,25 @@ def test_self_bleu_needs_a_system_that_ranks(tmp_path):
     [row, *_] = run(Scripted(), Pairs([["a b c d"]]), metrics=[SelfBLEU()], runs_dir=tmp_path).rows
     expected = sacrebleu.sentence_bleu("a b c d", ["d c b a"]).score
     assert row.scores["self_bleu"].value == pytest.approx(expected)
+
+
+def test_a_handful_of_examples_gets_no_p_value(runs):
+    few, enough = (compare(RowPair(runs, "copy", "truncate", n=n))["iou"] for n in (9, 10))
+    assert few.a == 100 and np.isnan([few.p, few.low, few.high]).all() and enough.p < 0.01
+
+
+def test_a_corpus_metric_can_be_the_measure_of_meaning(runs):
+    subsets = diversity(RowPair(runs, "copy", "copy"), ["wer"], [0, 0.01], meaning="novelty")
+    assert [subset.n for subset in subsets] == [50, 0]
+
+
+def test_normalize_reaches_the_selection_and_keeps_its_own_rows(tmp_path):
+    task, system = Pairs([["L'homme qu'il a vu n'est pas l'ami d'Anne."]]), Scripted()
+    task.lang, copy = "fr", "l' homme qu' il a vu n' est pas l' ami d' anne ."
+    system.script = lambda source: [copy, "Anne ne le connaît pas."]
+    options = {"metrics": [WER()], "selections": [45], "runs_dir": tmp_path}
+    chosen = [
+        run(system, task, normalize=flag, **options).rows[0].outputs for flag in (False, True)
+    ]
+    assert chosen == [[copy], ["Anne ne le connaît pas."]]
+    assert [row["settings"] for row in leaderboard(tmp_path)] == ["", "normalize=True"]

@@ -74,6 +74,12 @@ TASK_FILES = {
     "plain.csv": table([HEADER, *ROWS]),
     "semicolons.csv": table([[" Source ", "REFERENCE 1", "Reference 2"], *ROWS], delimiter=";"),
     "titled.csv": table([["My pairs"], [], HEADER, ROWS[0], [], ["", "", ""], *ROWS[1:]]),
+    "wide title.csv": table([["Source", "Quora", "2017"], [], HEADER, *ROWS]),
+    "wide title.txt": table([["Pairs", "March", "v2"], [*HEADER[:2], "Reference 2"], *ROWS]),
+    "long name.txt": table([[*HEADER, "Is this a duplicate?"], *([*r, 1] for r in ROWS)]),
+    "tuples.csv": table(
+        [["source", "references", "reference_lang"], *([r[0], (*r[1:], None), "en"] for r in ROWS)]
+    ),
     "quoted.tsv": table([HEADER, *ROWS], delimiter="\t", quoting=csv.QUOTE_ALL),
     "unquoted.tsv": lines(map("\t".join, [HEADER, *ROWS])),
     "table.txt": table([HEADER, *ROWS], delimiter="\t"),
@@ -91,6 +97,9 @@ OUTPUT_FILES = {
     "lists.jsonl": json_lines([text] for text in OUTPUTS),
     "lists.txt": json_lines([text] for text in OUTPUTS),
     "texts.jsonl": json_lines(OUTPUTS),
+    "texts.txt": lines(json.dumps(text or None) for text in OUTPUTS),
+    "titled column.csv": table([["Run 3"], ["output"], *([text] for text in OUTPUTS)]),
+    "titled ids.csv": table([["Predictions"], ["id", "output"], *enumerate(OUTPUTS)]),
     "list.json": json.dumps(OUTPUTS) + "\n",
     "by id.jsonl": json_lines({"id": i, "Output": OUTPUTS[i] or None} for i in (2, 0, 1)),
     "scored.jsonl": json_lines({"candidates": [{"text": t, "score": 1}]} for t in OUTPUTS),
@@ -123,7 +132,7 @@ def test_every_form_of_outputs_gives_its_texts(tmp_path, name):
 def test_workbooks_are_read_from_the_sheet_with_the_table(tmp_path):
     data = workbook([["Notes"]], [["My pairs"], [], [None, *HEADER], *([None, *r] for r in ROWS)])
     assert FileTask(save(tmp_path, "a.xlsx", data)).examples() == EXAMPLES
-    path = save(tmp_path, "b.xlsx", workbook([["output"], ["two\nlines"], [None], [42]]))
+    path = save(tmp_path, "b.xlsx", workbook([["Run 3"], ["output"], ["two\nlines"], [None], [42]]))
     assert read_outputs(path, "auto", None, SPLIT) == [["two\nlines"], [""], ["42"]]
 
 
@@ -159,6 +168,14 @@ def test_a_task_without_references_has_default_metrics_that_need_none(cli, tmp_p
         ("a.csv", "source,reference\n,lonely\n", "line 2: the source is blank"),
         ("a.csv", "source,reference\nWell, hello,hi\n", "line 2: 3 cells"),
         ("a.csv", "id,source\n1,a\n1,b\n", "line 3: the id 1 was used before"),
+        ("a.csv", "source,reference\na,b\nSource,Reference\n", "line 3 repeats the header"),
+        ("a.csv", "source,reference\na,[{'text': 'b'}]\n", "a text or a list of texts"),
+        ("a.tsv", 'source\tr1\tr2\n"Go\tx\nIs it 5"\ty\n', "a quote has joined"),
+        ("a.txt", "My questions\nsource\na\nb\n", "may be a table"),
+        ("a.txt", "Source, please\nWell, no\nYes\n", "may be a table"),
+        ("a.txt", "“café”\n".encode() + "thé\n".encode("cp1252"), "line 2 has bytes"),
+        ("a.txt", b"\x81\x9d abc \xe9", "unknown encoding"),
+        ("a.tsv", "```\nsource\treference\na\tb\n```\n", "line 4 is a Markdown fence"),
         ("a.csv", "source\n", "has no examples"),
         ("a.jsonl", '{"src": "a"}\n', "line 1: expected an object with a field 'source'"),
         ("a.jsonl", '{"source": "a", "references": [1]}\n', "expected text, and found 1"),
@@ -196,6 +213,7 @@ def test_reference_files_must_line_up(tmp_path):
     [
         ("o.txt", "a\nb\n", r"o\.txt has 2 outputs, but pairs\.tsv has 3 examples"),
         ("o.txt", "a\n\nb\nc\n", "has 4 outputs"),
+        ("o.csv", 'output\nA\n""\nC\nD\n', "has 4 outputs"),
         ("o.txt", "", "has 0 outputs"),
         ("o.txt", "0\ta\n1\tb\n2\tc\n", "looks like a table"),
         ("o.txt", "['a']\n['b']\n['c']\n", "not valid JSON"),
@@ -210,6 +228,22 @@ def test_reference_files_must_line_up(tmp_path):
 def test_outputs_that_do_not_line_up_are_refused(tmp_path, name, content, message):
     with pytest.raises(BenchError, match=message):
         read_outputs(save(tmp_path, name, content), "auto", None, SPLIT)
+
+
+def test_a_blank_is_never_taken_out_to_make_the_count_fit(tmp_path):
+    limited, blank_source = Split("t", "en", EXAMPLES, 2), Split("t", "en", EXAMPLES, 3, [1])
+    path = save(tmp_path, "o.csv", 'output\nA\n""\nC\n')
+    assert read_outputs(path, "auto", None, limited) == [["A"], [""], ["C"]]
+    with pytest.raises(BenchError, match="may be outputs"):
+        read_outputs(save(tmp_path, "o.csv", "output\nA\n\nC\n"), "auto", None, limited)
+    with pytest.raises(BenchError, match="lacks lines"):
+        read_outputs(save(tmp_path, "o.txt", "A\n\nB\n"), "auto", None, blank_source)
+
+
+def test_a_named_field_is_the_only_one_and_a_blank_best_candidate_stays(tmp_path):
+    path = save(tmp_path, "o.csv", "gpt,gpt2,output_1,output_2\n" + "a,b,,second\n" * 3)
+    assert read_outputs(path, "auto", "gpt", SPLIT)[0] == ["a"]
+    assert read_outputs(path, "auto", None, SPLIT)[0] == ["", "second"]
 
 
 def test_outputs_may_cover_just_the_limit(tmp_path):

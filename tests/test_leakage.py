@@ -26,6 +26,10 @@ FILES = {
     "broken cells.csv": table([[cell.replace(" ", "\n", 1) for cell in row] for row in ROWS]),
     "a.jsonl": json_lines({"src": a, "more": {"trg": [b]}} for a, b in ROWS),
     "a.json": json.dumps(ROWS, indent=1),
+    "wrapped.json": json.dumps({"data": ROWS}),
+    "columns.json": json.dumps({side: [row[side] for row in ROWS] for side in (0, 1)}),
+    "lists.csv": table([a, [b, "other"]] for a, b in ROWS),
+    "moses.tsv": lines(map("\t".join, ROWS)).replace('"', " &quot; "),
     "a.xlsx": workbook(ROWS[:2], ROWS[2:]),
 }
 

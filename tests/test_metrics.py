@@ -230,3 +230,12 @@ def test_normalizing_leaves_the_other_metrics_alone():
 def test_outputs_formatted_unlike_the_sources_are_noticed(output, source, lang, expected):
     found = formatting_differences([output], [source], lang)
     assert [sentence.partition(",")[0] for sentence in found] == expected
+
+
+def test_ter_cuts_long_texts_and_counts_them():
+    metric, long = by_name("ter"), " ".join(map(str, range(2000)))
+    totals = metric.measure(
+        [f"{long} end", "a b"], [Example(0, "", [long]), Example(1, "", ["a c"])]
+    ).sum(0)
+    assert metric.aggregate(totals, 2) == pytest.approx(100 / 202)
+    assert metric.remarks(totals) == {"cut to 200 words": 1}

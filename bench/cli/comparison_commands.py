@@ -2,9 +2,9 @@
 
 import csv
 import io
+import math
 from pathlib import Path
 
-from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from bench.cli.building import as_list, import_metric
@@ -38,9 +38,8 @@ def compare_diversity(config: DictConfig) -> None:
 def _pair(config: DictConfig) -> RowPair:
     if config.a is None or config.b is None:
         raise BenchError("Name two rows of the leaderboard, such as a=rd@45 b=copy.")
-    task = config.task.get("name") if "task" in config else None
-    task = task or HydraConfig.get().runtime.choices["task"]
-    filters = {"task": task and str(task), "split": config.split, "seed": config.seed}
+    task = None if config.task_name is None else str(config.task_name)
+    filters = {"task": task, "split": config.split, "seed": config.seed}
     return RowPair(str(config.runs_dir), str(config.a), str(config.b), n=config.limit, **filters)
 
 
@@ -55,12 +54,21 @@ def _metrics(config: DictConfig) -> list[str] | None:
 
 def _cells(n: int, column: str, d: Difference) -> list[str]:
     numbers = (d.a, d.b, d.a - d.b, d.low, d.high, d.p)
-    return [str(n), as_text_cell(column), *(f"{number:.3f}" for number in numbers)]
+    return [
+        str(n),
+        as_text_cell(column),
+        *("" if math.isnan(number) else f"{number:.3f}" for number in numbers),
+    ]
 
 
 def _report(config: DictConfig, pair: RowPair, header: list[str], rows: list[list[str]]) -> None:
     title = f"a = {pair.a.address}, b = {pair.b.address}, on the {pair.n} examples that they share"
-    show_table(title, header, rows, "low, high: the 95% interval of a - b. p: two-sided.")
+    show_table(
+        title,
+        header,
+        rows,
+        "low, high: the 95% interval of a - b. p: two-sided. Blank under 10 examples.",
+    )
     if config.output is not None:
         text, names = io.StringIO(), [as_text_cell(row.address) for row in (pair.a, pair.b)]
         lines = [["row_a", "row_b", *header], *(names + row for row in rows)]

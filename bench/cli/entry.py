@@ -1,6 +1,7 @@
 """`python -m bench [verb] key=value ...`: pick the verb, hand over to Hydra, report faults."""
 
 import os
+import re
 import sys
 
 import hydra
@@ -9,7 +10,7 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from bench.cli.commands import COMMANDS, run_job
-from bench.cli.overrides import explain, prepare_overrides
+from bench.cli.overrides import explain, prefer_users_files, prepare_overrides
 from bench.errors import BenchError, unknown_name
 from bench.version import __version__
 
@@ -29,7 +30,9 @@ def main() -> int:
         if verb not in COMMANDS:
             raise unknown_name("command", verb, COMMANDS)
         flags, overrides = _split_flags(arguments)
-        _launch(verb, [*flags, *prepare_overrides(overrides)])
+        if verb in ("compare", "diversity"):  # There it is a label in the leaderboard, not a file.
+            overrides = [re.sub("^task=", "task_name=", override) for override in overrides]
+        _launch(verb, [*prefer_users_files(flags), *prepare_overrides(overrides)])
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the exit flush raises.
         return 1

@@ -1,5 +1,7 @@
 """Checking overrides before Hydra sees them, and putting its complaints in a user's terms."""
 
+from pathlib import Path
+
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig
@@ -31,6 +33,19 @@ def prepare_overrides(overrides: list[str]) -> list[str]:
         # A metric's file is loaded only once `metrics` is known, so its keys do not exist yet.
         prepared.append(f"++{override}" if key.startswith("metric.") else override)
     return prepared
+
+
+def prefer_users_files(flags: list[str]) -> list[str]:
+    """Hydra looks in `--config-dir` last, so a new file of ours would hide one of the user's."""
+    flags = [part for f in flags for part in (f.split("=", 1) if f.startswith("-") else [f])]
+    place = next((i for i, flag in enumerate(flags[:-1]) if flag in ("--config-dir", "-cd")), None)
+    if place is None or {"--config-path", "-cp"}.intersection(flags):
+        return flags
+    theirs, ours = Path(flags[place + 1]).resolve(), Path(__file__).parents[1] / "conf"
+    if not any((ours / path.relative_to(theirs)).exists() for path in theirs.glob("*/*.yaml")):
+        return flags
+    swapped = ["--config-path", str(theirs), "--config-dir", str(ours)]
+    return [*flags[:place], *swapped, *flags[place + 2 :]]
 
 
 def explain(error: Exception) -> str:

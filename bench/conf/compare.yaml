@@ -1,10 +1,10 @@
 defaults:
   - common
   - _self_
-  - task: null  # With split and seed, it narrows the choice of rows.
 
 a: null  # A row: its system, such as rd@45, or its folder with any @selection.
 b: null
+task_name: null  # Or task=. With split and seed, it narrows the choice of rows.
 split: null
 seed: null
 limit: null  # Compare on the first so many shared examples.

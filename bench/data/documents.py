@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from bench.data.spreadsheet import ZIP_MAGIC, workbook_as_csv
-from bench.data.table import column_key, either, find_headers
+from bench.data.table import (
+    Table,
+    column_key,
+    either,
+    find_headers,
+    first_rows,
+    read_table,
+    without_title,
+)
 from bench.data.text import decode, format_suffix, json_values, read_bytes, split_lines
 from bench.errors import BenchError, require_choice
 
@@ -19,6 +28,8 @@ MAX_CHARACTERS = 10_000  # In one text. Several metrics take quadratic time.
 _FORMATS = ("auto", "text", "jsonl", "csv", "tsv")
 _SUFFIXES = {"jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl", "csv": "csv", "tsv": "tsv"}
 _JSON_START = re.compile(r'\s*(\{\s*["\']|\[\s*(["\'{[\]]|null))')
+_CONTAINER = re.compile(r"[\[({].*['\"].*[\])}]", re.DOTALL)
+_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(?:None|null|nan|NaN)\b""")
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,22 @@ class Document:
                 return [(f"{self.name}, item {number}", item) for number, item in items]
         return [(f"{self.name}, line {n}", value) for n, value in json_values(self.text, self.name)]
 
+    def table(self, landmarks: Sequence[str]) -> Table:
+        table = read_table(self.text, self.name, landmarks)
+        names = list(map(column_key, table.header))
+        for line, row in zip(table.lines, table.rows, strict=True):
+            if (
+                row[0].strip().casefold() == table.header[0].strip().casefold()
+                and list(map(column_key, row)) == names
+            ):
+                raise BenchError(f"{self.name}, line {line} repeats the header. Remove it.")
+            if table.delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in row):
+                raise BenchError(
+                    f"{self.name}, line {line}: a quote has joined several rows into one. Give "
+                    "every row all its tabs, or put each cell that holds a quote in quotes."
+                )
+        return table
+
 
 def open_document(path: Path, form: str, landmarks: Sequence[str], setting: str) -> Document:
     """`landmarks` are column names that mark a table; `setting` is where the user sets `form`."""
@@ -48,12 +75,17 @@ def open_document(path: Path, form: str, landmarks: Sequence[str], setting: str)
     text = decode(data, name)
     if form == "auto":
         form = _SUFFIXES.get(format_suffix(path)) or _guess(text, landmarks)
-        if form in ("csv", "tsv") and not find_headers(text, landmarks):
-            raise BenchError(
-                f"{name} looks like a table, but has no header with a column called "
-                f"{either(landmarks)}. Add one; if each line is one text, set {setting}=text."
-            )
-    return Document(name, "table" if form in ("csv", "tsv") else form, text)
+    if form in ("text", "jsonl"):
+        return Document(name, form, text)
+    if form == "unsure":
+        raise BenchError(f"{name} may be a table or one text a line. Set {setting}=csv or text.")
+    text = without_title(text, landmarks)
+    if not find_headers(text, landmarks):
+        raise BenchError(
+            f"{name} looks like a table, but has no header with a column called "
+            f"{either(landmarks)}. Add one; if each line is one text, set {setting}=text."
+        )
+    return Document(name, "table", text)
 
 
 def as_text(value: object, place: str) -> str:
@@ -65,22 +97,33 @@ def as_text(value: object, place: str) -> str:
         raise BenchError(
             f"{place}: a text has {len(text):,} characters, over the limit of {MAX_CHARACTERS:,}."
         )
+    if re.fullmatch(r"```\w*", text):
+        raise BenchError(f"{place} is a Markdown fence. Remove it.")
     if re.search("[\ud800-\udfff]", text):
         raise BenchError(f"{place}: a text holds half of a Unicode surrogate pair.")
     return text
 
 
-def as_list(cell: str) -> list[str]:
+def as_list(cell: str, place: str) -> list[str]:
     """The texts of a table's cell: a data frame saves a list of them as `['a', 'b']`."""
-    if re.fullmatch(r"\s*\[\s*(['\"].*['\"]\s*)?\]\s*", cell, re.DOTALL):
-        with suppress(ValueError):
-            return _texts_only(json.loads(cell))
-        # NumPy leaves out the commas, and Python would then join the texts into one.
-        with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
-            literals = re.findall(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", cell)
-            ast.literal_eval(cell.strip())
-            return _texts_only([ast.literal_eval(literal) for literal in literals])
-    return [cell]
+    cell = cell.strip()
+    if cell == "[]":
+        return []
+    if not _CONTAINER.fullmatch(cell):
+        return [cell]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            parsed = ast.parse(cell, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return [cell]
+    if not isinstance(parsed, ast.List | ast.Tuple | ast.Dict):
+        return [cell]
+    if _ITEM.sub("", cell[1:-1]).replace(",", "").strip():
+        raise BenchError(f"{place}: expected a text or a list of texts, and found {cell[:40]}.")
+    with suppress(ValueError):
+        return [text if isinstance(text, str) else "" for text in json.loads(cell)]
+    # One by one: NumPy leaves out the commas, and Python would then join the texts.
+    return [ast.literal_eval(item) if item[0] in "'\"" else "" for item in _ITEM.findall(cell)]
 
 
 def fields_of(record: dict[str, Any], place: str) -> dict[str, Any]:
@@ -91,19 +134,33 @@ def fields_of(record: dict[str, Any], place: str) -> dict[str, Any]:
     return fields
 
 
-def _texts_only(values: list[Any]) -> list[str]:
-    if not all(isinstance(value, str) for value in values):
-        raise ValueError("not a list of texts")
-    return values
-
-
 def _guess(text: str, landmarks: Sequence[str]) -> str:
     """Scoring JSON or a table as if it were sentences would give a number, and a wrong one."""
     lines = [line for line in split_lines(text[: 2**20]) if line.strip()]
-    if _JSON_START.match(text) and lines[0].rstrip()[-1] in "[]{},":
+    if not lines:
+        return "text"
+    starts_as_json = _JSON_START.match(text) and lines[0].rstrip()[-1] in "[]{},"
+    if starts_as_json or all(map(_is_json, lines[:100])):
         return "jsonl"
-    # Among sentences, a line may start with "Source, ..."; a header has only short names.
-    for _, header in find_headers(text, landmarks).values():
-        if all(len(cell.split()) <= 3 and cell.strip()[-1:] not in [*".?!"] for cell in header):
+    untitled = without_title(text[: 2**20], landmarks)
+    for delimiter, (position, header) in find_headers(untitled, landmarks).items():
+        if len(header) == 1:
+            return "csv" if column_key(lines[0].strip('"')) == column_key(header[0]) else "unsure"
+        below = [row for row in first_rows(untitled)[delimiter][position + 1 :] if row]
+        if (
+            below
+            and all(len(row) == len(header) for row in below[:-1] or below)
+            and len(below[-1]) > 1
+        ):
             return "csv"
+        # Among sentences, a line may start with "Source, ..."; a header has only short names.
+        if all(len(cell.split()) <= 3 and cell.strip()[-1:] not in [*".?!"] for cell in header):
+            return "csv" if delimiter == "\t" else "unsure"
     return "tsv" if 2 * sum("\t" in line.strip() for line in lines) > max(len(lines), 1) else "text"
+
+
+def _is_json(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line), str | list | dict | None)
+    except (ValueError, RecursionError):
+        return False

@@ -1,6 +1,7 @@
 """`task=file`: the user's own sources and references."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -8,11 +9,14 @@ from typing import Any
 
 from bench.data.base import REFERENCE_METRICS, SOURCE_METRICS, Example, Task
 from bench.data.documents import Document, as_list, as_text, fields_of, open_document
-from bench.data.table import column_key, read_table
+from bench.data.table import column_key
 from bench.data.text import split_lines
 from bench.errors import BenchError
 
 log = logging.getLogger(__name__)
+
+_PLAIN_ENDING = re.compile(r"s?|[_.-]?\d+|_[a-z]")
+_ABOUT_REFERENCES = re.compile(r"_(id|count|len|length|score|url|lang|language|type|label)s?$")
 
 _Row = tuple[str, object, object, list[Any]]  # Its place, id, source and references.
 
@@ -42,6 +46,7 @@ class FileTask(Task):
         self._path, self._format = Path(str(path)).expanduser(), format
         self._reference_files = [Path(str(file)).expanduser() for file in files if file]
         self._source, self._reference = column_key(str(source)), column_key(str(reference))
+        self._doubtful: set[str] = set()
         self.lang = lang.lower().replace("_", "-").partition("-")[0]
 
     def default_metrics(self) -> Sequence[str]:
@@ -61,6 +66,8 @@ class FileTask(Task):
         document = open_document(self._path, self._format, [self._source], "task.format")
         if self._reference_files and document.form != "text":
             raise BenchError(f"task.references needs {self._path} to have one text a line.")
+        if self._source != "source" and document.form == "text":
+            raise BenchError(f"{self._path} has no header with a column called {self._source}.")
         readers = {"text": self._lines, "jsonl": self._records, "table": self._rows}
         examples: dict[str, Example] = {}
         for place, given_id, source, others in readers[document.form](document):
@@ -107,16 +114,22 @@ class FileTask(Task):
             yield place, fields.get("id"), fields[self._source], references
 
     def _rows(self, document: Document) -> Iterator[_Row]:
-        table = read_table(document.text, document.name, [self._source])
+        table = document.table([self._source])
         source, ids = table.column(self._source) or 0, table.column("id")
         names = [name for name in table.header if self._holds_references(column_key(name))]
         columns = [index for index, name in enumerate(table.header) if name in names]
-        log.info("%s: references are in %s.", document.name, names or "no column")
         for line, row in zip(table.lines, table.rows, strict=True):
-            references = [text for column in columns for text in as_list(row[column])]
-            given_id = None if ids is None else row[ids]
-            yield f"{document.name}, line {line}", given_id, row[source], references
+            place = f"{document.name}, line {line}"
+            references = [text for column in columns for text in as_list(row[column], place)]
+            yield place, None if ids is None else row[ids], row[source], references
 
     def _holds_references(self, key: str) -> bool:
-        is_about_them = key.endswith(("_id", "_ids", "_count", "_length", "_score", "_url"))
-        return key.startswith(self._reference) and key != self._source and not is_about_them
+        ending = key.removeprefix(self._reference)
+        if ending == key or key == self._source or _ABOUT_REFERENCES.search(ending):
+            return False
+        if not _PLAIN_ENDING.fullmatch(ending) and key not in self._doubtful:
+            self._doubtful.add(key)
+            log.warning(
+                "%s: '%s' is scored as a reference; rename it if it is not.", self._path, key
+            )
+        return True

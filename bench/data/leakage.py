@@ -1,6 +1,7 @@
 """How many of a split's sentences a training file holds. Quora's splits leak into each other."""
 
 import csv
+import html
 import io
 import json
 import re
@@ -11,11 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from bench.data.base import Example
+from bench.data.documents import as_list
 from bench.data.spreadsheet import ZIP_MAGIC, workbook_as_csv
 from bench.data.text import decode, read_bytes, split_lines, wording
 from bench.errors import BenchError
 
 _SEPARATOR = re.compile(r"\t|\|\|\||</s>|<sep>|\[SEP\]")
+_BRACKET = re.compile("-[LR][RSC]B-", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,14 @@ def find_leakage(examples: Sequence[Example], paths: Sequence[str | Path]) -> Le
 
     Several files of one length are taken to go line for line.
     """
-    keys = [(wording(e.source), {wording(r) for r in e.references} - {""}) for e in examples]
+    keys = [(_key(e.source), {_key(r) for r in e.references} - {""}) for e in examples]
     wanted = {key for source, references in keys for key in (source, *references)} - {""}
     rows: dict[str, set[tuple[int, int]]] = {key: set() for key in (*wanted, "")}
     for path in paths:
         text = _read(Path(path).expanduser())
         length = len(split_lines(text))
         for line, field in _fields(text):
-            if (key := wording(field)) in wanted:
+            for key in wanted.intersection(map(_key, [field, *_listed(field)])):
                 rows[key].add((length, line))
 
     def ids(found: list[bool]) -> list[str]:
@@ -52,6 +55,17 @@ def find_leakage(examples: Sequence[Example], paths: Sequence[str | Path]) -> Le
     pairs = [any(rows[source] & rows[key] for key in others) for source, others in keys]
     either = [one or other for one, other in zip(sources, references, strict=True)]
     return Leakage(len(examples), ids(sources), ids(references), ids(either), ids(pairs))
+
+
+def _key(text: str) -> str:
+    """Without the escapes of the Moses and Treebank tokenisers either."""
+    return wording(_BRACKET.sub("", html.unescape(text)))
+
+
+def _listed(cell: str) -> list[str]:
+    with suppress(BenchError):
+        return as_list(cell, "") if cell.startswith(("[", "(")) else []
+    return []
 
 
 def _read(path: Path) -> str:
@@ -67,8 +81,11 @@ def _fields(text: str) -> Iterator[tuple[int, str]]:
     """The file's texts under every reading of it, since a wrong guess would report no leak."""
     with suppress(ValueError, RecursionError):
         if isinstance(whole := json.loads(text), list | dict):
-            items = whole if isinstance(whole, list) else whole.values()
-            yield from ((i, field) for i, item in enumerate(items) for field in _strings(item))
+            # An object may hold a list of rows, or a list for each column.
+            for part in [whole] if isinstance(whole, list) else whole.values():
+                items = part.values() if isinstance(part, dict) else part
+                for row, item in enumerate(items if isinstance(part, list | dict) else [part]):
+                    yield from ((row, field) for field in _strings(item))
             return
     for number, line in enumerate(split_lines(text), start=1):
         fields = [line, *_SEPARATOR.split(line)]

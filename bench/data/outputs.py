@@ -8,7 +8,7 @@ from typing import Any
 
 from bench.data.base import Split
 from bench.data.documents import Document, as_list, as_text, fields_of, open_document
-from bench.data.table import column_key, from_text_cell, read_table
+from bench.data.table import column_key, from_text_cell
 from bench.data.text import split_lines, wording
 from bench.errors import BenchError
 
@@ -39,10 +39,11 @@ def read_outputs(path: Path, form: str, field: str | None, split: Split) -> list
     else:
         entries = _rows(document, names, landmarks, counts)
     if len(entries) not in counts:
+        hint = " With a column 'id', no blank row is lost." if document.form == "table" else ""
         scored = f", of which limit scores {split.scored:,}" if counts[1:] else ""
         raise BenchError(
             f"{path} has {len(entries):,} outputs, but {split.name} has {counts[0]:,} "
-            f"examples{scored}. Give one for each example, in order."
+            f"examples{scored}. Give one for each example, in order.{hint}"
         )
     return [entry.texts for entry in _in_order(entries, split)]
 
@@ -51,9 +52,12 @@ def _lines(document: Document, counts: list[int], blank_sources: Sequence[int]) 
     """A blank line is an empty output, unless it is surplus at the end or its source was blank."""
     numbered = list(enumerate(split_lines(document.text)))
     skipped = set(blank_sources)
-    if len(numbered) not in counts and not any(
-        line.strip() for i, line in numbered if i in skipped
-    ):
+    if {line.strip() for index, line in numbered if index in skipped} == {""}:
+        if len(numbered) in counts:
+            raise BenchError(
+                f"{document.name} is blank where the sources are, but then lacks lines. Remove "
+                "the blank lines from the sources, and give one output for each that is left."
+            )
         numbered = [(index, line) for index, line in numbered if index not in skipped]
     if len(numbered) > counts[0] and not any(line.strip() for _, line in numbered[counts[0] :]):
         numbered = numbered[: counts[0]]
@@ -73,7 +77,7 @@ def _records(document: Document, names: list[str]) -> Iterator[_Entry]:
         texts = [text for key in keys for text in _candidates(fields[key], place)]
         given_id = None if fields.get("id") is None else str(fields["id"])
         source = as_text(fields["source"], place) if "source" in fields else None
-        yield _Entry(place, texts, given_id, source)
+        yield _Entry(place, _without_padding(texts), given_id, source)
 
 
 def _candidates(value: Any, place: str) -> list[str]:
@@ -85,7 +89,7 @@ def _candidates(value: Any, place: str) -> list[str]:
 def _rows(
     document: Document, names: list[str], landmarks: list[str], counts: list[int]
 ) -> list[_Entry]:
-    table = read_table(document.text, document.name, landmarks)
+    table = document.table(landmarks)
     keys = _output_keys(list(map(column_key, table.header)), names, document.name)
     columns, ids, sources = (
         [table.column(k) or 0 for k in keys],
@@ -94,18 +98,31 @@ def _rows(
     entries = []
     for line, row in zip(table.lines, table.rows, strict=True):
         place = f"{document.name}, line {line}"
-        texts = [as_text(from_text_cell(t), place) for c in columns for t in as_list(row[c])]
+        texts = [as_text(from_text_cell(t), place) for c in columns for t in as_list(row[c], place)]
         given = (None if column is None else row[column].strip() for column in (ids, sources))
-        entries.append(_Entry(place, [text for text in texts if text] or [""], *given))
-    # With outputs alone, a blank row may be an empty output. The count says whether it is.
-    if len(entries) not in counts and len(columns) == len(table.header):
-        for position in reversed(table.blank_rows):
+        entries.append(_Entry(place, _without_padding(texts) or [""], *given))
+    if len(columns) < len(table.header):
+        return entries
+    # With outputs alone, a blank row may be an empty output. It surely is if it is written "".
+    blanks = [before for before, cells in table.blank_rows if cells or before < len(entries)]
+    is_sure = len(columns) == 1 and any(cells for _, cells in table.blank_rows)
+    if blanks and not is_sure and {len(entries), len(entries) + len(blanks)} <= set(counts):
+        raise BenchError(f"The blank rows of {document.name} may be outputs. Add a column 'id'.")
+    if is_sure or len(entries) not in counts:
+        for position in reversed(blanks):
             entries.insert(position, _Entry(document.name, [""]))
     return entries
 
 
+def _without_padding(texts: list[str]) -> list[str]:
+    """Blanks after the last candidate only fill a row. One before it is a candidate."""
+    return texts[: max((rank + 1 for rank, text in enumerate(texts) if text), default=1)]
+
+
 def _output_keys(keys: list[str], names: list[str], place: str) -> list[str]:
     """The one field of outputs, or its numbered run: `output_1`, `output_2`, ..."""
+    if len(names) == 1 and names[0] in keys:  # The user named it, and `gpt2` is not `gpt`.
+        return names
     found: dict[str, list[tuple[int, str]]] = {}
     for key in keys:
         for name in names:

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bench.data.table import either, find_headers
+from bench.data.table import either, find_headers, without_title
 from bench.data.text import MAX_BYTES
 from bench.errors import BenchError
 
@@ -25,6 +25,7 @@ def workbook_as_csv(data: bytes, name: str, landmarks: Sequence[str] | None) -> 
         raise BenchError(f"{name} is damaged, or is a zip file other than xlsx.") from error
     if landmarks is None:
         return "".join(text for text, _ in sheets.values())
+    sheets = {key: (without_title(text, landmarks), bad) for key, (text, bad) in sheets.items()}
     found = [title for title, (text, _) in sheets.items() if find_headers(text, landmarks)]
     wanted = either(landmarks)
     if not found:
@@ -64,5 +65,6 @@ def _as_csv(sheet: Any, as_typed: Any) -> tuple[str, list[str]]:
                 faults.append(f"{cell.coordinate} holds the error {cell.value}")
             elif typed.data_type == "f" and cell.value is None and cell.data_type != "str":
                 faults.append(f"{typed.coordinate} is a formula with no stored result")
-        writer.writerow("" if cell.value is None else unescape(str(cell.value)) for cell in cells)
+        row = ["" if cell.value is None else unescape(str(cell.value)) for cell in cells]
+        writer.writerow(row if any(row) else [])  # A blank row has cells if it was formatted.
     return text.getvalue(), faults

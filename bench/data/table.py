@@ -14,7 +14,7 @@ from bench.errors import BenchError
 log = logging.getLogger(__name__)
 
 _DELIMITERS = ",\t;|"
-_ROWS_ABOVE_HEADER = 20
+_ROWS_ABOVE_HEADER, _TITLE_ROWS = 20, 3
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _QUOTED_CELL = re.compile(r' *"(?:[^"]|"")*"')
 
@@ -26,7 +26,7 @@ class Table:
     lines: list[int]  # Where each row ends in the file.
     delimiter: str
     quoted: bool  # False for tab-separated text in which a quote is an ordinary character.
-    blank_rows: list[int]  # For each that was left out, how many rows come before it.
+    blank_rows: list[tuple[int, int]]  # Those left out: the rows before each, and its cells.
 
     def column(self, name: str) -> int | None:
         """The position of a column, whatever the case of its name."""
@@ -88,6 +88,25 @@ def find_headers(text: str, landmarks: Sequence[str]) -> dict[str, tuple[int, li
     return {d: (position, row) for d, position, row in found if (position, -len(row)) == best}
 
 
+def without_title(text: str, landmarks: Sequence[str]) -> str:
+    """Blank out a title that `find_headers` would stumble on: one as wide as the header, or one
+    with a column's name in it. Line numbers stay as they were.
+    """
+    *top, rest = io.StringIO(text, newline=None).read().split("\n", 2 * _ROWS_ABOVE_HEADER)
+    is_filled = [any(map(str.isalnum, line)) for line in top]
+    best, best_rank, first = 0, (0, False), None
+    for start in [index for index, filled in enumerate(is_filled) if filled][: _TITLE_ROWS + 1]:
+        headers = find_headers("\n".join([*top[start:], rest[: 2**16]]), landmarks).values()
+        for position, header in islice(headers, 1):
+            first = first or header
+            follows_gap = header != first and not is_filled[start + position - 1]
+            if (rank := (_filled(header), follows_gap)) > best_rank:
+                best, best_rank = start, rank
+    if title := [line for line in top[:best] if any(map(str.isalnum, line))]:
+        log.info("Taking %r for a title.", title[0][:80])
+    return "\n".join([""] * best + [*top[best:], rest])
+
+
 def as_text_cell(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
@@ -120,10 +139,8 @@ def _parse(text: str, delimiter: str, quoted: bool, position: int, header: list[
             rows.append((row + [""] * len(header))[: len(header)])
             lines.append(line)
         else:
-            blanks.append((len(rows), bool(row)))
-    # At the end, an empty line is nothing, but a line with "" is a row.
-    blank_rows = [before for before, has_cells in blanks if has_cells or before < len(rows)]
-    return Table(header, rows, lines, delimiter, quoted, blank_rows)
+            blanks.append((len(rows), len(row)))
+    return Table(header, rows, lines, delimiter, quoted, blanks)
 
 
 def _rows(text: str, delimiter: str, quoted: bool, spaced: bool) -> Iterator[tuple[int, list[str]]]:

@@ -49,9 +49,12 @@ def decode(data: bytes, name: str) -> str:
     text = decoded.unicode_markup
     if text is None or "\0" in text:
         raise BenchError(f"{name} is not a text file. Save it as UTF-8 text.")
-    if not (decoded.original_encoding or "utf").startswith("utf"):
+    encoding, marked = decoded.original_encoding, decoded.detector.sniffed_encoding
+    if encoding not in ("utf-8", marked) or decoded.contains_replacement_characters:
         _refuse_damaged_utf8(data, name)
-        log.warning("%s is not UTF-8; reading it as %s.", name, decoded.original_encoding)
+        if encoding != "windows-1252" or marked:  # The library would go on to guess.
+            raise BenchError(f"{name} is in an unknown encoding. Save it as UTF-8 text.")
+        log.warning("%s is not UTF-8; reading it as %s.", name, encoding)
     # Joining files leaves their marks inside, and Python's csv doubles the CR on Windows.
     return text.replace("\r\r\n", "\r\n").replace("\n\ufeff", "\n")
 

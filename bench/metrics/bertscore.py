@@ -67,8 +67,14 @@ class BERTScore(Metric):
 
     def check(self, examples: Sequence[Example]) -> None:
         super().check(examples)
-        if self._idf and len(examples) < 2:
-            raise BenchError(f"{self.name} weighs words by idf, which needs several examples.")
+        of_source = self.conditions.against_source or not self.needs_references
+        if (
+            self._idf
+            and len({t for e in examples for t in ([e.source] if of_source else e.references)}) < 2
+        ):
+            raise BenchError(
+                f"{self.name} weighs words by idf, which needs several examples that differ."
+            )
         self._vectors()
 
     def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:

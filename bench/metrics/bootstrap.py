@@ -1,5 +1,6 @@
 """Percentile bootstrap intervals and the paired test, from per-example statistics."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from bench.errors import BenchError
 from bench.metrics.base import Floats, Metric
 
 RESAMPLES = 1000
+FEWEST_TO_TEST = 10  # With fewer examples, resamples are so alike that any gap looks significant.
 _SEED = 12345  # Not the run's seed: an interval depends on the outputs alone.
 
 
@@ -19,7 +21,7 @@ class Difference:
     b: float
     low: float  # The 95% interval of a - b.
     high: float
-    p: float  # Two-sided.
+    p: float  # Two-sided. These three are NaN if there are too few examples.
 
 
 def confidence_interval(metric: Metric, statistics: Floats) -> tuple[float, float]:
@@ -31,16 +33,15 @@ def paired_bootstrap(metric: Metric, a: Floats, b: Floats) -> Difference:
     """Two systems' statistics, row for row on the same examples, are resampled together."""
     if a.shape != b.shape:
         raise BenchError(f"A paired test needs the same examples; got {len(a)} and {len(b)}.")
-    gaps = np.array(
-        [_score(metric, a[rows]) - _score(metric, b[rows]) for rows in _resamples(len(a))]
-    )
-    gaps = gaps[~np.isnan(gaps)]
     first, second = _score(metric, a), _score(metric, b)
+    gap = first - second
+    if len(a) < FEWEST_TO_TEST or math.isnan(gap):
+        return Difference(first, second, math.nan, math.nan, math.nan)
+    gaps = [_score(metric, a[rows]) - _score(metric, b[rows]) for rows in _resamples(len(a))]
+    gaps = [each for each in gaps if not math.isnan(each)]
     # Moved to centre on no difference, how often are the resamples as far out as the real gap?
-    as_far = np.abs(gaps - (first - second)) >= abs(first - second) - 1e-9
-    return Difference(
-        first, second, *_middle(gaps.tolist()), float(as_far.sum() + 1) / (len(gaps) + 1)
-    )
+    as_far = sum(abs(each - gap) >= abs(gap) - 1e-9 for each in gaps)
+    return Difference(first, second, *_middle(gaps), (as_far + 1) / (len(gaps) + 1))
 
 
 def _resamples(count: int) -> Iterator[NDArray[np.int64]]:

@@ -7,6 +7,8 @@ import sacrebleu
 from bench.data import Example
 from bench.metrics.base import Floats, Metric
 
+_MOST_TER_WORDS = 200  # Its search for shifts takes minutes on a pair ten times as long.
+
 
 class _SacreBLEUMetric(Metric):
     """sacreBLEU has no public way to a segment's statistics; its own bootstrap uses these two."""
@@ -43,3 +45,16 @@ class TER(_SacreBLEUMetric):
 
     def describe(self) -> dict[str, object]:
         return {"level": "corpus", "lowercase": True, "tokenize": "none"}
+
+    def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
+        """Edits, the reference's length, and whether any text was cut."""
+        rows = []
+        for output, example in zip(outputs, examples, strict=True):
+            texts = [text.split() for text in (output, *example.references)]
+            output, *references = (" ".join(words[:_MOST_TER_WORDS]) for words in texts)
+            [row] = super().statistics([output], [Example("", "", tuple(references))])
+            rows.append([*row, max(map(len, texts)) > _MOST_TER_WORDS])
+        return rows
+
+    def remarks(self, totals: Floats) -> dict[str, int]:
+        return {f"cut to {_MOST_TER_WORDS} words": round(totals[2])}

@@ -25,7 +25,7 @@ _SPACED_FRENCH_PUNCTUATION = re.compile(r"\w [.,](?: |$)")  # French does space 
 
 
 def normalize(text: str, lang: str = "en") -> str:
-    """Lower case and 13a tokens, the same whether or not the text was tokenised before."""
+    """Lower case and 13a tokens, after undoing the marks of other tokenisers."""
     text = _MARK.sub(lambda mark: _MARKS[mark[0]], tidy(text).lower()).translate(STRAIGHT_QUOTES)
     if lang == "fr":
         text = _FRENCH_ELISION.sub(r"\1'", text)

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from bench.errors import BenchError, require_number
 from bench.metrics.bootstrap import Difference, paired_bootstrap
 from bench.report.rows import RowPair
@@ -24,6 +26,7 @@ class Subset:
 
 def compare(pair: RowPair, metrics: Sequence[str] | None = None) -> dict[str, Difference]:
     """The paired bootstrap for each of `metrics`, or for each column that both rows have."""
+    _require(pair, metrics or [])
     differences = {}
     for column in pair.columns if metrics is None else _columns(pair, metrics):
         try:
@@ -44,14 +47,17 @@ def diversity(
     meaning: str = _MEANING,
 ) -> list[Subset]:
     """The paper's Table 2. Nonsense is diverse too, so only outputs that keep the meaning count."""
-    gate, *columns = _columns(pair, [meaning, *(metrics or _DIVERSITY)])
-    if others := [column for column in columns if _name(column) == _name(gate)]:
-        raise BenchError(f"Both {gate} and {others[0]} are stored. Name one with meaning=.")
-    _, ours, theirs = pair.statistics(gate)
+    _require(pair, [meaning, *(metrics or _DIVERSITY)])
+    gate, *others = [meaning] if meaning in pair.columns else _columns(pair, [meaning])
+    if others:
+        raise BenchError(f"Both {gate} and {others[0]} are stored. Name one: 'meaning=\"{gate}\"'")
+    metric, *statistics = pair.statistics(gate)
+    lower = np.min([[metric.aggregate(row, 1) for row in rows] for rows in statistics], axis=0)
+    columns = _columns(pair, metrics or _DIVERSITY)
     stored, subsets = {column: pair.statistics(column) for column in columns}, []
     for threshold in thresholds:
         least = 100 * require_number("A threshold", threshold, 0, 1) - 1e-3  # Rounding in float32.
-        kept = (ours[:, 0] >= least) & (theirs[:, 0] >= least)
+        kept = lower >= least
         differences = {
             column: paired_bootstrap(metric, a[kept], b[kept])
             for column, (metric, a, b) in stored.items()
@@ -62,18 +68,13 @@ def diversity(
 
 
 def _columns(pair: RowPair, names: Sequence[str]) -> list[str]:
-    """A column by its full name, or failing that, all the tagged columns of a metric."""
-    found = [
-        [name] if name in pair.columns else [c for c in pair.columns if _name(c) == name]
-        for name in names
-    ]
-    if not all(found):
+    """A metric's name stands for its tagged columns too."""
+    return [c for name in names for c in pair.columns if name in (c, c.partition("@")[0])]
+
+
+def _require(pair: RowPair, names: Sequence[str]) -> None:
+    if missing := [name for name in names if not _columns(pair, [name])]:
         raise BenchError(
             f"{pair.a.address} (n={pair.a.n}) and {pair.b.address} (n={pair.b.n}) are not both "
-            f"scored on {names[found.index([])]}. Run both with metrics=[{','.join(names)}]."
+            f"scored on {missing[0]}. Run both with metrics=[{','.join(names)}]."
         )
-    return [column for columns in found for column in columns]
-
-
-def _name(column: str) -> str:
-    return column.partition("@")[0]

@@ -84,6 +84,7 @@ def _read_entries(folder: RunFolder, root: Path) -> list[_Entry]:
             for column, score in row["metrics"].items()
         }
         all_facts = {**facts, **identity["settings"]}
+        all_facts |= {"normalize": True} if row.get("normalized") else {}
         entries.append(_Entry(cells, family, all_facts, dict(manifest["settings"]), scores))
     return entries
 

@@ -38,7 +38,7 @@ class StoredRow:
     @property
     def address(self) -> str:
         """The leaderboard's `folder`, with the selection if the system ranks."""
-        ending = self.system.removeprefix(self.identity["system"])
+        ending = "" if self.system == self.identity["system"] else f"@{self.selection}"
         return f"{self.folder.path.parent.name}/{self.folder.path.name}{ending}"
 
     @cached_property

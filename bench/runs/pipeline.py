@@ -11,6 +11,7 @@ from bench.data import Example, Split, Task
 from bench.errors import BenchError, require_bool, require_int
 from bench.hardware import Hardware
 from bench.metrics import Metric, SelfBLEU, by_name
+from bench.metrics.base import Conditions
 from bench.metrics.formatting import formatting_differences
 from bench.report import rebuild_leaderboard
 from bench.run_folder import RunFolder
@@ -88,7 +89,8 @@ def run(
             )
             if all(record.error for record in records):
                 raise BenchError(f"Every example failed. The first: {records[0].error}")
-            rows = score_and_store(system, records, scored, names, metrics, folder)
+            conditions = Conditions(task.lang, normalize)
+            rows = score_and_store(system, records, scored, names, metrics, conditions, folder)
     if not normalize:
         for difference in formatting_differences(
             rows[0].outputs, [e.source for e in scored], task.lang

@@ -8,7 +8,7 @@ import numpy as np
 
 from bench.data import Example
 from bench.metrics import Metric, SelfBLEU
-from bench.metrics.base import Floats
+from bench.metrics.base import Conditions, Floats
 from bench.metrics.bootstrap import confidence_interval
 from bench.run_folder import Record, RunFolder
 from bench.selection import TOP, Selection, select
@@ -46,11 +46,14 @@ def score_and_store(
     examples: Sequence[Example],
     selections: Sequence[str],
     metrics: Sequence[Metric],
+    conditions: Conditions,
     folder: RunFolder,
 ) -> list[Row]:
     candidates = [[candidate["text"] for candidate in record.candidates] for record in records]
     rows = []
-    for selection in select(selections if system.ranked else [TOP], candidates, examples):
+    for selection in select(
+        selections if system.ranked else [TOP], candidates, examples, conditions
+    ):
         outputs = selection.outputs(candidates)
         row = Row(
             system=f"{system.name}@{selection.name}" if system.ranked else system.name,
@@ -109,6 +112,7 @@ def _store(
         "failed": row.failed,
         "empty": row.empty,
         "tau": row.tau,
+        "normalized": selection.normalized,
         "reached": row.reached,
         "fallbacks": len(selection.fallbacks),
         "metrics": {
@@ -117,8 +121,8 @@ def _store(
         },
     }
     # Scores last, so that every stored score has its statistics.
-    folder.merge("statistics", n, {selection.name: per_example})
-    folder.merge("scores", n, {selection.name: summary})
+    folder.merge("statistics", n, {selection.key: per_example})
+    folder.merge("scores", n, {selection.key: summary})
 
 
 def _provenance(metric: Metric) -> dict[str, Any]:
