@@ -3,20 +3,26 @@
 from bench.data.base import Example, Split, Task
 from bench.data.export import export
 from bench.data.file import FileTask
+from bench.data.iwslt import IWSLT
 from bench.data.leakage import find_leakage
+from bench.data.paranmt import ParaNMT
 from bench.data.published import QuoraDiffuSeq, QuoraUPSA
 from bench.data.quora import Quora
 from bench.data.sample import Sample
+from bench.data.tatoeba import Tatoeba
 
 __all__ = [
+    "IWSLT",
     "Example",
     "FileTask",
+    "ParaNMT",
     "Quora",
     "QuoraDiffuSeq",
     "QuoraUPSA",
     "Sample",
     "Split",
     "Task",
+    "Tatoeba",
     "export",
     "find_leakage",
 ]

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from bench.data.base import REFERENCE_METRICS, Example, Task, pairs_hash
-from bench.data.download import download
+from bench.data.streaming import fetch
 from bench.data.text import json_records, read_text, split_lines
 from bench.errors import BenchError
-from bench.storage import locked
 
 
 class _PublishedSplit(Task):
@@ -44,16 +43,7 @@ class _PublishedSplit(Task):
         paths = [folder / (name + end) for folder in folders for end in ("", ".gz")]
         if found := next(filter(Path.is_file, paths), None):
             return found
-        try:
-            with locked(folders[0]):
-                if not paths[0].is_file():  # Another job may have fetched it while we waited.
-                    download(f"{self._url}/{name}", paths[0], lambda p: self._checked(p, name))
-        except (BenchError, OSError) as error:
-            raise BenchError(
-                f"{name} could not be downloaded: {error}\nPut it (plain or gzipped) in "
-                f"{folders[0]}, or set data_dir. task=sample needs no download."
-            ) from error
-        return paths[0]
+        return fetch(f"{self._url}/{name}", paths[0], lambda p: self._checked(p, name), "that file")
 
 
 class QuoraDiffuSeq(_PublishedSplit):

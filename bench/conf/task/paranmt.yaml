@@ -1,0 +1,2 @@
+_target_: bench.data.ParaNMT
+url: null  # A mirror of the folder with its files.

@@ -1,0 +1,3 @@
+_target_: bench.data.Tatoeba
+lang: en  # en or fr
+url: null  # A mirror of its archive.

@@ -1,0 +1,116 @@
+"""IWSLT 2016's English-French TED talks (Cettolo et al., 2016)."""
+
+import hashlib
+import html
+import re
+import tarfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bench.data.base import SOURCE_METRICS, Example, Task, pairs_hash
+from bench.data.parallel import Pair, ParallelCorpus, aligned
+from bench.data.streaming import fetch, find, stream_lines
+from bench.data.text import read_text, tidy
+from bench.errors import BenchError, require_choice
+from bench.storage import atomic_path
+
+URL = (
+    "https://drive.usercontent.google.com/download"
+    "?id=1l5y6Giag9aRPwGtuZHswh3w5v3qEz8D8&export=download&confirm=t"
+)
+MD5 = "c393ed3fc2a1b0f004b3331043f615ae"
+SHA256 = {
+    ("test", "en"): "0636d6fa7c14512038265093fce79f57e66e33f07fbca29eff321d194d291133",
+    ("test", "fr"): "86c8ce7dd3708487169d7143eb564ade7ee1f1a27f59bdf2c3f9099df17888f2",
+    ("dev", "en"): "56989441a1a503e0718a592b31a152b944bfd707d1ee1f9305de8caf88ce9e60",
+    ("dev", "fr"): "32643f4df01f8d700d3ce133af5298d48dbb1743826afacbce1b6143f951aabb",
+}
+# The PARAvMF paper names no years, but these two have its 2,331 segments.
+_SETS = {"test": ("tst2013", "tst2014"), "dev": ("dev2010",)}
+_LANGS = ("en", "fr")
+_SEGMENT = re.compile(r"<seg\b[^>]*>(.*?)</seg>", re.DOTALL)  # Not every set is well-formed XML.
+_SLICE = "train-30k/train.{}"
+
+
+class IWSLT(Task):
+    """Transcripts in one language. There are no references."""
+
+    name = "iwslt"
+    splits = ("test", "dev")
+
+    def __init__(self, lang: str = "en", url: str | None = None) -> None:
+        self.lang, self._url = require_choice("language of iwslt", lang, _LANGS), url
+
+    def default_metrics(self) -> Sequence[str]:
+        return SOURCE_METRICS
+
+    def read(self, split: str, data_dir: Path) -> list[Example]:
+        names = [f"IWSLT16.TED.{name}.fr-en.{self.lang}.xml" for name in _SETS[split]]
+        paths = [_locate(data_dir, [name], self._url) for name in names]
+        segments = [_plain(text) for path in paths for text in _SEGMENT.findall(read_text(path))]
+        if pairs_hash([text] for text in segments) != SHA256[split, self.lang]:
+            raise BenchError(f"{' or '.join(map(str, paths))} is cut short or edited.")
+        return [Example(str(index), text) for index, text in enumerate(segments)]
+
+
+class IWSLTCorpus(ParallelCorpus):
+    """The `train.tags` files; or with `sample`, a slice of them in `train-30k/`."""
+
+    def __init__(self, data_dir: Path, sample: bool = False, url: str | None = None) -> None:
+        self._data_dir, self._sample, self._url = data_dir, sample, url
+
+    def files(self) -> list[Path]:
+        if not self._sample:
+            return [
+                _locate(
+                    self._data_dir,
+                    [f"train.tags.fr-en.{lang}", f"train.tags.en-fr.{lang}"],
+                    self._url,
+                )
+                for lang in _LANGS
+            ]
+        found = [find(self._data_dir / "iwslt", [_SLICE.format(lang)]) for lang in _LANGS]
+        if not all(found):
+            raise BenchError(
+                f"iwslt_sample needs {self._data_dir}/iwslt/{_SLICE.format('{en,fr}')}."
+            )
+        return list(filter(None, found))
+
+    def pairs(self) -> Iterator[Pair]:
+        one, other = self.files()
+        for english, french in aligned(
+            stream_lines(one), stream_lines(other), str(one), str(other)
+        ):
+            if not english.lstrip().startswith("<"):  # A talk's title, address and so on.
+                yield _plain(english), _plain(french)
+
+
+def _plain(text: str) -> str:
+    return tidy(html.unescape(text))
+
+
+def _locate(data_dir: Path, names: list[str], url: str | None) -> Path:
+    folder = data_dir / "iwslt"
+    if not find(folder, names):
+        _unpack(fetch(url or URL, folder / "2016-01.tgz", _check, f"{names[0]}, or that archive,"))
+    if found := find(folder, names):
+        return found
+    raise BenchError(f"{folder / '2016-01.tgz'} does not hold {names[0]}.")
+
+
+def _check(path: Path) -> None:
+    with path.open("rb") as file:
+        if hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest() != MD5:
+            raise BenchError(f"{path} is not IWSLT's 2016-01.tgz.")
+
+
+def _unpack(path: Path) -> None:
+    """The archive holds an archive for each pair of languages."""
+    _check(path)
+    with tarfile.open(path) as outer:
+        for member in (each for each in outer if each.name.endswith("/fr-en.tgz")):
+            with tarfile.open(fileobj=outer.extractfile(member)) as inner:
+                for file in inner:
+                    if file.isfile() and (content := inner.extractfile(file)):
+                        with atomic_path(path.parent / "fr-en" / Path(file.name).name) as target:
+                            target.write_bytes(content.read())

@@ -1,0 +1,46 @@
+"""A sample of ParaNMT (Wieting and Gimpel, 2018), lower-cased and tokenised."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bench.data.base import REFERENCE_METRICS, Example, Task, pairs_hash
+from bench.data.streaming import fetch, find, stream_lines
+from bench.errors import BenchError
+
+URL = (
+    "https://raw.githubusercontent.com/MehwishFatimah/paraphrase/"
+    "5f9f09490e766b3b2427858aa82754eb4a98f07a/unused/para-nmt-5m-processed/test-10000"
+)
+# What people wrote, for the sources; then its back-translations, for the references.
+SHA256 = {
+    "test-ref-sents.txt": "222785fba8c8d740e5f74002b831c2eb4056595de5ad852909375b6ce1dad488",
+    "test-para-sents.txt": "96f60a9dca22d68eca118e5e10253b84cce9bce5894095b3182f6359104f1fbe",
+}
+
+
+class ParaNMT(Task):
+    """Sarah Widder's 10,000 pairs. The corpus has no test split, and the paper's is unpublished."""
+
+    name = "paranmt"
+    splits = ("sample",)
+
+    def __init__(self, url: str | None = None) -> None:
+        self._url = str(url or URL).rstrip("/")
+
+    def default_metrics(self) -> Sequence[str]:
+        return REFERENCE_METRICS
+
+    def read(self, split: str, data_dir: Path) -> list[Example]:
+        columns = (self._column(data_dir / self.name, name) for name in SHA256)
+        pairs = enumerate(zip(*columns, strict=True))
+        return [Example(str(index), source, (reference,)) for index, (source, reference) in pairs]
+
+    def _column(self, folder: Path, name: str) -> list[str]:
+        def checked(path: Path) -> list[str]:
+            lines = list(filter(None, map(str.strip, stream_lines(path))))
+            if pairs_hash([line] for line in lines) != SHA256[name]:
+                raise BenchError(f"{path} is not the published {name}: it is cut short or edited.")
+            return lines
+
+        url = f"{self._url}/{name}"
+        return checked(find(folder, [name]) or fetch(url, folder / name, checked, "that file"))

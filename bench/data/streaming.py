@@ -1,0 +1,58 @@
+"""Reading corpora of any size line by line, and fetching the archives that hold them."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import IO
+
+from bench.data.download import download
+from bench.data.text import read_text, split_lines
+from bench.errors import BenchError
+from bench.storage import locked
+
+_READ_WHOLE_BYTES = 32 * 2**20
+
+
+def stream_lines(path: Path) -> Iterator[str]:
+    """A small file may be in any encoding that we read. A large one must be UTF-8."""
+    if not path.is_file():
+        raise BenchError(f"No such file: {path}.")
+    if path.stat().st_size <= _READ_WHOLE_BYTES:
+        yield from split_lines(read_text(path))
+        return
+    with path.open("rb") as file:
+        is_gzipped = file.peek(2).startswith(b"\x1f\x8b")
+        yield from utf8_lines(gzip.GzipFile(fileobj=file) if is_gzipped else file, str(path))
+
+
+def utf8_lines(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[str]:
+    """A lone CR does not end a line here: crawled text has stray ones, on one side only."""
+    try:
+        for line in io.TextIOWrapper(stream, "utf-8-sig", newline="\n"):
+            yield line.rstrip("\r\n")
+    except (UnicodeDecodeError, OSError, EOFError, zlib.error) as error:
+        raise BenchError(f"{name} is damaged, or is not UTF-8: {error}.") from error
+
+
+def find(folder: Path, patterns: Iterable[str]) -> Path | None:
+    """The first file under `folder`, plain or gzipped, that fits one of the patterns."""
+    paths = (sorted(folder.rglob(pattern + end)) for pattern in patterns for end in ("", ".gz"))
+    return next((path for found in paths for path in found if path.is_file()), None)
+
+
+def fetch(url: str, path: Path, check: Callable[[Path], object], instead: str) -> Path:
+    """`path`, downloaded unless it is there. `instead` says what the user can put there."""
+    if path.is_file():
+        return path
+    try:
+        with locked(path.parent):
+            if not path.is_file():  # Another job may have fetched it while we waited.
+                download(url, path, check)
+    except (BenchError, OSError) as error:
+        raise BenchError(
+            f"{path.name} could not be downloaded: {error}\n"
+            f"Put {instead} in {path.parent}, or set data_dir."
+        ) from error
+    return path

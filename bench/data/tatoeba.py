@@ -1,0 +1,86 @@
+"""Tatoeba's English-French pairs, in ManyThings' selection of 7 April 2019."""
+
+import zipfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bench.data.base import SOURCE_METRICS, Example, Task, pairs_hash
+from bench.data.parallel import Pair, ParallelCorpus, tab_separated
+from bench.data.streaming import fetch, find, stream_lines
+from bench.data.text import decode, split_lines, tidy, wording
+from bench.errors import BenchError, require_choice
+
+# ManyThings replaces its file with each release, so this is a copy of that one.
+URL = (
+    "https://raw.githubusercontent.com/modelexlab/data/"
+    "adddaf33ac35572bcfeb421efec29435e7ea9332/fra-eng.zip"
+)
+SHA256 = "5b8b1d8d46d77d0654d849dd98dd96a0cb72798ff575b19a38d9f02e19b697c5"
+HELD_OUT = 1000  # For test, and as many for dev.
+_LANGS = ("en", "fr")
+_FEWEST_WORDS = 5  # Shorter sentences leave little to reword.
+
+
+class Tatoeba(Task):
+    """Sentences that `TatoebaCorpus` leaves out, in either language. There are no references."""
+
+    name = "tatoeba"
+    splits = ("test", "dev")
+
+    def __init__(self, lang: str = "en", url: str | None = None) -> None:
+        self.lang, self._url = require_choice("language of tatoeba", lang, _LANGS), url
+
+    def default_metrics(self) -> Sequence[str]:
+        return SOURCE_METRICS
+
+    def read(self, split: str, data_dir: Path) -> list[Example]:
+        pairs = _split(_read(_locate(data_dir, self._url)))[split]
+        return [Example(str(i), pair[_LANGS.index(self.lang)]) for i, pair in enumerate(pairs)]
+
+
+class TatoebaCorpus(ParallelCorpus):
+    def __init__(self, data_dir: Path, url: str | None = None) -> None:
+        self._data_dir, self._url = data_dir, url
+
+    def files(self) -> list[Path]:
+        return [_locate(self._data_dir, self._url)]
+
+    def pairs(self) -> Iterator[Pair]:
+        return iter(_split(_read(self.files()[0]))["train"])
+
+
+def _locate(data_dir: Path, url: str | None) -> Path:
+    folder = data_dir / "tatoeba"
+    return find(folder, ["fra.txt"]) or fetch(
+        url or URL, folder / "fra-eng.zip", _read, "its fra.txt"
+    )
+
+
+def _read(path: Path) -> list[Pair]:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            names = [name for name in archive.namelist() if Path(name).name == "fra.txt"]
+            lines = split_lines(decode(archive.read(names[0]), str(path))) if names else []
+    else:
+        lines = list(stream_lines(path))
+    pairs = [(tidy(english), tidy(french)) for english, french in tab_separated(lines, str(path))]
+    if pairs_hash(pairs) != SHA256:
+        raise BenchError(
+            f"{path} is not ManyThings' release of 7 April 2019, which the splits are made from. "
+            "To train on another release, give its path in recipe.data.corpora."
+        )
+    return pairs
+
+
+def _split(pairs: list[Pair]) -> dict[str, list[Pair]]:
+    """Pairs are held out in order of their hash, and no training pair has either of their sides."""
+    held_out: list[Pair] = []
+    taken: set[str] = set()
+    for pair in sorted(pairs, key=lambda pair: pairs_hash([pair])):
+        if len(held_out) == 2 * HELD_OUT:
+            break
+        if len(pair[0].split()) >= _FEWEST_WORDS and taken.isdisjoint(map(wording, pair)):
+            held_out.append(pair)
+            taken.update(map(wording, pair))
+    training = [pair for pair in pairs if taken.isdisjoint(map(wording, pair))]
+    return {"test": held_out[:HELD_OUT], "dev": held_out[HELD_OUT:], "train": training}
