@@ -46,6 +46,13 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
     return Hardware(chosen, precision)
 
 
+def autocast(hardware: Hardware) -> torch.autocast:
+    import torch
+
+    enabled = hardware.dtype == torch.bfloat16
+    return torch.autocast(hardware.device.type, torch.bfloat16, enabled=enabled)
+
+
 def usable_cores() -> int:
     """The cores this process owns: its affinity, its container's quota and its SLURM share."""
     import joblib

@@ -3,6 +3,7 @@
 from bench.systems.base import Candidate, Generation, System, example_rng
 from bench.systems.controls import Copy, Reference, Telegraph, Truncate, Unrelated
 from bench.systems.outputs import Outputs
+from bench.systems.paravmf import Pivot, ZeroShot
 from bench.systems.reflective import ReflectiveDecoding
 
 __all__ = [
@@ -10,11 +11,13 @@ __all__ = [
     "Copy",
     "Generation",
     "Outputs",
+    "Pivot",
     "Reference",
     "ReflectiveDecoding",
     "System",
     "Telegraph",
     "Truncate",
     "Unrelated",
+    "ZeroShot",
     "example_rng",
 ]

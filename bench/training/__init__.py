@@ -1,6 +1,7 @@
 """Recipes for `python -m bench train`. Importing this package imports torch."""
 
 from bench.training.backward_lm import BackwardLMRecipe
+from bench.training.paravmf import ParavmfRecipe
 from bench.training.parser import ParserRecipe
 
-__all__ = ["BackwardLMRecipe", "ParserRecipe"]
+__all__ = ["BackwardLMRecipe", "ParavmfRecipe", "ParserRecipe"]

@@ -12,14 +12,14 @@ import torch
 from torch import Tensor
 
 from bench.errors import BenchError, require_int, require_number
-from bench.hardware import Hardware, choose_hardware, limit_threads
+from bench.hardware import Hardware, autocast, choose_hardware, limit_threads
 from bench.hub import require_file
 from bench.progress import progress
 from bench.storage import hash_file, hash_json, locked, write_json
 from bench.systems.lm.vocabulary import Vocabulary
 from bench.training.checkpoint import load_checkpoint, save_checkpoint
 from bench.training.corpus import Corpus, hold_out, read_documents
-from bench.training.evaluation import WINDOW, autocast, evaluate, evaluation_windows
+from bench.training.evaluation import WINDOW, evaluate, evaluation_windows
 from bench.training.students import Gpt2, Student, load_student
 from bench.training.windows import WindowMix, WindowSampler
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bench.hardware import Hardware
+from bench.hardware import Hardware, autocast
 from bench.training.corpus import Corpus
 from bench.training.students import Student
 
@@ -31,8 +31,3 @@ def evaluate(model: Student, windows: Tensor, hardware: Hardware) -> dict[str, f
 
     on_repeat = losses(repeated[:, : _SECOND_SPAN.stop])[:, _SECOND_SPAN.start - 1 :]
     return {"loss": losses(windows).mean().item(), "copy_loss": on_repeat.mean().item()}
-
-
-def autocast(hardware: Hardware) -> torch.autocast:
-    enabled = hardware.dtype == torch.bfloat16
-    return torch.autocast(hardware.device.type, torch.bfloat16, enabled=enabled)

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from bench.errors import BenchError, require_int, require_number
-from bench.hardware import Hardware, choose_hardware, limit_threads
+from bench.hardware import Hardware, autocast, choose_hardware, limit_threads
 from bench.metrics import pretrained
 from bench.metrics.encoder import Encoder
 from bench.metrics.parsing.network import Inventory, SpanNetwork, all_spans
@@ -28,7 +28,6 @@ from bench.metrics.parsing.span_parser import (
 from bench.progress import progress
 from bench.storage import hash_file, hash_json, locked, write_json
 from bench.training.checkpoint import load_checkpoint, save_checkpoint
-from bench.training.evaluation import autocast
 from bench.training.treebank import (
     Sentence,
     bracket_scores,

@@ -1,0 +1,9 @@
+# Pivoting with a softmax head. docs/paravmf.md describes each setting.
+_target_: bench.systems.Pivot
+name: bp_ce
+checkpoint: null
+back: null  # The checkpoint for the way back; by default, the same.
+head: softmax
+beam: 1
+stray_words: replace
+lang: en  # For the paraphrase command; a run uses its task's.

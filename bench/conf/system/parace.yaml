@@ -1,0 +1,8 @@
+# The softmax baseline. docs/paravmf.md describes each setting.
+_target_: bench.systems.ZeroShot
+name: parace
+checkpoint: null
+head: softmax
+beam: 1
+stray_words: replace
+lang: en  # For the paraphrase command; a run uses its task's.

@@ -1,0 +1,8 @@
+# PARAvMF. docs/paravmf.md describes each setting.
+_target_: bench.systems.ZeroShot
+name: paravmf
+checkpoint: null
+head: vmf
+beam: 1
+stray_words: replace
+lang: en  # For the paraphrase command; a run uses its task's.

@@ -1,0 +1,5 @@
+"""PARAvMF (Jegadeesan et al., 2021): a translation model that paraphrases, and its baselines."""
+
+from bench.systems.paravmf.system import Pivot, ZeroShot
+
+__all__ = ["Pivot", "ZeroShot"]

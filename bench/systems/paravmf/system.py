@@ -1,0 +1,122 @@
+"""The paper's systems. Torch is imported once the models are needed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bench.data import Example, Split
+from bench.errors import BenchError, require_choice, require_int
+from bench.hardware import Hardware
+from bench.storage import hash_file, hash_json
+from bench.systems.base import Generation, System
+
+if TYPE_CHECKING:
+    from bench.systems.paravmf.translator import Translator
+
+_RECIPES = {"vmf": "paravmf", "softmax": "parace"}  # For each head.
+_WIDEST_BEAM = 64
+
+
+class ZeroShot(System):
+    """PARAvMF, or with `head="softmax"` ParaCE: ask a translation model for the source's language.
+
+    `stray_words` says what becomes of the other language's words: `replace`, `ban` or `keep`.
+    `lang` is for a `Paraphraser`; a run uses its task's.
+    """
+
+    name = "paravmf"
+    uses_torch = True
+    block_size = 32
+
+    def __init__(
+        self,
+        checkpoint: str | Path | None = None,
+        head: str = "vmf",
+        beam: int = 1,
+        stray_words: str = "replace",
+        lang: str = "en",
+    ) -> None:
+        self._head, self._lang = require_choice("head", head, _RECIPES), str(lang)
+        self._stray_words = require_choice(
+            "value of stray_words", stray_words, ("replace", "ban", "keep")
+        )
+        self._beam = require_int("system.beam", beam, 1)
+        if beam > _WIDEST_BEAM:
+            raise BenchError(f"system.beam must be {_WIDEST_BEAM} at most; got {beam}.")
+        self._folders = {"checkpoint": self._folder(checkpoint)}
+        self.ranked = beam > 1
+
+    def see_split(self, split: Split) -> None:
+        self._lang = split.lang
+
+    def fingerprint(self) -> dict[str, Any]:
+        from bench.systems.paravmf.checkpoint import CONFIG, LEXICON, WEIGHTS
+
+        contents = {
+            setting: hash_json([hash_file(folder / name) for name in (CONFIG, LEXICON, WEIGHTS)])
+            for setting, folder in self._folders.items()
+        }
+        return self.settings | contents | {"lang": self._lang}
+
+    def load(self, hardware: Hardware | None) -> None:
+        from bench.systems.paravmf.translator import Translator
+
+        assert hardware is not None
+        loaded = {folder: Translator(folder, hardware) for folder in set(self._folders.values())}
+        for folder, translator in loaded.items():
+            translator.other_language(self._lang)
+            if translator.head != self._head:
+                raise BenchError(
+                    f"{self.name} needs a {self._head} head; {folder} has {translator.head}."
+                )
+        self._translators: list[Translator] = [loaded[each] for each in self._folders.values()]
+
+    def generate(self, examples: Sequence[Example], seed: int) -> list[Generation]:
+        sources, lang = [example.source for example in examples], self._lang
+        found = self._translators[0].translate(sources, lang, lang, self._beam, self._stray_words)
+        return list(map(Generation, found))
+
+    def _folder(self, checkpoint: str | Path | None) -> Path:
+        folder = Path(str(checkpoint)).expanduser()
+        if checkpoint is None or not (folder / "paravmf.json").is_file():
+            given = "" if checkpoint is None else f"{folder} is not a checkpoint. "
+            raise BenchError(
+                f"{given}Train one with `python -m bench train recipe={_RECIPES[self._head]}`, "
+                "and give the folder that it prints as system.checkpoint."
+            )
+        return folder
+
+
+class Pivot(ZeroShot):
+    """BP-vMF and BP-CE: into the other language and back, with `back` or the same checkpoint."""
+
+    name = "bp_vmf"
+
+    def __init__(
+        self,
+        checkpoint: str | Path | None = None,
+        back: str | Path | None = None,
+        head: str = "vmf",
+        beam: int = 1,
+        stray_words: str = "replace",
+        lang: str = "en",
+    ) -> None:
+        super().__init__(checkpoint, head, beam, stray_words, lang)
+        self._folders["back"] = self._folder(checkpoint if back is None else back)
+
+    def load(self, hardware: Hardware | None) -> None:
+        super().load(hardware)
+        if len({translator.other_language(self._lang) for translator in self._translators}) > 1:
+            raise BenchError("system.checkpoint and system.back must share both languages.")
+
+    def generate(self, examples: Sequence[Example], seed: int) -> list[Generation]:
+        (out, back), options = self._translators, (self._beam, self._stray_words)
+        lang, other = self._lang, out.other_language(self._lang)
+        translated = out.translate([example.source for example in examples], lang, other, *options)
+        pivots = [candidates[0].text for candidates in translated]
+        found = back.translate(pivots, other, lang, *options)
+        return [
+            Generation(each, {"pivot": pivot}) for each, pivot in zip(found, pivots, strict=True)
+        ]

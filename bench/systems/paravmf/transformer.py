@@ -1,0 +1,174 @@
+"""A pre-norm encoder-decoder transformer, with either head and a cache for decoding."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
+
+from bench.systems.paravmf.heads import Head, SoftmaxHead, VmfHead
+from bench.systems.paravmf.vocabulary import PAD
+
+HEADS = ("vmf", "softmax")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Architecture:
+    head: str
+    vocabulary: int
+    layers: int  # In the encoder, and as many in the decoder.
+    width: int
+    attention_heads: int
+    feed_forward: int
+    dropout: float
+    vector_size: int  # m, for the vMF head.
+    vmf_loss: str
+    label_smoothing: float  # For the softmax head,
+    tie_embeddings: bool  # and so is this.
+
+
+@dataclass
+class Cache:
+    """Keys and values for each layer, as [2, batch, heads, tokens, head width]."""
+
+    source: list[Tensor]
+    visible: Tensor  # [batch, 1, 1, source tokens]
+    target: list[Tensor] | None = None  # Preallocated for decoding; None in training.
+    length: int = 0
+
+    def reorder(self, rows: Tensor) -> None:
+        """Follow the beams. A row's parent has the same source, so only the target moves."""
+        for stored in self.target or []:
+            stored[:, :, :, : self.length] = stored[:, rows, :, : self.length]
+
+
+class Attention(nn.Module):
+    def __init__(self, sizes: Architecture) -> None:
+        super().__init__()
+        self.heads, self.dropout = sizes.attention_heads, sizes.dropout
+        self.query, self.out = (
+            nn.Linear(sizes.width, sizes.width),
+            nn.Linear(sizes.width, sizes.width),
+        )
+        self.key_value = nn.Linear(sizes.width, 2 * sizes.width)
+
+    def keys_and_values(self, x: Tensor) -> Tensor:
+        both: Tensor = self.key_value(x).unflatten(-1, (2, self.heads, -1))
+        return both.permute(2, 0, 3, 1, 4)  # [2, batch, heads, tokens, head width]
+
+    def forward(
+        self, x: Tensor, memory: Tensor, visible: Tensor | None, causal: bool = False
+    ) -> Tensor:
+        queries = self.query(x).unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        dropout = min(self.dropout, 0.1) if self.training else 0.0
+        mixed = scaled_dot_product_attention(
+            queries, memory[0], memory[1], visible, dropout, causal
+        )
+        result: Tensor = self.out(mixed.transpose(1, 2).flatten(2))
+        return result
+
+
+class Layer(nn.Module):
+    def __init__(self, sizes: Architecture, reads_source: bool) -> None:
+        super().__init__()
+        self.norms = nn.ModuleList(nn.LayerNorm(sizes.width, 1e-6) for _ in range(2 + reads_source))
+        self.attention, self.dropout = Attention(sizes), nn.Dropout(sizes.dropout)
+        if reads_source:
+            self.source_attention = Attention(sizes)
+        self.feed_forward = nn.Sequential(
+            nn.Linear(sizes.width, sizes.feed_forward),
+            nn.ReLU(),
+            nn.Linear(sizes.feed_forward, sizes.width),
+        )
+
+    def encode(self, x: Tensor, visible: Tensor) -> Tensor:
+        normed = self.norms[0](x)
+        x = x + self.dropout(
+            self.attention(normed, self.attention.keys_and_values(normed), visible)
+        )
+        return self._finish(x)
+
+    def decode(self, x: Tensor, cache: Cache, layer: int) -> Tensor:
+        normed = self.norms[0](x)
+        memory = self.attention.keys_and_values(normed)
+        if cache.target:
+            cache.target[layer][:, :, :, cache.length : cache.length + 1] = memory
+            memory = cache.target[layer][:, :, :, : cache.length + 1]
+        x = x + self.dropout(self.attention(normed, memory, None, causal=not cache.target))
+        x = x + self.dropout(
+            self.source_attention(self.norms[1](x), cache.source[layer], cache.visible)
+        )
+        return self._finish(x)
+
+    def _finish(self, x: Tensor) -> Tensor:
+        result: Tensor = x + self.dropout(self.feed_forward(self.norms[-1](x)))
+        return result
+
+
+class Transformer(nn.Module):
+    def __init__(self, sizes: Architecture) -> None:
+        super().__init__()
+        self.sizes, self.dropout = sizes, nn.Dropout(sizes.dropout)
+        # Learned from scratch, as in the authors' code. The paper says that they are frozen.
+        self.source_embeddings = nn.Embedding(sizes.vocabulary, sizes.width)
+        self._encoder = [Layer(sizes, reads_source=False) for _ in range(sizes.layers)]
+        self._decoder = [Layer(sizes, reads_source=True) for _ in range(sizes.layers)]
+        self.encoder, self.decoder = nn.ModuleList(self._encoder), nn.ModuleList(self._decoder)
+        self.encoder_norm, self.decoder_norm = (nn.LayerNorm(sizes.width, 1e-6) for _ in range(2))
+        tied = self.source_embeddings if sizes.tie_embeddings else None
+        self.head: Head = (
+            VmfHead(sizes.vocabulary, sizes.width, sizes.vector_size, sizes.vmf_loss)
+            if sizes.head == "vmf"
+            else SoftmaxHead(sizes.vocabulary, sizes.width, sizes.label_smoothing, tied)
+        )
+        for parameter in self.parameters():
+            if parameter.dim() > 1:
+                nn.init.xavier_uniform_(parameter)
+
+    def forward(self, source: Tensor, target: Tensor) -> Tensor:
+        """The summed loss. `target` is [batch, tokens], from its start token to its end token."""
+        states, wanted = self.decode(target[:, :-1], self.encode(source)), target[:, 1:]
+        return self.head.loss(states[wanted != PAD], wanted[wanted != PAD])
+
+    def encode(self, source: Tensor) -> Cache:
+        visible = (source != PAD)[:, None, None, :]
+        x = self._with_positions(self.source_embeddings(source), 0)
+        for layer in self._encoder:
+            x = layer.encode(x, visible)
+        x = self.encoder_norm(x)  # [batch, source tokens, width]
+        return Cache(
+            [layer.source_attention.keys_and_values(x) for layer in self._decoder], visible
+        )
+
+    def start(self, source: Tensor, copies: int, steps: int) -> Cache:
+        """A cache for decoding `copies` outputs of each source, one token a call."""
+        encoded = self.encode(source)
+        memories = [memory.repeat_interleave(copies, 1) for memory in encoded.source]
+        target = [m.new_empty(*m.shape[:3], steps, m.shape[4]) for m in memories]
+        return Cache(memories, encoded.visible.repeat_interleave(copies, 0), target)
+
+    def decode(self, tokens: Tensor, cache: Cache) -> Tensor:
+        """[batch, tokens] to the [batch, tokens, width] states that predict the next ones."""
+        x = self._with_positions(self.head.embed(tokens), cache.length)
+        for number, layer in enumerate(self._decoder):
+            x = layer.decode(x, cache, number)
+        if cache.target:
+            cache.length += 1
+        states: Tensor = self.decoder_norm(x)
+        return states
+
+    def _with_positions(self, embedded: Tensor, first: int) -> Tensor:
+        _, length, width = embedded.shape
+        positions = torch.arange(first, first + length, device=embedded.device)
+        angles = positions[:, None] * 1e4 ** -(
+            torch.arange(0, width, 2, device=embedded.device) / width
+        )
+        waves = torch.stack([angles.sin(), angles.cos()], -1).flatten(1)  # [tokens, width]
+        result: Tensor = self.dropout(embedded.float() * math.sqrt(width) + waves)
+        return result
+
+
+def pad(rows: list[list[int]], device: torch.device) -> Tensor:
+    width = max(map(len, rows))
+    return torch.tensor([row + [PAD] * (width - len(row)) for row in rows], device=device)

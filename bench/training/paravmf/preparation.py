@@ -1,0 +1,237 @@
+"""From corpora to token ids, a lexicon and a table of vectors, in a folder that recipes share."""
+
+import logging
+import tempfile
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import save_file
+
+from bench.data.iwslt import IWSLTCorpus
+from bench.data.parallel import OpusSample, ParallelCorpus, UserCorpus
+from bench.data.streaming import stream_lines
+from bench.data.tatoeba import TatoebaCorpus
+from bench.errors import BenchError, require_int
+from bench.storage import atomic_path, hash_file, hash_json, locked, write_json
+from bench.systems.paravmf import moses
+from bench.systems.paravmf.checkpoint import Lexicon
+from bench.systems.paravmf.translator import MAX_TOKENS
+from bench.systems.paravmf.vocabulary import FIRST_WORD, Vocabulary
+from bench.training.paravmf import alignment, vectors
+from bench.training.paravmf.alignment import Space
+
+log = logging.getLogger(__name__)
+
+TENSORS, REPORT = "data.safetensors", "report.json"
+_REVISION = 1  # Raise it when a change alters what is prepared.
+_TRAINED = ("woven", "separate")
+
+
+@dataclass
+class Preparation:
+    """The settings are described in `conf/recipe/paravmf.yaml`."""
+
+    corpora: Sequence[str | Sequence[str]]
+    langs: Sequence[str]
+    vocabulary_size: int
+    min_count: int
+    vectors: str | Sequence[str]
+    vector_size: int
+    vector_epochs: int
+    seed_dictionary: str | None
+    test_dictionary: str | None
+    data_dir: str
+
+    def __post_init__(self) -> None:
+        least = {"vocabulary_size": 10, "min_count": 1, "vector_size": 16, "vector_epochs": 1}
+        for name, minimum in least.items():
+            require_int(f"recipe.data.{name}", getattr(self, name), minimum)
+        if not _is_two(self.langs) or self.langs[0] == self.langs[1]:
+            raise BenchError("recipe.data.langs must be two language codes, such as [en,fr].")
+        if self.vectors not in _TRAINED and not _is_two(self.vectors):
+            raise BenchError("recipe.data.vectors is woven, separate, or a list of two files.")
+        if self.vectors == "woven" and self.seed_dictionary:
+            raise BenchError(
+                "Woven vectors share one space, and use no recipe.data.seed_dictionary."
+            )
+
+    def prepare(self, runs_dir: Path) -> Path:
+        """The folder with `TENSORS` and the lexicon, made unless it is there."""
+        corpora = self._corpora()
+        folder = runs_dir / "train" / f"paravmf_data-{hash_json(self._identity(corpora))[:10]}"
+        with locked(folder):
+            if not (folder / REPORT).is_file():
+                log.info("Preparing text and vectors in %s", folder)
+                with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                    self._build(corpora, folder, Path(scratch))
+        return folder
+
+    def _corpora(self) -> list[ParallelCorpus]:
+        root = Path(self.data_dir).expanduser()
+        named: dict[str, list[ParallelCorpus]] = {
+            "tatoeba": [TatoebaCorpus(root)],
+            "iwslt": [IWSLTCorpus(root)],
+            "iwslt_sample": [IWSLTCorpus(root, sample=True)],
+            # The paper gives neither its sample nor the two shares.
+            "mix_2m": [
+                OpusSample(root, "giga-fren", "v2", 10**6),
+                OpusSample(root, "OpenSubtitles", "v2018", 10**6),
+            ],
+        }
+        corpora: list[ParallelCorpus] = []
+        for entry in [self.corpora] if isinstance(self.corpora, str) else self.corpora or [""]:
+            if _is_two(entry):
+                corpora.append(UserCorpus(entry))
+            elif isinstance(entry, str) and (entry in named or Path(entry).expanduser().is_file()):
+                corpora += named.get(entry) or [UserCorpus([entry])]
+            else:
+                raise BenchError(
+                    f"Each of recipe.data.corpora is a TSV file, a list of two aligned files, or "
+                    f"one of {', '.join(named)}; got {entry!r}."
+                )
+        if any(corpus.langs not in (None, tuple(self.langs)) for corpus in corpora):
+            raise BenchError("The named corpora need recipe.data.langs=[en,fr].")
+        return corpora
+
+    def _identity(self, corpora: list[ParallelCorpus]) -> dict[str, Any]:
+        """With contents in place of paths."""
+
+        def content(path: object) -> str | None:
+            return None if path is None else hash_file(Path(str(path)).expanduser())
+
+        return asdict(self) | {
+            "corpora": [[type(c).__name__, *map(content, c.files())] for c in corpora],
+            "vectors": self.vectors
+            if self.vectors in _TRAINED
+            else list(map(content, self.vectors)),
+            "seed_dictionary": content(self.seed_dictionary),
+            "test_dictionary": content(self.test_dictionary),
+            "data_dir": None,
+            "revision": _REVISION,
+        }
+
+    def _build(self, corpora: list[ParallelCorpus], folder: Path, scratch: Path) -> None:
+        dictionaries = [_read_dictionary(p) for p in (self.seed_dictionary, self.test_dictionary)]
+        raw, texts = ([scratch / f"{kind}{side}" for side in (0, 1)] for kind in ("raw", "text"))
+        report: dict[str, Any] = self._tokenize(corpora, raw)
+        forms = [moses.learn_truecasing(_sentences(path)) for path in raw]
+        for source, target, known in zip(raw, texts, forms, strict=True):
+            _write(target, (moses.truecase(words, known) for words in _sentences(source)))
+        counts = [Counter(chain.from_iterable(_sentences(path))) for path in texts]
+
+        spaces = self._spaces(texts, counts, dictionaries[0], scratch)
+        having = {word for space in spaces for word in space.words}
+        usable = [
+            Counter({word: n for word, n in each.items() if word in having}) for each in counts
+        ]
+        vocabulary = Vocabulary.of(
+            dict(zip(self.langs, usable, strict=True)), self.vocabulary_size, self.min_count
+        )
+        if len(vocabulary) == FIRST_WORD:
+            raise BenchError("No word both has a vector and reaches recipe.data.min_count.")
+        if dictionaries[1]:
+            report["alignment"] = alignment.precision_at_1(*spaces, dictionaries[1])
+        _lexicon(vocabulary, forms, spaces).save(folder)
+
+        tensors = {"table": vectors.output_table(vocabulary, spaces).numpy()}
+        for side, path in enumerate(texts):
+            ids, ends = array("i"), array("q")
+            for words in _sentences(path):
+                ids.extend(vocabulary.encode(words))
+                ends.append(len(ids))
+            tensors |= {f"ids{side}": np.array(ids), f"ends{side}": np.array(ends)}
+        with atomic_path(folder / TENSORS) as temporary:
+            save_file(tensors, temporary)
+        write_json(folder / REPORT, report := report | {"vocabulary": len(vocabulary)})
+        log.info("Prepared %s", report)
+
+    def _tokenize(self, corpora: list[ParallelCorpus], paths: list[Path]) -> dict[str, int]:
+        counts = {"pairs": 0, "blank_or_too_long": 0}
+        with (
+            paths[0].open("w", encoding="utf-8") as one,
+            paths[1].open("w", encoding="utf-8") as other,
+        ):
+            for pair in chain.from_iterable(corpus.pairs() for corpus in corpora):
+                sides = list(map(moses.tokenize, pair, self.langs))
+                is_kept = all(0 < len(words) <= MAX_TOKENS for words in sides)
+                counts["pairs" if is_kept else "blank_or_too_long"] += 1
+                for file, words in zip((one, other), sides, strict=True):
+                    file.write(" ".join(words) + "\n" if is_kept else "")
+        if not counts["pairs"]:
+            raise BenchError(
+                f"The corpora hold no pair with 1 to {MAX_TOKENS} tokens on each side."
+            )
+        return counts
+
+    def _spaces(
+        self,
+        texts: list[Path],
+        counts: list[Counter[str]],
+        seed: list[tuple[str, str]] | None,
+        scratch: Path,
+    ) -> tuple[Space, Space]:
+        """Each language's unit vectors, in one space."""
+        common = [[word for word, _ in each.most_common()] for each in counts]
+        if self.vectors == "woven":
+            _write(scratch / "woven", map(vectors.weave, *map(_sentences, texts)))
+            both = vectors.train_vectors(scratch / "woven", self.vector_size, self.vector_epochs, 8)
+            both = Space(both.words, alignment.standardise(both.vectors))
+            return both.only(common[0]), both.only(common[1])
+        if self.vectors == "separate":
+            one, other = (
+                vectors.train_vectors(t, self.vector_size, self.vector_epochs, 5) for t in texts
+            )
+        else:
+            paths = (Path(path).expanduser() for path in self.vectors)
+            one, other = map(
+                vectors.read_vectors, paths, [c[: self.vocabulary_size] for c in common]
+            )
+        if not one.vectors.shape[1] == other.vectors.shape[1] >= 16:
+            raise BenchError("Both languages' vectors need one size, of 16 or more.")
+        return alignment.align(one, other, seed)
+
+
+def _lexicon(
+    vocabulary: Vocabulary, forms: list[dict[str, str]], spaces: Sequence[Space]
+) -> Lexicon:
+    known, langs = set(vocabulary.words), vocabulary.langs
+    own = [
+        s.only(vocabulary.decode(vocabulary.ids_of(lang)))
+        for s, lang in zip(spaces, langs, strict=True)
+    ]
+    truecasing, dictionary = {}, {}
+    for side, lang in enumerate(langs):
+        truecasing[lang] = {lower: form for lower, form in forms[side].items() if form in known}
+        stray = vocabulary.decode(vocabulary.foreign_ids(lang))
+        dictionary[lang] = alignment.translate(stray, own[1 - side], own[side])
+    return Lexicon(vocabulary, truecasing, dictionary)
+
+
+def _read_dictionary(path: str | None) -> list[tuple[str, str]] | None:
+    """MUSE's format: a word and one translation a line."""
+    if path is None:
+        return None
+    rows = [line.split() for line in stream_lines(Path(path).expanduser()) if line.strip()]
+    if not rows or any(len(row) != 2 for row in rows):
+        raise BenchError(f"{path} must have a word and its translation on each line.")
+    return [(word, translation) for word, translation in rows]
+
+
+def _is_two(value: object) -> bool:
+    return isinstance(value, list | tuple) and [type(each) for each in value] == [str, str]
+
+
+def _sentences(path: Path) -> Iterator[list[str]]:
+    with path.open(encoding="utf-8") as file:
+        yield from map(str.split, file)
+
+
+def _write(path: Path, sentences: Iterable[Iterable[str]]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(" ".join(words) + "\n" for words in sentences)

@@ -1,0 +1,132 @@
+"""The recipe that trains a translation model to paraphrase, with either head."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file
+
+from bench.errors import BenchError, require_bool, require_choice, require_int, require_number
+from bench.hardware import limit_threads
+from bench.storage import hash_file, hash_json, locked, write_json
+from bench.systems.paravmf.checkpoint import Checkpoint, Lexicon
+from bench.systems.paravmf.heads import VmfHead
+from bench.systems.paravmf.transformer import HEADS, Architecture, Transformer
+from bench.systems.paravmf.vmf import LOSSES
+from bench.systems.paravmf.vocabulary import Vocabulary
+from bench.training.paravmf.batches import Batches, Text, examples, training_mix
+from bench.training.paravmf.preparation import TENSORS, Preparation
+from bench.training.paravmf.processes import join_processes
+from bench.training.paravmf.trainer import Schedule, Trainer
+
+_MOST_HELD_OUT, _HELD_OUT_SHARE = 1000, 0.02
+
+
+@dataclass
+class ParavmfRecipe:
+    """The settings are described in `conf/recipe/paravmf.yaml`."""
+
+    data: Preparation
+    model: Mapping[str, Any]
+    schedule: Schedule
+    autoencode: Sequence[str]
+    autoencoding_share: float
+    denoise: bool
+    source_tag: bool
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.autoencode, list | tuple) or set(self.autoencode) - set(
+            self.data.langs
+        ):
+            raise BenchError(
+                f"recipe.autoencode must be a list of some of {list(self.data.langs)}."
+            )
+        require_number("recipe.autoencoding_share", self.autoencoding_share, 0, 0.5)
+        require_bool("recipe.denoise", self.denoise)
+        require_bool("recipe.source_tag", self.source_tag)
+        require_bool("recipe.model.tie_embeddings", self.model["tie_embeddings"])
+        require_choice("head", self.model["head"], HEADS)
+        require_choice("vMF loss", self.model["vmf_loss"], LOSSES)
+        for name in ("layers", "width", "attention_heads", "feed_forward"):
+            require_int(f"recipe.model.{name}", self.model[name], 1)
+        for name in ("dropout", "label_smoothing"):
+            require_number(f"recipe.model.{name}", self.model[name], 0, 0.9)
+        if self.model["width"] % (2 * self.model["attention_heads"]):
+            raise BenchError("recipe.model.width must be a multiple of twice attention_heads.")
+
+    def train(
+        self, runs_dir: str | Path, seed: int = 0, device: str = "auto", precision: str = "auto"
+    ) -> Path:
+        """Train, or go on from the last checkpoint. Returns the model's folder."""
+        limit_threads()
+        with join_processes(device, precision) as processes:
+            if self.schedule.batches_per_step % processes.count:
+                raise BenchError(
+                    f"{processes.count} processes share each step's batches, so make "
+                    "recipe.schedule.batches_per_step a multiple of that."
+                )
+            prepared = self.data.prepare(Path(runs_dir))
+            identity = asdict(self) | {"data": hash_file(prepared / TENSORS), "seed": seed}
+            identity["precision"] = processes.hardware.precision
+            name = "paravmf" if self.model["head"] == "vmf" else "parace"
+            folder = Path(runs_dir) / "train" / f"{name}-{hash_json(identity)[:10]}"
+            with locked(folder) if processes.is_first else nullcontext():
+                if processes.is_first:
+                    write_json(
+                        folder / "training.json", {"recipe": identity, "data": prepared.name}
+                    )
+                processes.wait()
+                tensors, lexicon = load_file(prepared / TENSORS), Lexicon.load(prepared)
+                texts = [Text(tensors[f"ids{side}"], tensors[f"ends{side}"]) for side in (0, 1)]
+                model = self._new_model(torch.from_numpy(tensors["table"]), seed)
+                checkpoint = Checkpoint(model, lexicon, self.source_tag)
+                trainer = Trainer(checkpoint, self.schedule, folder, processes, seed)
+                trainer.run(*self._batches(texts, lexicon.vocabulary, seed))
+                processes.wait()
+        return folder / "model"
+
+    def _new_model(self, table: torch.Tensor, seed: int) -> Transformer:
+        torch.manual_seed(seed)
+        model = Transformer(
+            Architecture(vocabulary=len(table), vector_size=table.shape[1], **self.model)
+        )
+        if isinstance(model.head, VmfHead):
+            model.head.table.copy_(table)
+        return model
+
+    def _batches(
+        self, texts: list[Text], vocabulary: Vocabulary, seed: int
+    ) -> tuple[Batches, dict[str, Batches]]:
+        """For training, and for validation on pairs that are the same for every seed."""
+        pairs = np.random.default_rng(0).permutation(len(texts[0].ends))
+        if len(pairs) < 2:
+            raise BenchError("The corpora hold one pair; validation needs another.")
+        size = min(_MOST_HELD_OUT, max(1, int(_HELD_OUT_SHARE * len(pairs))))
+        held_out, pairs, sides = (
+            pairs[:size],
+            pairs[size:],
+            list(map(vocabulary.langs.index, self.autoencode)),
+        )
+        batches = partial(
+            Batches,
+            texts,
+            vocabulary=vocabulary,
+            tokens=self.schedule.batch_tokens,
+            source_tag=self.source_tag,
+            seed=seed,
+        )
+        validation = {
+            "translation": [examples(held_out, side, 1 - side) for side in (0, 1)],
+            "autoencoding": [examples(held_out, side, side) for side in sides or [0]],
+        }
+        training = batches(
+            training_mix(pairs, sides, self.autoencoding_share, seed), denoise=self.denoise
+        )
+        return training, {
+            name: batches(np.concatenate(rows), denoise=False) for name, rows in validation.items()
+        }

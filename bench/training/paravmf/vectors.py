@@ -1,0 +1,88 @@
+"""fastText vectors, read or trained, and the table that the vMF head predicts into."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from bench.data.streaming import stream_lines
+from bench.errors import BenchError
+from bench.hardware import usable_cores
+from bench.systems.paravmf.vocabulary import FIRST_WORD, PAD, UNKNOWN, Vocabulary
+from bench.training.paravmf.alignment import Space
+
+_MOST_WORDS = 200_000  # Read from a file. Rarer ones only slow the alignment.
+
+
+def read_vectors(path: Path, wanted: Sequence[str]) -> Space:
+    """A `.vec` file; or a `.bin`, whose subwords also give a vector to each of `wanted`."""
+    if path.name.removesuffix(".gz").endswith(".bin"):
+        from gensim.models.fasttext import load_facebook_vectors
+
+        try:
+            model = load_facebook_vectors(str(path))
+        except Exception as error:  # gensim asserts, and passes on struct's and the OS's.
+            raise BenchError(f"{path} is not a fastText .bin file.") from error
+        words = list(dict.fromkeys([*model.index_to_key[:_MOST_WORDS], *wanted]))
+        return Space(words, torch.from_numpy(model[words]))
+    rows: dict[str, np.typing.NDArray[np.float32]] = {}
+    for number, line in enumerate(islice(stream_lines(path), _MOST_WORDS + 1), start=1):
+        word, *values = line.rstrip().split(" ")
+        if values and not (number == 1 and len(values) == 1):  # That one gives the sizes.
+            try:
+                rows.setdefault(
+                    word,
+                    np.array(values, np.float32).reshape(len(next(iter(rows.values()), values))),
+                )
+            except ValueError as error:
+                raise BenchError(
+                    f"{path}, line {number}: expected a word and its vector."
+                ) from error
+    if not rows:
+        raise BenchError(f"{path} holds no vectors.")
+    return Space(list(rows), torch.from_numpy(np.stack(list(rows.values()))))
+
+
+def train_vectors(text: Path, size: int, epochs: int, window: int) -> Space:
+    """Skip-gram fastText on a file of words with spaces between them."""
+    from gensim.models import FastText
+
+    model = FastText(
+        corpus_file=str(text),
+        sg=1,
+        vector_size=size,
+        epochs=epochs,
+        window=window,
+        min_count=1,
+        bucket=200_000,
+        workers=usable_cores(),
+    )
+    return Space(list(model.wv.index_to_key), normalize(torch.from_numpy(model.wv.vectors)))
+
+
+def weave(one: list[str], other: list[str]) -> Iterator[str]:
+    """A pair as one sentence, by relative position, so that translations share their contexts."""
+    placed = [
+        ((i + 0.5) / len(words), word) for words in (one, other) for i, word in enumerate(words)
+    ]
+    return (word for _, word in sorted(placed, key=lambda each: each[0]))
+
+
+def output_table(vocabulary: Vocabulary, spaces: Sequence[Space]) -> Tensor:
+    """[vocabulary, m] unit vectors. A spelling that both languages have gets the mean of two."""
+    size, kept = spaces[0].vectors.shape[1], set(vocabulary.words)
+    table = torch.zeros(len(vocabulary), size)
+    # The end and start tokens each need a direction that no word has.
+    table[:FIRST_WORD] = torch.randn(FIRST_WORD, size, generator=torch.Generator().manual_seed(0))
+    for space in spaces:
+        found = space.only(vocabulary.words)
+        table[vocabulary.encode(found.words)] += found.vectors
+    left_out = torch.cat([s.only(w for w in s.words if w not in kept).vectors for s in spaces])
+    if len(left_out):
+        table[UNKNOWN] = left_out.mean(0)
+    table[PAD] = 0
+    return normalize(table)

@@ -1,0 +1,166 @@
+"""The vMF loss, the transformer and its search, against slower and independent computations."""
+
+import itertools
+
+import mpmath
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import vonmises_fisher
+from torch import nn
+from torch.nn.functional import normalize
+
+from bench.systems.paravmf import moses
+from bench.systems.paravmf.search import beam_search
+from bench.systems.paravmf.transformer import Architecture, Transformer, pad
+from bench.systems.paravmf.vmf import log_normaliser, vmf_loss
+from bench.systems.paravmf.vocabulary import END, FIRST_WORD, PAD
+
+CPU, START, SIZE = torch.device("cpu"), 3, 8
+SOURCES = [[3, 5, 6, 7, 5], [4, 7], [3, 6, 6]]
+BANNED = torch.tensor([token < FIRST_WORD and token != END for token in range(SIZE)])
+
+
+@pytest.mark.parametrize(("m", "error"), [(300, 1e-8), (128, 1e-6), (16, 1e-4)])
+def test_the_normaliser_and_its_gradient_match_mpmath(m, error):
+    nu, kappas = m / 2 - 1, [1e-6, 0.5, 5, 17, 100, 5000]
+    kappa = torch.tensor(kappas, dtype=torch.float64, requires_grad=True)
+    ours = log_normaliser(kappa, m)
+    bessel = [(mpmath.besseli(nu, k), mpmath.besseli(nu + 1, k)) for k in kappas]
+    exact = [
+        nu * mpmath.log(k) - m / 2 * mpmath.log(2 * mpmath.pi) - mpmath.log(i)
+        for k, (i, _) in zip(kappas, bessel, strict=True)
+    ]
+    assert ours.tolist() == pytest.approx(list(map(float, exact)), abs=error)
+    [gradient] = torch.autograd.grad(-ours.sum(), kappa)
+    assert gradient.tolist() == pytest.approx([float(b / a) for a, b in bessel], abs=error)
+
+
+def test_both_losses_follow_from_scipys_density():
+    torch.manual_seed(0)
+    predicted, target = torch.randn(1, 64), normalize(torch.randn(1, 64))
+    kappa, word = predicted.norm().item(), normalize(target.double())[0].numpy()
+    direction = normalize(predicted.double())[0].numpy()
+    cos = direction @ word
+    surprise = -vonmises_fisher(direction, kappa).logpdf(word) + kappa * cos  # −log C
+    expected = {
+        "released": surprise + np.log1p(kappa) * (0.2 - cos),
+        "regularised": surprise - 0.1 * kappa * cos + 0.02 * kappa,
+    }
+    for form, value in expected.items():
+        assert vmf_loss(predicted, target, form).item() == pytest.approx(value, abs=1e-4)
+
+
+def test_the_loss_has_a_gradient_at_the_origin():
+    predicted = torch.zeros(1, 300, requires_grad=True)
+    vmf_loss(predicted, normalize(torch.ones(1, 300)), "regularised").backward()
+    assert predicted.grad.isfinite().all() and (predicted.grad < 0).all()
+
+
+@pytest.fixture(params=["vmf", "softmax"])
+def model(request):
+    torch.manual_seed(0)
+    sizes = {"layers": 2, "width": 16, "attention_heads": 2, "feed_forward": 24, "vector_size": 16}
+    more = {"vmf_loss": "released", "label_smoothing": 0.1, "tie_embeddings": False, "dropout": 0.1}
+    model = Transformer(Architecture(head=request.param, vocabulary=SIZE, **sizes, **more)).eval()
+    if request.param == "vmf":
+        model.head.table.copy_(normalize(torch.randn(SIZE, 16)))
+    return model.requires_grad_(False)
+
+
+@pytest.mark.filterwarnings("ignore:enable_nested_tensor")
+def test_the_layers_are_torchs_pre_norm_transformer(model):
+    plain = nn.Transformer(16, 2, 2, 2, 24, layer_norm_eps=1e-6, batch_first=True, norm_first=True)
+    for ours, theirs in zip(
+        [*model.encoder, *model.decoder],
+        [*plain.encoder.layers, *plain.decoder.layers],
+        strict=True,
+    ):
+        for mine, name in (("attention", "self_attn"), ("source_attention", "multihead_attn")):
+            if hasattr(ours, mine):
+                a, b = getattr(ours, mine), getattr(theirs, name)
+                b.in_proj_weight.data = torch.cat([a.query.weight, a.key_value.weight])
+                b.in_proj_bias.data = torch.cat([a.query.bias, a.key_value.bias])
+                b.out_proj.load_state_dict(a.out.state_dict())
+        theirs.linear1, theirs.linear2 = ours.feed_forward[0], ours.feed_forward[2]
+    source, target = pad(SOURCES, CPU), torch.tensor([[3, 5, 6]] * 3)
+    expected = plain.eval()(
+        model._with_positions(model.source_embeddings(source), 0),
+        model._with_positions(model.head.embed(target), 0),
+        tgt_mask=plain.generate_square_subsequent_mask(3),
+        src_key_padding_mask=source == PAD,
+        memory_key_padding_mask=source == PAD,
+    )
+    torch.testing.assert_close(model.decode(target, model.encode(source)), expected)
+
+
+def test_padding_adds_nothing_to_the_loss(model):
+    targets = [[3, 5, END], [4, 6, 7, 7, 5, END], [3, END]]
+    apart = sum(model(pad([s], CPU), pad([t], CPU)) for s, t in zip(SOURCES, targets, strict=True))
+    assert model(pad(SOURCES, CPU), pad(targets, CPU)).item() == pytest.approx(
+        apart.item(), abs=1e-4
+    )
+
+
+def recomputed(model, source, ids):
+    """[len(ids) + 1, vocabulary] log-probabilities, with no cache and no batch."""
+    states = model.decode(torch.tensor([[START, *ids]]), model.encode(torch.tensor([source])))
+    return model.head.logits(states[0]).masked_fill(BANNED, -torch.inf).log_softmax(-1)
+
+
+def test_a_beam_of_one_is_greedy(model):
+    found = beam_search(model, pad(SOURCES, CPU), START, BANNED, 1, 6)
+    for source, [hypothesis] in zip(SOURCES, found, strict=True):
+        ids = []
+        while len(ids) < 6 and (word := recomputed(model, source, ids)[-1].argmax().item()) != END:
+            ids.append(word)
+        assert hypothesis.ids == ids
+
+
+def test_a_beam_that_holds_everything_ranks_everything(model):
+    """`topk` needs a beam no wider than the vocabulary, so this has two words and two steps."""
+    banned, words = BANNED.clone(), (5, 6)
+    banned[7] = True
+    outputs = [(END,), *itertools.product(words, (*words, END))]
+    for source, found in zip(
+        SOURCES, beam_search(model, pad(SOURCES, CPU), START, banned, 8, 2), strict=True
+    ):
+        scores = {}
+        for ids in outputs:
+            log_p = (
+                recomputed(model, source, ids[:-1]).masked_fill(banned, -torch.inf).log_softmax(-1)
+            )
+            scores[tuple(i for i in ids if i != END)] = log_p[range(len(ids)), ids].mean().item()
+        assert {tuple(h.ids): h.score for h in found} == pytest.approx(scores, abs=1e-5)
+        assert [tuple(h.ids) for h in found] == sorted(scores, key=scores.get, reverse=True)
+
+
+@pytest.mark.gpu
+def test_cuda_decodes_as_the_cpu_does(model):
+    expected = beam_search(model, pad(SOURCES, CPU), START, BANNED, 2, 5)
+    found = beam_search(
+        model.cuda(), pad(SOURCES, torch.device("cuda")), START, BANNED.cuda(), 2, 5
+    )
+    assert [[h.ids for h in each] for each in found] == [[h.ids for h in each] for each in expected]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en", 'Tom doesn\'t like well-known "spam" e-mails. The iPhone costs $5, right?'),
+        ("fr", "L'été, est-ce qu'il pleut ? Oui."),
+    ],
+)
+def test_ordinary_text_survives_tokenising_and_truecasing(lang, text):
+    forms = moses.learn_truecasing([["so", "the", "the", "The", "Tom", "l'", "oui"]])
+    words = moses.truecase(moses.tokenize(text, lang), forms)
+    assert "@-@" in words and not {"The", "L'", "Oui", "tom"} & set(words)
+    assert moses.detokenize(words, lang) == text
+
+
+@given(st.text(max_size=30))
+def test_tokens_never_hold_white_space(text):
+    words = moses.tokenize(text, "en")
+    assert " ".join(words).split() == words
