@@ -52,7 +52,9 @@ def test_log_probabilities_match_transformers(vocabulary, precision, error):
 
 
 def test_weights_and_ranking_match_the_plain_implementation(vocabulary):
-    system = ReflectiveDecoding(GPT2, GPT2, contexts=24, context_length=24, samples=8)
+    # With fragments, since so few samples hold too few whole candidates to test a ranking.
+    sizes = {"contexts": 24, "context_length": 24, "samples": 8}
+    system = ReflectiveDecoding(GPT2, GPT2, **sizes, keep_fragments=True)
     system.load(choose_hardware("cpu", "float32"))
     plain, source = PlainModel(GPT2, vocabulary.banned), "Why do cats sleep so much?"
     assert_matches_plain(system.decoder, plain, plain, source, weight_error=5e-3, score_error=0.02)
