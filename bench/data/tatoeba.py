@@ -34,7 +34,8 @@ class Tatoeba(Task):
         return SOURCE_METRICS
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
-        pairs = _split(_read(_locate(data_dir, self._url)))[split]
+        held_out = _held_out(_read(_locate(data_dir, self._url)))
+        pairs = held_out[:HELD_OUT] if split == "test" else held_out[HELD_OUT:]
         return [Example(str(i), pair[_LANGS.index(self.lang)]) for i, pair in enumerate(pairs)]
 
 
@@ -46,7 +47,10 @@ class TatoebaCorpus(ParallelCorpus):
         return [_locate(self._data_dir, self._url)]
 
     def pairs(self) -> Iterator[Pair]:
-        return iter(_split(_read(self.files()[0]))["train"])
+        """Those with neither side of a held-out pair."""
+        pairs = _read(self.files()[0])
+        taken = {wording(side) for pair in _held_out(pairs) for side in pair}
+        return (pair for pair in pairs if taken.isdisjoint(map(wording, pair)))
 
 
 def _locate(data_dir: Path, url: str | None) -> Path:
@@ -72,8 +76,8 @@ def _read(path: Path) -> list[Pair]:
     return pairs
 
 
-def _split(pairs: list[Pair]) -> dict[str, list[Pair]]:
-    """Pairs are held out in order of their hash, and no training pair has either of their sides."""
+def _held_out(pairs: list[Pair]) -> list[Pair]:
+    """Test, then dev: pairs in order of their hash, no two of which share a side."""
     held_out: list[Pair] = []
     taken: set[str] = set()
     for pair in sorted(pairs, key=lambda pair: pairs_hash([pair])):
@@ -82,5 +86,4 @@ def _split(pairs: list[Pair]) -> dict[str, list[Pair]]:
         if len(pair[0].split()) >= _FEWEST_WORDS and taken.isdisjoint(map(wording, pair)):
             held_out.append(pair)
             taken.update(map(wording, pair))
-    training = [pair for pair in pairs if taken.isdisjoint(map(wording, pair))]
-    return {"test": held_out[:HELD_OUT], "dev": held_out[HELD_OUT:], "train": training}
+    return held_out
