@@ -41,7 +41,8 @@ def build_metrics(config: DictConfig, task: Task) -> list[Metric]:
     """Each name in `metrics` loads `metric/<name>.yaml`, then any `metric.<name>.*` overrides."""
     given = task.default_metrics() if config.metrics is None else as_list(config.metrics)
     names = list(dict.fromkeys(map(str, given)))
-    files = {name: base_name(name, _metric_files()) for name in map(str, [*names, *config.metric])}
+    available = _metric_files()
+    files = {name: base_name(name, available) for name in map(str, [*names, *config.metric])}
     if unused := [name for name in files if name not in names]:
         raise BenchError(f"metric.{unused[0]} is configured, but is not in metrics={names}.")
     return [_build_metric(name, files[name], config.metric.get(name, {})) for name in names]

@@ -20,12 +20,11 @@ from bench.data.table import (
     read_table,
     without_title,
 )
-from bench.data.text import decode, format_suffix, json_values, read_bytes, split_lines
+from bench.data.text import FORMATS, decode, format_suffix, json_values, read_bytes, split_lines
 from bench.errors import BenchError, require_choice
 
 MAX_CHARACTERS = 10_000  # In one text. Several metrics take quadratic time.
 
-_FORMATS = ("auto", "text", "jsonl", "csv", "tsv")
 _SUFFIXES = {"jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl", "csv": "csv", "tsv": "tsv"}
 _JSON_START = re.compile(r'\s*(\{\s*["\']|\[\s*(["\'{[\]]|null))')
 _CONTAINER = re.compile(r"[\[({].*['\"].*[\])}]", re.DOTALL)
@@ -68,7 +67,7 @@ class Document:
 
 def open_document(path: Path, form: str, landmarks: Sequence[str], setting: str) -> Document:
     """`landmarks` are column names that mark a table; `setting` is where the user sets `form`."""
-    require_choice("format", form, _FORMATS)
+    require_choice("format", form, FORMATS)
     name, data = str(path), read_bytes(path)
     if data.startswith(ZIP_MAGIC):
         return Document(name, "table", workbook_as_csv(data, name, landmarks))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from bench.data.download import download
-from bench.data.text import read_text, split_lines
+from bench.data.text import GZIP_MAGIC, read_text, split_lines
 from bench.errors import BenchError
 from bench.storage import locked
 
@@ -23,7 +23,7 @@ def stream_lines(path: Path) -> Iterator[str]:
         yield from split_lines(read_text(path))
         return
     with path.open("rb") as file:
-        is_gzipped = file.peek(2).startswith(b"\x1f\x8b")
+        is_gzipped = file.peek(2).startswith(GZIP_MAGIC)
         yield from utf8_lines(gzip.GzipFile(fileobj=file) if is_gzipped else file, str(path))
 
 

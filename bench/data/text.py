@@ -18,8 +18,9 @@ from bench.errors import BenchError
 
 log = logging.getLogger(__name__)
 
+FORMATS = ("auto", "text", "jsonl", "csv", "tsv")
 MAX_BYTES = 512 * 2**20
-_GZIP_MAGIC = b"\x1f\x8b"
+GZIP_MAGIC = b"\x1f\x8b"
 # Not str.splitlines, which also breaks at form feeds and Unicode separators inside a sentence.
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _NOT_WORDING = regex.compile(r"[\p{P}\p{Z}\p{C}`]+")  # Treebank tokenisers quote with ``.
@@ -61,7 +62,7 @@ def decode(data: bytes, name: str) -> str:
 
 def _unpack(stream: IO[bytes], name: str) -> bytes:
     data = stream.read(MAX_BYTES + 1)
-    if data.startswith(_GZIP_MAGIC) and len(data) <= MAX_BYTES:
+    if data.startswith(GZIP_MAGIC) and len(data) <= MAX_BYTES:
         try:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
         except (OSError, EOFError, zlib.error) as error:

@@ -10,14 +10,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from bench.data.table import as_text_cell, column_key, find_headers, first_rows, read_table
-from bench.data.text import json_records, split_lines
+from bench.data.text import FORMATS, json_records, split_lines
 from bench.errors import BenchError, unknown_name
 
 log = logging.getLogger(__name__)
 
 Paraphrases = Sequence[tuple[str, float | None]]
 
-_FORMATS = ("auto", "text", "jsonl", "csv", "tsv")
 _SUFFIXES = {"txt": "text", "jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "tsv": "tsv"}
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 _DEFAULT_FIELDS = ("source", "text")
@@ -97,9 +96,9 @@ class _Rows(UserText):
 def parse_user_text(
     text: str, name: str, suffix: str, form: str, field: str | None, n: int
 ) -> UserText:
-    """`form` is one of `_FORMATS`; `auto` goes by the file's suffix, or else by its content."""
-    if form not in _FORMATS:
-        raise unknown_name("format", form, _FORMATS)
+    """`form` is one of `FORMATS`; `auto` goes by the file's suffix, or else by its content."""
+    if form not in FORMATS:
+        raise unknown_name("format", form, FORMATS)
     fields = _DEFAULT_FIELDS if field is None else (field,)
     if form == "auto":
         form = _SUFFIXES.get(suffix) or _guess_format(text, fields, named=field is not None)
