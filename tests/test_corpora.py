@@ -40,6 +40,9 @@ def test_small_and_large_files_give_the_same_pairs(tmp_path, monkeypatch, whole)
     for names in (["en", "fr"], ["tsv"]):
         corpus = UserCorpus([tmp_path / name for name in names])
         assert list(corpus.pairs()) == [("Summer", "Été"), ("A\u2028B", "C")]
+    for content, lines in ((b"a\rb\r", ["a", "b"]), (b"a\rb\nc\r\n", ["a\rb", "c"])):
+        (tmp_path / "cr").write_bytes(content)
+        assert list(streaming.stream_lines(tmp_path / "cr")) == lines
     with pytest.raises(BenchError, match=r"fr has 2 lines, but .*tsv has 3"):
         list(UserCorpus([tmp_path / "fr", tmp_path / "tsv"]).pairs())
     with pytest.raises(BenchError, match="line 1: expected a tab"):

@@ -1,6 +1,7 @@
 """The vMF loss, the transformer and its search, against slower and independent computations."""
 
 import itertools
+from dataclasses import replace
 
 import mpmath
 import numpy as np
@@ -10,10 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import vonmises_fisher
 from torch import nn
-from torch.nn.functional import normalize
+from torch.nn.functional import cross_entropy, normalize
 
 from bench.systems.paravmf import moses
-from bench.systems.paravmf.search import beam_search
+from bench.systems.paravmf.heads import SoftmaxHead
+from bench.systems.paravmf.search import beam_search, log_probabilities
 from bench.systems.paravmf.transformer import Architecture, Transformer, pad
 from bench.systems.paravmf.vmf import log_normaliser, vmf_loss
 from bench.systems.paravmf.vocabulary import END, FIRST_WORD, PAD
@@ -59,13 +61,15 @@ def test_the_loss_has_a_gradient_at_the_origin():
     assert predicted.grad.isfinite().all() and (predicted.grad < 0).all()
 
 
-@pytest.fixture(params=["vmf", "softmax"])
+@pytest.fixture(params=itertools.product(["vmf", "softmax"], [False, True]), ids=str)
 def model(request):
+    head, frozen = request.param
     torch.manual_seed(0)
     sizes = {"layers": 2, "width": 16, "attention_heads": 2, "feed_forward": 24, "vector_size": 16}
     more = {"vmf_loss": "released", "label_smoothing": 0.1, "tie_embeddings": False, "dropout": 0.1}
-    model = Transformer(Architecture(head=request.param, vocabulary=SIZE, **sizes, **more)).eval()
-    if request.param == "vmf":
+    sizes = Architecture(head=head, frozen_inputs=frozen, vocabulary=SIZE, **sizes, **more)
+    model = Transformer(sizes).eval()
+    if head == "vmf" or frozen:
         model.head.table.copy_(normalize(torch.randn(SIZE, 16)))
     return model.requires_grad_(False)
 
@@ -87,7 +91,7 @@ def test_the_layers_are_torchs_pre_norm_transformer(model):
         theirs.linear1, theirs.linear2 = ours.feed_forward[0], ours.feed_forward[2]
     source, target = pad(SOURCES, CPU), torch.tensor([[3, 5, 6]] * 3)
     expected = plain.eval()(
-        model._with_positions(model.source_embeddings(source), 0),
+        model._with_positions((model.source_embeddings or model.head.embed)(source), 0),
         model._with_positions(model.head.embed(target), 0),
         tgt_mask=plain.generate_square_subsequent_mask(3),
         src_key_padding_mask=source == PAD,
@@ -104,6 +108,24 @@ def test_padding_adds_nothing_to_the_loss(model):
     )
 
 
+def test_training_attends_as_decoding_does(model):
+    batch = pad(SOURCES, CPU), pad([[3, 5, END], [4, 6, 7, 7, 5, END], [3, END]], CPU)
+    undropped = Transformer(replace(model.sizes, dropout=0.0))
+    undropped.load_state_dict(model.state_dict())
+    assert undropped.train()(*batch).item() == pytest.approx(model(*batch).item(), abs=1e-4)
+
+
+def test_label_smoothing_is_torchs():
+    torch.manual_seed(0)
+    head, states, targets = SoftmaxHead(9, 4, 0.1, None), torch.randn(5, 4), torch.randint(9, [5])
+    losses = [
+        head.loss(states, targets),
+        cross_entropy(head.logits(states), targets, reduction="sum", label_smoothing=0.1),
+    ]
+    torch.testing.assert_close(*losses)
+    torch.testing.assert_close(*(torch.autograd.grad(x, head.outputs.parameters()) for x in losses))
+
+
 def recomputed(model, source, ids):
     """[len(ids) + 1, vocabulary] log-probabilities, with no cache and no batch."""
     states = model.decode(torch.tensor([[START, *ids]]), model.encode(torch.tensor([source])))
@@ -117,6 +139,17 @@ def test_a_beam_of_one_is_greedy(model):
         while len(ids) < 6 and (word := recomputed(model, source, ids)[-1].argmax().item()) != END:
             ids.append(word)
         assert hypothesis.ids == ids
+
+
+def test_a_given_output_is_scored_token_by_token(model):
+    targets = [[START, 5, END], [START, 6, 7, 7, 5, END], [START, END]]
+    scores = log_probabilities(model, pad(SOURCES, CPU), pad(targets, CPU), sharpness=2)
+    for source, target, score in zip(SOURCES, targets, scores, strict=True):
+        expected, encoded = 0, model.encode(torch.tensor([source]))
+        for end in range(1, len(target)):
+            state = model.decode(torch.tensor([target[:end]]), encoded)[0, -1]
+            expected += (2 * model.head.logits(state)).log_softmax(-1)[target[end]]
+        torch.testing.assert_close(score, expected, atol=1e-4, rtol=0)
 
 
 def test_a_beam_that_holds_everything_ranks_everything(model):

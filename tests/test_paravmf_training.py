@@ -14,6 +14,7 @@ from safetensors.torch import load_file
 
 from bench import BenchError, Paraphraser, run
 from bench.systems import Pivot, ZeroShot
+from bench.systems.paravmf.checkpoint import Checkpoint
 from bench.systems.paravmf.vocabulary import END, Vocabulary
 from bench.training.paravmf.batches import Batches, Text, add_noise, training_mix
 from bench.training.paravmf.trainer import Trainer
@@ -124,13 +125,40 @@ def test_a_beam_ranks_and_a_long_source_fails_alone(trained, cli, tmp_path):
 
 def test_a_checkpoint_that_does_not_fit_is_refused(trained, tmp_path):
     for arguments, message in [
-        ((), "train recipe=paravmf"),
         ((tmp_path, "softmax"), "not a checkpoint.*recipe=parace"),
         ((trained["softmax"],), "needs a vmf head"),
         ((trained["vmf"], "vmf", 1, "keep", "de"), "trained on en and fr, not 'de'"),
     ]:
         with pytest.raises(BenchError, match=message):
             Paraphraser(ZeroShot(*arguments))
+
+
+@pytest.mark.parametrize("name", ["paravmf", "parace"])
+def test_training_goes_on_from_a_checkpoint_with_new_words(folder, trained, name, tmp_path):
+    head = "vmf" if name == "paravmf" else "softmax"
+    # Each new word has the vector of an old one, in files whose space is turned about.
+    twins = {"en": ("hound", "dog"), "fr": ("cabot", "chien")}
+    (tmp_path / "toy.tsv").write_text(
+        (folder / "toy.tsv").read_text() + "The hound sees the hound.\tLe cabot voit le cabot.\n" * 80
+    )
+    for lang, (new, old) in twins.items():
+        rows = dict(line.split(" ", 1) for line in (folder / f"{lang}.vec").read_text().splitlines())
+        turned = {word: " ".join(row.split()[::-1]) for word, row in rows.items()}
+        lines = [f"{word} {row}\n" for word, row in (turned | {new: turned[old]}).items()]
+        (tmp_path / f"{lang}.vec").write_text("".join(lines))
+    arguments = [*overrides(tmp_path, name, steps=1), f"recipe.start_from={trained[head]}"]
+    continued = train(tmp_path, [*arguments, "recipe.schedule.learning_rate=0"])
+    new, old = Checkpoint.load(continued), Checkpoint.load(trained[head])
+    words = old.lexicon.vocabulary.words
+    assert set(new.lexicon.vocabulary.words) == {*words, "hound", "cabot"}
+    rows = [each.model.head.table[each.lexicon.vocabulary.encode(words)] for each in (new, old)]
+    torch.testing.assert_close(*rows)
+    [hound] = new.model.head.table[new.lexicon.vocabulary.encode(["hound"])]
+    assert words[(rows[1] @ hound).argmax()] == "dog"
+    source = "The wolf follows the horse."
+    assert Paraphraser(ZeroShot(continued, head))(source)[0].text == source
+    with pytest.raises(BenchError, match="start_from has layers=1; this recipe has 2"):
+        train(tmp_path, [*arguments, "recipe.model.layers=2"])
 
 
 def weights(model):

@@ -8,19 +8,24 @@ from pathlib import Path
 from typing import IO
 
 from bench.data.download import download
-from bench.data.text import GZIP_MAGIC, read_text, split_lines
+from bench.data.text import GZIP_MAGIC, read_text
 from bench.errors import BenchError
 from bench.storage import locked
 
-_READ_WHOLE_BYTES = 32 * 2**20
+_READ_WHOLE_BYTES, _OPENING_BYTES = 32 * 2**20, 2**20
 
 
 def stream_lines(path: Path) -> Iterator[str]:
-    """A small file may be in any encoding that we read. A large one must be UTF-8."""
+    """A small file may be in any encoding that we read. A large one must be UTF-8.
+
+    A lone CR ends lines only in a file without LF: crawled text has stray ones, on one side only.
+    """
     if not path.is_file():
         raise BenchError(f"No such file: {path}.")
     if path.stat().st_size <= _READ_WHOLE_BYTES:
-        yield from split_lines(read_text(path))
+        text = read_text(path)
+        lines = text.split("\n" if "\n" in text else "\r")
+        yield from (line.rstrip("\r") for line in (lines if lines[-1] else lines[:-1]))
         return
     with path.open("rb") as file:
         is_gzipped = file.peek(2).startswith(GZIP_MAGIC)
@@ -28,9 +33,11 @@ def stream_lines(path: Path) -> Iterator[str]:
 
 
 def utf8_lines(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[str]:
-    """A lone CR does not end a line here: crawled text has stray ones, on one side only."""
     try:
-        for line in io.TextIOWrapper(stream, "utf-8-sig", newline="\n"):
+        opening = stream.read(_OPENING_BYTES)
+        stream.seek(0)
+        ending = "\r" if b"\r" in opening and b"\n" not in opening else "\n"
+        for line in io.TextIOWrapper(stream, "utf-8-sig", newline=ending):
             yield line.rstrip("\r\n")
     except (UnicodeDecodeError, OSError, EOFError, zlib.error) as error:
         raise BenchError(f"{name} is damaged, or is not UTF-8: {error}.") from error

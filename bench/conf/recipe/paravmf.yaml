@@ -1,4 +1,4 @@
-# PARAvMF for two cores. paravmf_paper has the paper's sizes.
+# PARAvMF for two cores: the defaults made the bundled model. paravmf_paper has the paper's sizes.
 _target_: bench.training.ParavmfRecipe
 
 data:
@@ -7,12 +7,13 @@ data:
   corpora: [tatoeba]
   langs: [en, fr]  # Of the first column or file, and of the second.
   vocabulary_size: 30000  # For both languages together.
-  min_count: 2
+  min_count: 4
   # woven: train on both sides of each pair at once, which gives one space.
   # separate: train on each side, then align. Or a list of two .vec or .bin files, to align.
   vectors: woven
   vector_size: 128  # These two are for vectors that are trained.
   vector_epochs: 10
+  language_gap: 0.4  # Sets the languages apart along one more dimension. 0 adds none.
   seed_dictionary: null  # To align with; else by self-learning from the words spelled alike.
   test_dictionary: null  # To report precision@1 on.
   data_dir: ${data_dir}
@@ -21,6 +22,7 @@ autoencode: [en, fr]  # The languages to paraphrase. The paper trains a model fo
 autoencoding_share: 0.01  # For each of them, as a share of the translation examples.
 denoise: false  # Shuffle or drop words of the autoencoding sources.
 source_tag: true  # Whether the start token opens the source too.
+start_from: null  # A checkpoint to go on from, or bundled. Its sizes must be those below.
 
 model:
   head: vmf  # vmf or softmax
@@ -28,20 +30,21 @@ model:
   width: 256
   attention_heads: 4
   feed_forward: 512
-  dropout: 0.1
+  dropout: 0.0  # A few epochs are too few to overfit.
+  frozen_inputs: true  # Encoder and decoder read the word vectors, not learned embeddings.
   vmf_loss: released  # Or regularised: Kumar and Tsvetkov's.
   label_smoothing: 0.0  # These two are for the softmax head.
-  tie_embeddings: false
+  tie_embeddings: false  # Without frozen_inputs.
 
 schedule:
   _target_: bench.training.paravmf.trainer.Schedule
-  steps: 9000
-  batch_tokens: 2000  # Padding included, on the longer side.
+  steps: 8000
+  batch_tokens: 1500  # Padding included, on the longer side.
   batches_per_step: 1  # Under torchrun, a multiple of the processes.
-  optimizer: radam  # With decoupled weight decay; or adam, with L2.
-  learning_rate: 2.0e-3
-  warm_up: 0
-  weight_decay: 1.0e-5
+  optimizer: adam  # With L2 weight decay; or radam, with decoupled.
+  learning_rate: 1.5e-3
+  warm_up: 400
+  weight_decay: 0.0
   clip: 5
   validate_every: 500  # A checkpoint is saved then.
   patience: null  # Stop after so many validations without a lower autoencoding loss.

@@ -1,7 +1,7 @@
 # Pivoting with a softmax head. docs/paravmf.md describes each setting.
 _target_: bench.systems.Pivot
 name: bp_ce
-checkpoint: null
+checkpoint: bundled  # Or a folder that `train` printed.
 back: null  # The checkpoint for the way back; by default, the same.
 head: softmax
 beam: 1

@@ -1,7 +1,7 @@
 # The softmax baseline. docs/paravmf.md describes each setting.
 _target_: bench.systems.ZeroShot
 name: parace
-checkpoint: null
+checkpoint: bundled  # Or a folder that `train` printed.
 head: softmax
 beam: 1
 stray_words: replace

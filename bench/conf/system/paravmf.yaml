@@ -1,7 +1,7 @@
 # PARAvMF. docs/paravmf.md describes each setting.
 _target_: bench.systems.ZeroShot
 name: paravmf
-checkpoint: null
+checkpoint: bundled  # Or a folder that `train` printed.
 head: vmf
 beam: 1
 stray_words: replace

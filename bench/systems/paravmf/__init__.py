@@ -1,5 +1,6 @@
 """PARAvMF (Jegadeesan et al., 2021): a translation model that paraphrases, and its baselines."""
 
+from bench.systems.paravmf.plus import CheckedRewording
 from bench.systems.paravmf.system import Pivot, ZeroShot
 
-__all__ = ["Pivot", "ZeroShot"]
+__all__ = ["CheckedRewording", "Pivot", "ZeroShot"]

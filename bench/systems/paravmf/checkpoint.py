@@ -10,11 +10,11 @@ from safetensors.torch import load_file, save_file
 
 from bench.errors import BenchError
 from bench.storage import atomic_path, read_json, write_json
+from bench.systems.paravmf.folders import CONFIG, LEXICON, WEIGHTS
 from bench.systems.paravmf.transformer import Architecture, Transformer
 from bench.systems.paravmf.vocabulary import Vocabulary
 
 CHECKPOINT_FORMAT = 1
-CONFIG, WEIGHTS, LEXICON = "paravmf.json", "model.safetensors", "lexicon.json"
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,16 @@ from bench.systems.paravmf.vmf import vmf_loss
 
 
 class Head(nn.Module, ABC):
-    @abstractmethod
+    table: Tensor  # [vocabulary, m]: frozen unit vectors. A softmax head may have none.
+
+    def _add_table(self, vocabulary: int, width: int, m: int) -> None:
+        self.register_buffer("table", torch.zeros(vocabulary, m))
+        self.project = nn.Linear(m, width, bias=False)
+
     def embed(self, ids: Tensor) -> Tensor:
         """[...] to [..., width]"""
+        projected: Tensor = self.project(embedding(ids, self.table))
+        return projected
 
     @abstractmethod
     def logits(self, states: Tensor) -> Tensor:
@@ -26,17 +33,11 @@ class Head(nn.Module, ABC):
 class VmfHead(Head):
     """Predicts a word's vector. Training never touches the rest of the vocabulary."""
 
-    table: Tensor  # [vocabulary, m]: frozen unit vectors.
-
     def __init__(self, vocabulary: int, width: int, m: int, form: str) -> None:
         super().__init__()
-        self.register_buffer("table", torch.zeros(vocabulary, m))
-        self.project, self._form = nn.Linear(m, width, bias=False), form
+        self._add_table(vocabulary, width, m)
         self.predict = nn.Sequential(nn.Linear(width, m), nn.LayerNorm(m, eps=1e-6))
-
-    def embed(self, ids: Tensor) -> Tensor:
-        projected: Tensor = self.project(embedding(ids, self.table))
-        return projected
+        self._form = form
 
     def logits(self, states: Tensor) -> Tensor:
         """κ cos: the nearest word is the greatest, and their softmax is the vMF's over words."""
@@ -48,23 +49,36 @@ class VmfHead(Head):
 
 
 class SoftmaxHead(Head):
-    """ParaCE's. With `tied`, the encoder's embeddings serve for input and output too."""
+    """ParaCE's. It reads frozen vectors if their size `m` is given, and else learned embeddings.
+
+    With `tied`, the encoder's embeddings serve for input and output too.
+    """
 
     def __init__(
-        self, vocabulary: int, width: int, smoothing: float, tied: nn.Embedding | None
+        self,
+        vocabulary: int,
+        width: int,
+        smoothing: float,
+        tied: nn.Embedding | None,
+        m: int | None = None,
     ) -> None:
         super().__init__()
-        self.inputs = tied or nn.Embedding(vocabulary, width)
+        self.inputs = None if m else tied or nn.Embedding(vocabulary, width)
+        if m:
+            self._add_table(vocabulary, width, m)
         self.outputs, self._smoothing = nn.Linear(width, vocabulary), smoothing
         if tied:
             self.outputs.weight = tied.weight
 
     def embed(self, ids: Tensor) -> Tensor:
-        return embedding(ids, self.inputs.weight)
+        return embedding(ids, self.inputs.weight) if self.inputs else super().embed(ids)
 
     def logits(self, states: Tensor) -> Tensor:
         return linear(states, self.outputs.weight, self.outputs.bias).float()
 
     def loss(self, states: Tensor, targets: Tensor) -> Tensor:
-        logits = self.logits(states)
-        return cross_entropy(logits, targets, reduction="sum", label_smoothing=self._smoothing)
+        """Smoothing adds ε (the target's logit − the mean logit), which needs no pass over all."""
+        weight, bias = self.outputs.weight, self.outputs.bias
+        lead = (states * (embedding(targets, weight) - weight.mean(0))).sum()
+        lead = lead + (bias[targets] - bias.mean()).sum()
+        return cross_entropy(self.logits(states), targets, reduction="sum") + self._smoothing * lead

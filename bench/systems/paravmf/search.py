@@ -16,7 +16,13 @@ class Hypothesis(NamedTuple):
 
 @torch.no_grad()
 def beam_search(
-    model: Transformer, source: Tensor, start: int, banned: Tensor, beam: int, steps: int
+    model: Transformer,
+    source: Tensor,
+    start: int,
+    banned: Tensor,
+    beam: int,
+    steps: int,
+    sharpness: float = 1,
 ) -> list[list[Hypothesis]]:
     """For each row of `source`, up to `beam` outputs, best first. `banned` is [vocabulary]."""
     batch, device = len(source), source.device
@@ -29,7 +35,7 @@ def beam_search(
     first_rows = torch.arange(batch, device=device)[:, None] * beam
 
     for _ in range(steps):
-        logits = model.head.logits(model.decode(tokens[:, -1:], cache)[:, 0])
+        logits = sharpness * model.head.logits(model.decode(tokens[:, -1:], cache)[:, 0])
         log_p = logits.masked_fill(banned, -torch.inf).log_softmax(-1)  # [rows, vocabulary]
         gains, words = log_p.topk(beam)  # [rows, beam]
         # An output that has ended goes on in one way only, at no cost.
@@ -52,3 +58,15 @@ def beam_search(
     ]
     groups = (found[row : row + beam] for row in range(0, len(found), beam))
     return [[each for each in group if each.score > -torch.inf] for group in groups]
+
+
+@torch.no_grad()
+def log_probabilities(
+    model: Transformer, source: Tensor, target: Tensor, sharpness: float = 1
+) -> Tensor:
+    """[batch]: of each row of `target`, which runs from its start token to its end token."""
+    states, wanted = model.decode(target[:, :-1], model.encode(source)), target[:, 1:]
+    log_p = (sharpness * model.head.logits(states[wanted != PAD])).log_softmax(-1)
+    by_token = torch.zeros(wanted.shape, device=target.device)
+    by_token[wanted != PAD] = log_p.gather(1, wanted[wanted != PAD][:, None])[:, 0]
+    return by_token.sum(1)

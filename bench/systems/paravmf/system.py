@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any
 from bench.data import Example, Split
 from bench.errors import BenchError, require_choice, require_int
 from bench.hardware import Hardware
-from bench.storage import hash_file, hash_json
 from bench.systems.base import Generation, System
+from bench.systems.paravmf.folders import RECIPES, content_hash, locate
 
 if TYPE_CHECKING:
     from bench.systems.paravmf.translator import Translator
 
-_RECIPES = {"vmf": "paravmf", "softmax": "parace"}  # For each head.
 _WIDEST_BEAM = 64
 
 
 class ZeroShot(System):
     """PARAvMF, or with `head="softmax"` ParaCE: ask a translation model for the source's language.
 
+    Without a `checkpoint`, it uses the bundled model.
     `stray_words` says what becomes of the other language's words: `replace`, `ban` or `keep`.
     `lang` is for a `Paraphraser`; a run uses its task's.
     """
@@ -38,26 +38,21 @@ class ZeroShot(System):
         stray_words: str = "replace",
         lang: str = "en",
     ) -> None:
-        self._head, self._lang = require_choice("head", head, _RECIPES), str(lang)
+        self._head, self._lang = require_choice("head", head, RECIPES), str(lang)
         self._stray_words = require_choice(
             "value of stray_words", stray_words, ("replace", "ban", "keep")
         )
         self._beam = require_int("system.beam", beam, 1)
         if beam > _WIDEST_BEAM:
             raise BenchError(f"system.beam must be {_WIDEST_BEAM} at most; got {beam}.")
-        self._folders = {"checkpoint": self._folder(checkpoint)}
+        self._folders = {"checkpoint": locate(checkpoint, head, "system.checkpoint")}
         self.ranked = beam > 1
 
     def see_split(self, split: Split) -> None:
         self._lang = split.lang
 
     def fingerprint(self) -> dict[str, Any]:
-        from bench.systems.paravmf.checkpoint import CONFIG, LEXICON, WEIGHTS
-
-        contents = {
-            setting: hash_json([hash_file(folder / name) for name in (CONFIG, LEXICON, WEIGHTS)])
-            for setting, folder in self._folders.items()
-        }
+        contents = {setting: content_hash(folder) for setting, folder in self._folders.items()}
         return self.settings | contents | {"lang": self._lang}
 
     def load(self, hardware: Hardware | None) -> None:
@@ -78,16 +73,6 @@ class ZeroShot(System):
         found = self._translators[0].translate(sources, lang, lang, self._beam, self._stray_words)
         return list(map(Generation, found))
 
-    def _folder(self, checkpoint: str | Path | None) -> Path:
-        folder = Path(str(checkpoint)).expanduser()
-        if checkpoint is None or not (folder / "paravmf.json").is_file():
-            given = "" if checkpoint is None else f"{folder} is not a checkpoint. "
-            raise BenchError(
-                f"{given}Train one with `python -m bench train recipe={_RECIPES[self._head]}`, "
-                "and give the folder that it prints as system.checkpoint."
-            )
-        return folder
-
 
 class Pivot(ZeroShot):
     """BP-vMF and BP-CE: into the other language and back, with `back` or the same checkpoint."""
@@ -104,7 +89,7 @@ class Pivot(ZeroShot):
         lang: str = "en",
     ) -> None:
         super().__init__(checkpoint, head, beam, stray_words, lang)
-        self._folders["back"] = self._folder(checkpoint if back is None else back)
+        self._folders["back"] = locate(checkpoint if back is None else back, head, "system.back")
 
     def load(self, hardware: Hardware | None) -> None:
         super().load(hardware)

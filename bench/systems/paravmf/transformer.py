@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn import functional
 
 from bench.systems.paravmf.heads import Head, SoftmaxHead, VmfHead
 from bench.systems.paravmf.vocabulary import PAD
@@ -26,6 +26,7 @@ class Architecture:
     vmf_loss: str
     label_smoothing: float  # For the softmax head,
     tie_embeddings: bool  # and so is this.
+    frozen_inputs: bool = False  # Both sides read the word vectors, as the paper's text has it.
 
 
 @dataclass
@@ -62,11 +63,24 @@ class Attention(nn.Module):
     ) -> Tensor:
         queries = self.query(x).unflatten(-1, (self.heads, -1)).transpose(1, 2)
         dropout = min(self.dropout, 0.1) if self.training else 0.0
-        mixed = scaled_dot_product_attention(
-            queries, memory[0], memory[1], visible, dropout, causal
+        attend = (
+            _attend_plainly if self.training and x.is_cpu else functional.scaled_dot_product_attention
         )
+        mixed = attend(queries, memory[0], memory[1], visible, dropout, causal)
         result: Tensor = self.out(mixed.transpose(1, 2).flatten(2))
         return result
+
+
+def _attend_plainly(
+    queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None, rate: float, causal: bool
+) -> Tensor:
+    """On a CPU, the fused kernel's backward pass would take half of a step on short sentences."""
+    scores = queries @ keys.mT / math.sqrt(queries.shape[-1])  # [batch, heads, queries, keys]
+    if causal:
+        visible = torch.ones(scores.shape[-2:], dtype=torch.bool).tril()
+    if visible is not None:
+        scores = scores.masked_fill(~visible, -torch.inf)
+    return functional.dropout(scores.softmax(-1), rate) @ values
 
 
 class Layer(nn.Module):
@@ -110,17 +124,19 @@ class Transformer(nn.Module):
     def __init__(self, sizes: Architecture) -> None:
         super().__init__()
         self.sizes, self.dropout = sizes, nn.Dropout(sizes.dropout)
-        # Learned from scratch, as in the authors' code. The paper says that they are frozen.
-        self.source_embeddings = nn.Embedding(sizes.vocabulary, sizes.width)
+        self.source_embeddings = (
+            None if sizes.frozen_inputs else nn.Embedding(sizes.vocabulary, sizes.width)
+        )
         self._encoder = [Layer(sizes, reads_source=False) for _ in range(sizes.layers)]
         self._decoder = [Layer(sizes, reads_source=True) for _ in range(sizes.layers)]
         self.encoder, self.decoder = nn.ModuleList(self._encoder), nn.ModuleList(self._decoder)
         self.encoder_norm, self.decoder_norm = (nn.LayerNorm(sizes.width, 1e-6) for _ in range(2))
         tied = self.source_embeddings if sizes.tie_embeddings else None
+        m = sizes.vector_size if sizes.frozen_inputs else None
         self.head: Head = (
             VmfHead(sizes.vocabulary, sizes.width, sizes.vector_size, sizes.vmf_loss)
             if sizes.head == "vmf"
-            else SoftmaxHead(sizes.vocabulary, sizes.width, sizes.label_smoothing, tied)
+            else SoftmaxHead(sizes.vocabulary, sizes.width, sizes.label_smoothing, tied, m)
         )
         for parameter in self.parameters():
             if parameter.dim() > 1:
@@ -133,7 +149,7 @@ class Transformer(nn.Module):
 
     def encode(self, source: Tensor) -> Cache:
         visible = (source != PAD)[:, None, None, :]
-        x = self._with_positions(self.source_embeddings(source), 0)
+        x = self._with_positions((self.source_embeddings or self.head.embed)(source), 0)
         for layer in self._encoder:
             x = layer.encode(x, visible)
         x = self.encoder_norm(x)  # [batch, source tokens, width]

@@ -1,32 +1,36 @@
-"""From ordinary text to ordinary text in either of a checkpoint's languages."""
+"""A checkpoint at work: searching for outputs in either language, and scoring given ones."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from torch import Tensor
 
 from bench.errors import BenchError, ExampleError
 from bench.hardware import Hardware, autocast
 from bench.systems.base import Candidate
 from bench.systems.paravmf import moses
 from bench.systems.paravmf.checkpoint import Checkpoint
-from bench.systems.paravmf.search import beam_search
+from bench.systems.paravmf.search import Hypothesis, beam_search, log_probabilities
 from bench.systems.paravmf.transformer import pad
-from bench.systems.paravmf.vocabulary import END, FIRST_WORD
+from bench.systems.paravmf.vocabulary import END, FIRST_WORD, UNKNOWN
 
 MAX_TOKENS = 100  # Of a source, an output, and a sentence in training.
-_LONGEST_TOKEN = 100  # In characters. It lets us refuse a huge source without tokenising it.
+MAX_CHARACTERS = 100 * MAX_TOKENS  # It lets us refuse a huge source without tokenising it.
+_PAIRS_AT_ONCE = 128
+
+Ids = list[int]
 
 
 class Translator:
     def __init__(self, folder: Path, hardware: Hardware) -> None:
         self._folder, self._hardware = folder, hardware
-        self._checkpoint = Checkpoint.load(folder)
-        self._checkpoint.model.to(hardware.device)
-        self.head = self._checkpoint.model.sizes.head
+        checkpoint = Checkpoint.load(folder)
+        self._model, self._source_tag = checkpoint.model.to(hardware.device), checkpoint.source_tag
+        self.lexicon, self.head = checkpoint.lexicon, self._model.sizes.head
 
     def other_language(self, lang: str) -> str:
-        langs = self._checkpoint.lexicon.vocabulary.langs
+        langs = self.lexicon.vocabulary.langs
         if lang not in langs:
             raise BenchError(f"{self._folder} was trained on {' and '.join(langs)}, not '{lang}'.")
         return langs[1 - langs.index(lang)]
@@ -35,20 +39,11 @@ class Translator:
         self, texts: Sequence[str], source_lang: str, lang: str, beam: int, stray_words: str
     ) -> list[list[Candidate]]:
         """Into `lang`, which is `source_lang` for a paraphrase. Distinct outputs, best first."""
-        lexicon, device = self._checkpoint.lexicon, self._hardware.device
-        vocabulary, start = lexicon.vocabulary, lexicon.vocabulary.start(lang)
-        opening = [start] if self._checkpoint.source_tag else []
-        sources = [opening + self._encode(text, source_lang) for text in texts]
-        banned = torch.arange(len(vocabulary), device=device) < FIRST_WORD
-        banned[END] = False
-        if stray_words == "ban":
-            banned[vocabulary.foreign_ids(lang)] = True
-        with autocast(self._hardware):
-            found = beam_search(
-                self._checkpoint.model, pad(sources, device), start, banned, beam, MAX_TOKENS
-            )
-        dictionary, results = lexicon.dictionary[lang] if stray_words == "replace" else {}, []
-        for hypotheses in found:
+        vocabulary, results = self.lexicon.vocabulary, []
+        sources = [self._encode(text, source_lang) for text in texts]
+        banned = [UNKNOWN, *(vocabulary.foreign_ids(lang) if stray_words == "ban" else [])]
+        dictionary = self.lexicon.dictionary[lang] if stray_words == "replace" else {}
+        for hypotheses in self.search(sources, lang, beam, banned):
             best: dict[str, float] = {}
             for ids, score in hypotheses:
                 words = [dictionary.get(word, word) for word in vocabulary.decode(ids)]
@@ -56,13 +51,41 @@ class Translator:
             results.append([Candidate(text, score) for text, score in best.items()])
         return results
 
-    def _encode(self, text: str, lang: str) -> list[int]:
-        if (
-            len(text) > _LONGEST_TOKEN * MAX_TOKENS
-            or len(words := moses.tokenize(text, lang)) > MAX_TOKENS
-        ):
+    def search(
+        self,
+        sources: Sequence[Ids],
+        lang: str,
+        beam: int,
+        banned: Ids,
+        steps: int = MAX_TOKENS,
+        sharpness: float = 1,
+    ) -> list[list[Hypothesis]]:
+        vocabulary = self.lexicon.vocabulary
+        mask = torch.arange(len(vocabulary), device=self._hardware.device) < FIRST_WORD
+        mask[[END, UNKNOWN]] = False
+        mask[banned] = True
+        source, start = self._tagged(sources, lang), vocabulary.start(lang)
+        with autocast(self._hardware):
+            return beam_search(self._model, source, start, mask, beam, steps, sharpness)
+
+    def score(self, pairs: Sequence[tuple[Ids, Ids]], lang: str, sharpness: float) -> list[float]:
+        """log p(target | source) for each pair, with the target in `lang`."""
+        start, scores = self.lexicon.vocabulary.start(lang), []
+        for first in range(0, len(pairs), _PAIRS_AT_ONCE):
+            sources, targets = zip(*pairs[first : first + _PAIRS_AT_ONCE], strict=True)
+            target = pad([[start, *ids, END] for ids in targets], self._hardware.device)
+            with autocast(self._hardware):
+                source = self._tagged(sources, lang)
+                scores += log_probabilities(self._model, source, target, sharpness).tolist()
+        return scores
+
+    def _tagged(self, sources: Sequence[Ids], lang: str) -> Tensor:
+        opening = [self.lexicon.vocabulary.start(lang)] if self._source_tag else []
+        return pad([opening + ids for ids in sources], self._hardware.device)
+
+    def _encode(self, text: str, lang: str) -> Ids:
+        if len(text) > MAX_CHARACTERS or len(words := moses.tokenize(text, lang)) > MAX_TOKENS:
             raise ExampleError(f"too long: the limit is {MAX_TOKENS} tokens")
         if not words:
             raise ExampleError("there is no text to read")
-        lexicon = self._checkpoint.lexicon
-        return lexicon.vocabulary.encode(moses.truecase(words, lexicon.truecasing[lang]))
+        return self.lexicon.vocabulary.encode(moses.truecase(words, self.lexicon.truecasing[lang]))

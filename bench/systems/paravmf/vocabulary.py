@@ -7,6 +7,7 @@ from functools import cached_property
 
 PAD, UNKNOWN, END = range(3)
 _SPECIAL = ("<pad>", "<unk>", "</s>")
+UNKNOWN_WORD = _SPECIAL[UNKNOWN]
 FIRST_WORD = len(_SPECIAL) + 2
 
 
@@ -34,7 +35,7 @@ class Vocabulary:
         return [self._ids.get(word, UNKNOWN) for word in words]
 
     def decode(self, ids: Sequence[int]) -> list[str]:
-        return [self.words[i - FIRST_WORD] if i >= FIRST_WORD else _SPECIAL[UNKNOWN] for i in ids]
+        return [self.words[i - FIRST_WORD] if i >= FIRST_WORD else UNKNOWN_WORD for i in ids]
 
     def ids_of(self, lang: str) -> list[int]:
         return [FIRST_WORD + index for index, count in enumerate(self.counts[lang]) if count]

@@ -17,7 +17,7 @@ from bench.data.iwslt import IWSLTCorpus
 from bench.data.parallel import OpusSample, ParallelCorpus, UserCorpus
 from bench.data.streaming import stream_lines
 from bench.data.tatoeba import TatoebaCorpus
-from bench.errors import BenchError, require_int
+from bench.errors import BenchError, require_int, require_number
 from bench.storage import atomic_path, hash_file, hash_json, locked, write_json
 from bench.systems.paravmf import moses
 from bench.systems.paravmf.checkpoint import Lexicon
@@ -47,11 +47,13 @@ class Preparation:
     seed_dictionary: str | None
     test_dictionary: str | None
     data_dir: str
+    language_gap: float = 0
 
     def __post_init__(self) -> None:
         least = {"vocabulary_size": 10, "min_count": 1, "vector_size": 16, "vector_epochs": 1}
         for name, minimum in least.items():
             require_int(f"recipe.data.{name}", getattr(self, name), minimum)
+        require_number("recipe.data.language_gap", self.language_gap, 0, 2)
         if not _is_two(self.langs) or self.langs[0] == self.langs[1]:
             raise BenchError("recipe.data.langs must be two language codes, such as [en,fr].")
         if self.vectors not in _TRAINED and not _is_two(self.vectors):
@@ -105,7 +107,9 @@ class Preparation:
         def content(path: object) -> str | None:
             return None if path is None else hash_file(Path(str(path)).expanduser())
 
-        return asdict(self) | {
+        # An unused setting is left out, so that folders made without it are still found.
+        settings = {k: v for k, v in asdict(self).items() if v or k != "language_gap"}
+        return settings | {
             "corpora": [[type(c).__name__, *map(content, c.files())] for c in corpora],
             "vectors": self.vectors
             if self.vectors in _TRAINED
@@ -139,7 +143,10 @@ class Preparation:
             report["alignment"] = alignment.precision_at_1(*spaces, dictionaries[1])
         _lexicon(vocabulary, forms, spaces).save(folder)
 
-        tensors = {"table": vectors.output_table(vocabulary, spaces).numpy()}
+        table = vectors.output_table(vocabulary, spaces)
+        if self.language_gap:
+            table = vectors.with_language_axis(table, vocabulary, self.language_gap)
+        tensors = {"table": table.numpy()}
         for side, path in enumerate(texts):
             ids, ends = array("i"), array("q")
             for words in _sentences(path):

@@ -15,16 +15,22 @@ from bench.errors import BenchError, require_bool, require_choice, require_int, 
 from bench.hardware import limit_threads
 from bench.storage import hash_file, hash_json, locked, write_json
 from bench.systems.paravmf.checkpoint import Checkpoint, Lexicon
-from bench.systems.paravmf.heads import VmfHead
+from bench.systems.paravmf.folders import content_hash, locate
+from bench.systems.paravmf.phrases import Phrases, save_phrases
 from bench.systems.paravmf.transformer import HEADS, Architecture, Transformer
 from bench.systems.paravmf.vmf import LOSSES
 from bench.systems.paravmf.vocabulary import Vocabulary
 from bench.training.paravmf.batches import Batches, Text, examples, training_mix
+from bench.training.paravmf.inheritance import inherit
 from bench.training.paravmf.preparation import TENSORS, Preparation
 from bench.training.paravmf.processes import join_processes
 from bench.training.paravmf.trainer import Schedule, Trainer
 
 _MOST_HELD_OUT, _HELD_OUT_SHARE = 1000, 0.02
+_FIXED_BY_WEIGHTS = (
+    *("head", "layers", "width", "attention_heads", "feed_forward"),
+    *("tie_embeddings", "frozen_inputs", "langs"),
+)
 
 
 @dataclass
@@ -38,6 +44,7 @@ class ParavmfRecipe:
     autoencoding_share: float
     denoise: bool
     source_tag: bool
+    start_from: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.autoencode, list | tuple) or set(self.autoencode) - set(
@@ -49,7 +56,8 @@ class ParavmfRecipe:
         require_number("recipe.autoencoding_share", self.autoencoding_share, 0, 0.5)
         require_bool("recipe.denoise", self.denoise)
         require_bool("recipe.source_tag", self.source_tag)
-        require_bool("recipe.model.tie_embeddings", self.model["tie_embeddings"])
+        for name in ("tie_embeddings", "frozen_inputs"):
+            require_bool(f"recipe.model.{name}", self.model.get(name, False))
         require_choice("head", self.model["head"], HEADS)
         require_choice("vMF loss", self.model["vmf_loss"], LOSSES)
         for name in ("layers", "width", "attention_heads", "feed_forward"):
@@ -70,9 +78,10 @@ class ParavmfRecipe:
                     f"{processes.count} processes share each step's batches, so make "
                     "recipe.schedule.batches_per_step a multiple of that."
                 )
+            start = self._start()
             prepared = self.data.prepare(Path(runs_dir))
-            identity = asdict(self) | {"data": hash_file(prepared / TENSORS), "seed": seed}
-            identity["precision"] = processes.hardware.precision
+            identity = self._identity(prepared)
+            identity |= {"seed": seed, "precision": processes.hardware.precision}
             name = "paravmf" if self.model["head"] == "vmf" else "parace"
             folder = Path(runs_dir) / "train" / f"{name}-{hash_json(identity)[:10]}"
             with locked(folder) if processes.is_first else nullcontext():
@@ -85,17 +94,46 @@ class ParavmfRecipe:
                 texts = [Text(tensors[f"ids{side}"], tensors[f"ends{side}"]) for side in (0, 1)]
                 model = self._new_model(torch.from_numpy(tensors["table"]), seed)
                 checkpoint = Checkpoint(model, lexicon, self.source_tag)
+                if start:
+                    inherit(checkpoint, start)
+                if processes.is_first and self.model["head"] == "vmf":
+                    phrases = (Phrases.of(*text) for text in texts)
+                    save_phrases(folder / "model", dict(zip(self.data.langs, phrases, strict=True)))
                 trainer = Trainer(checkpoint, self.schedule, folder, processes, seed)
                 trainer.run(*self._batches(texts, lexicon.vocabulary, seed))
                 processes.wait()
         return folder / "model"
+
+    def _start(self) -> Checkpoint | None:
+        """Checked now, since preparing the data takes minutes."""
+        if self.start_from is None:
+            return None
+        start = Checkpoint.load(locate(self.start_from, self.model["head"], "recipe.start_from"))
+        theirs = asdict(start.model.sizes) | {"langs": start.lexicon.vocabulary.langs}
+        ours = {"frozen_inputs": False, **self.model, "langs": list(self.data.langs)}
+        for name in _FIXED_BY_WEIGHTS:
+            if ours[name] != theirs[name]:
+                raise BenchError(
+                    f"recipe.start_from has {name}={theirs[name]}; this recipe has {ours[name]}."
+                )
+        return start
+
+    def _identity(self, prepared: Path) -> dict[str, Any]:
+        """Unused settings are left out, so that runs which began without them still resume."""
+        identity = asdict(self) | {"data": hash_file(prepared / TENSORS)}
+        if not identity["model"].get("frozen_inputs"):
+            identity["model"].pop("frozen_inputs", None)
+        if start_from := identity.pop("start_from"):
+            folder = locate(start_from, self.model["head"], "recipe.start_from")
+            identity["start_from"] = content_hash(folder)
+        return identity
 
     def _new_model(self, table: torch.Tensor, seed: int) -> Transformer:
         torch.manual_seed(seed)
         model = Transformer(
             Architecture(vocabulary=len(table), vector_size=table.shape[1], **self.model)
         )
-        if isinstance(model.head, VmfHead):
+        if hasattr(model.head, "table"):
             model.head.table.copy_(table)
         return model
 

@@ -86,3 +86,13 @@ def output_table(vocabulary: Vocabulary, spaces: Sequence[Space]) -> Tensor:
         table[UNKNOWN] = left_out.mean(0)
     table[PAD] = 0
     return normalize(table)
+
+
+def with_language_axis(table: Tensor, vocabulary: Vocabulary, gap: float) -> Tensor:
+    """One more dimension: +`gap` for a word of the first language, −`gap` for one of the second.
+
+    Woven vectors put translations so close that a decoder mixes the languages without it.
+    """
+    first, second = torch.tensor([vocabulary.counts[lang] for lang in vocabulary.langs])
+    axis = torch.cat([torch.zeros(FIRST_WORD), gap * (first - second) / (first + second)])
+    return normalize(torch.cat([table, axis[:, None]], 1))

@@ -1,0 +1,8 @@
+# PARAvMF, decoded for use. docs/paravmf.md describes each setting.
+_target_: bench.systems.CheckedRewording
+name: paravmf_plus
+checkpoint: bundled  # Or a folder that `train` printed.
+tolerance: 10
+beam: 16
+sharpness: 2
+lang: en  # For the paraphrase command; a run uses its task's.

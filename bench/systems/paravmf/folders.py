@@ -1,0 +1,27 @@
+"""Finding a checkpoint's folder and naming it by its content, without importing torch."""
+
+from pathlib import Path
+
+from bench.errors import BenchError
+from bench.storage import hash_file, hash_json
+
+CONFIG, WEIGHTS, LEXICON = "paravmf.json", "model.safetensors", "lexicon.json"
+PHRASES = "phrases.safetensors"  # Only paravmf_plus reads it.
+BUNDLED = "bundled"
+RECIPES = {"vmf": "paravmf", "softmax": "parace"}  # For each head; also the bundled folders.
+
+
+def locate(checkpoint: str | Path | None, head: str, setting: str) -> Path:
+    if checkpoint in (None, BUNDLED):
+        return Path(__file__).parents[2] / "weights" / RECIPES[head]
+    folder = Path(str(checkpoint)).expanduser()
+    if not all((folder / name).is_file() for name in (CONFIG, WEIGHTS, LEXICON)):
+        raise BenchError(
+            f"{folder} is not a checkpoint. Train one with `python -m bench train "
+            f"recipe={RECIPES[head]}`, and give the folder that it prints as {setting}."
+        )
+    return folder
+
+
+def content_hash(folder: Path) -> str:
+    return hash_json([hash_file(folder / name) for name in (CONFIG, LEXICON, WEIGHTS)])
