@@ -20,6 +20,7 @@ lint: install
 
 benchmark: install
 	$(BIN)/python benchmarks/reflective.py
+	$(BIN)/python benchmarks/paravmf.py
 
 install: $(VENV)/installed
 

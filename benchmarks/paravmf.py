@@ -68,7 +68,7 @@ def training_step(model: Transformer, batch: Tensor, hardware: Hardware) -> Call
 
 @torch.no_grad()
 def decode_recomputing(model: Transformer, source: Tensor, banned: Tensor, steps: int) -> Tensor:
-    """Greedy. The encoder runs once and the head reads one position, so only the prefix is redone."""
+    """Greedy. Only the prefix is redone: the encoder runs once, and the head reads one position."""
     encoded, tokens = model.encode(source), source.new_full((len(source), 1), START)
     for _ in range(steps):
         logits = model.head.logits(model.decode(tokens, encoded)[:, -1])

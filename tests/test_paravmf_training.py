@@ -139,10 +139,13 @@ def test_training_goes_on_from_a_checkpoint_with_new_words(folder, trained, name
     # Each new word has the vector of an old one, in files whose space is turned about.
     twins = {"en": ("hound", "dog"), "fr": ("cabot", "chien")}
     (tmp_path / "toy.tsv").write_text(
-        (folder / "toy.tsv").read_text() + "The hound sees the hound.\tLe cabot voit le cabot.\n" * 80
+        (folder / "toy.tsv").read_text()
+        + "The hound sees the hound.\tLe cabot voit le cabot.\n" * 80
     )
     for lang, (new, old) in twins.items():
-        rows = dict(line.split(" ", 1) for line in (folder / f"{lang}.vec").read_text().splitlines())
+        rows = dict(
+            line.split(" ", 1) for line in (folder / f"{lang}.vec").read_text().splitlines()
+        )
         turned = {word: " ".join(row.split()[::-1]) for word, row in rows.items()}
         lines = [f"{word} {row}\n" for word, row in (turned | {new: turned[old]}).items()]
         (tmp_path / f"{lang}.vec").write_text("".join(lines))

@@ -55,5 +55,7 @@ def save_phrases(folder: Path, phrases: dict[str, Phrases]) -> None:
 
 
 def _keys(ids: Keys, n: int) -> Keys:
-    keys: Keys = np.lib.stride_tricks.sliding_window_view(ids, n) @ (1 << _BITS * np.arange(n)[::-1])
+    keys: Keys = np.lib.stride_tricks.sliding_window_view(ids, n) @ (
+        1 << _BITS * np.arange(n)[::-1]
+    )
     return keys

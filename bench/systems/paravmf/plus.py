@@ -27,7 +27,7 @@ class CheckedRewording(ZeroShot):
     def __init__(
         self,
         checkpoint: str | Path | None = None,
-        tolerance: float = 10,
+        tolerance: float = 9,
         beam: int = 16,
         sharpness: float = 2,
         lang: str = "en",

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from itertools import pairwise, product
-from os.path import commonprefix
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from bench.data.text import wording
 from bench.systems.paravmf.vocabulary import UNKNOWN_WORD
@@ -34,6 +35,7 @@ _GROUPS = {
     }
     for lang in _NUMBERS
 }
+_WAYS_OF_ADDRESS = {"fr": ["tu te t' toi ton ta tes", "vous votre vos"]}
 _SYMBOL = re.compile(r"[^\w'@,-]|\d")
 
 
@@ -48,6 +50,7 @@ def is_allowed(words: list[str], source: list[str], lang: str) -> bool:
         and words[-1:] == source[-1:]
         and bool(added) == bool(dropped)  # Or it only loses something, or only makes it up.
         and _facts(words, lang) == _facts(source, lang)
+        and _ways_of_address(words, lang) <= max(1, _ways_of_address(source, lang))
         and not _repeats_anew(words, source)
         and not any(_look_alike(*pair) for pair in product(added, dropped))
     )
@@ -66,6 +69,10 @@ def _facts(words: list[str], lang: str) -> list[str]:
     ]
 
 
+def _ways_of_address(words: list[str], lang: str) -> int:
+    return sum(not set(way.split()).isdisjoint(words) for way in _WAYS_OF_ADDRESS.get(lang, []))
+
+
 def _repeats_anew(words: list[str], source: list[str]) -> bool:
     """Whether a word is doubled, or two words recur, more often than in the source."""
     allowed = Counter(pairwise(source))
@@ -76,8 +83,9 @@ def _repeats_anew(words: list[str], source: list[str]) -> bool:
 
 
 def _look_alike(one: str, other: str) -> bool:
-    """Subwords put `takes` beside `taken`, and `like` beside `dislike`."""
+    """Subwords put `takes` by `taken`, `like` by `dislike`, and `upstairs` by `downstairs`."""
     short, long = sorted((one, other), key=len)
     if len(short) < 3 or "'" in one + other:
         return False
-    return short in long or len(commonprefix([one, other])) >= max(3, min(len(short) - 1, 5))
+    start, end = Prefix.similarity(one, other), Postfix.similarity(one, other)
+    return short in long or start >= max(3, min(len(short) - 1, 5)) or end >= 5

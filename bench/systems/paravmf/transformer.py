@@ -64,7 +64,9 @@ class Attention(nn.Module):
         queries = self.query(x).unflatten(-1, (self.heads, -1)).transpose(1, 2)
         dropout = min(self.dropout, 0.1) if self.training else 0.0
         attend = (
-            _attend_plainly if self.training and x.is_cpu else functional.scaled_dot_product_attention
+            _attend_plainly
+            if self.training and x.is_cpu
+            else functional.scaled_dot_product_attention
         )
         mixed = attend(queries, memory[0], memory[1], visible, dropout, causal)
         result: Tensor = self.out(mixed.transpose(1, 2).flatten(2))
