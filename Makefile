@@ -21,6 +21,7 @@ lint: install
 benchmark: install
 	$(BIN)/python benchmarks/reflective.py
 	$(BIN)/python benchmarks/paravmf.py
+	$(BIN)/python benchmarks/report.py
 
 install: $(VENV)/installed
 

@@ -8,6 +8,7 @@ from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
 from bench.errors import BenchError
 
 BUNDLED = "bundled"
+OPENAI_GPT2 = ("openai-community/gpt2", "gpt2")  # How their names start, in all sizes.
 _BUNDLED_FOLDER = Path(__file__).parent / "weights" / "backward_lm"
 
 

@@ -15,6 +15,8 @@ from bench.storage import atomic_path, hash_json, read_json, safe_name, write_js
 log = logging.getLogger(__name__)
 
 FORMAT = 1
+#: What reading a damaged or hand-edited folder can raise, besides `BenchError`.
+DAMAGE = (OSError, LookupError, TypeError, ValueError, AttributeError)
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,25 @@ class RunFolder:
         name = f"{safe_name(identity['system'])}-{hash_json(identity)[:10]}"
         return cls(runs_dir / safe_name(identity["task"]) / name)
 
-    def write_manifest(self, identity: dict[str, Any], config: dict[str, Any]) -> None:
+    def shard(self, shard: int, shards: int) -> "RunFolder":
+        """Where one job of a sharded run keeps its candidates and status until it ends."""
+        return RunFolder(self.path / "shards" / f"{shard}-of-{shards}")
+
+    def shards(self) -> list["RunFolder"]:
+        return [RunFolder(path.parent) for path in sorted(self.path.glob("shards/*/status.json"))]
+
+    def clear(self) -> None:
+        """For a shard. Its lock stays, since another process may be waiting on it."""
+        for name in ("candidates.jsonl", "status.json"):
+            (self.path / name).unlink(missing_ok=True)
+
+    def write_manifest(
+        self, identity: dict[str, Any], config: dict[str, Any], about: dict[str, Any] | None = None
+    ) -> None:
         if (self.path / "run.json").exists():
             self.read_manifest()
         manifest = {"format": FORMAT, "identity": identity, "settings": config["system"]}
-        write_json(self.path / "run.json", manifest)
+        write_json(self.path / "run.json", manifest | (about or {}))
         text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
         write_text(self.path / "config.yaml", text)
 
@@ -71,7 +87,7 @@ class RunFolder:
 
         Only the holder of the folder's lock may call this.
         """
-        for leftover in self.path.rglob(".*.part"):
+        for leftover in [*self.path.glob(".*.part"), *self.path.glob("*/.*.part")]:  # No shard's.
             leftover.unlink()
         lines = self._record_lines()
         records = self._parse_records(lines)
@@ -92,10 +108,10 @@ class RunFolder:
         with atomic_path(self.path / "candidates.jsonl") as temporary:
             temporary.write_bytes(b"".join(record.to_line() for record in ordered))
 
-    def read_scores(self) -> list[dict[str, Any]]:
-        """The rows of every n that was scored."""
+    def read_scores(self) -> list[tuple[str, dict[str, Any]]]:
+        """The rows of every n that was scored, each after its selection."""
         names = sorted(path.name for path in self.path.glob("scores/n*.json"))
-        return [row for name in names for row in self._read(f"scores/{name}").values()]
+        return [row for name in names for row in self._read(f"scores/{name}").items()]
 
     def read_rows(self, kind: str, n: int) -> dict[str, Any]:
         """`<kind>/n<n>.json` by selection, or nothing."""

@@ -1,5 +1,6 @@
 import logging
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pooch.core
@@ -39,6 +40,12 @@ def shared_data():
 def cli(tmp_path):
     """Runs `python -m bench` in an empty folder."""
     return lambda *arguments, **options: support.bench(*arguments, cwd=tmp_path, **options)
+
+
+@pytest.fixture
+def sweep(cli):
+    """Like `cli`, with the systems of `sweep_systems.py`."""
+    return partial(cli, *support.STAND_INS, env=support.WITH_TESTS)
 
 
 @pytest.fixture(autouse=True)

@@ -2,8 +2,10 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from bench.data import Example, Task
@@ -13,9 +15,14 @@ ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "bench"]
 
 
-def bench(*arguments, cwd, stdin="", succeeds=True, env=None):
+# The stand-in systems of `sweep_systems.py`, for jobs in other processes.
+STAND_INS = ["--config-dir", str(ROOT / "tests/sweep_conf")]
+WITH_TESTS = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
+
+
+def bench(*arguments, cwd, stdin="", succeeds=True, env=None, prefix=()):
     result = subprocess.run(
-        [*COMMAND, *map(str, arguments)],
+        [*prefix, *COMMAND, *map(str, arguments)],
         cwd=cwd,
         input=stdin,
         env=env,
@@ -28,9 +35,20 @@ def bench(*arguments, cwd, stdin="", succeeds=True, env=None):
     return result
 
 
-def leaderboard(runs_dir):
-    with (runs_dir / "leaderboard.csv").open(encoding="utf-8", newline="") as file:
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def leaderboard(runs_dir):
+    return read_csv(runs_dir / "leaderboard.csv")
+
+
+def wait_until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
 
 
 def records(folder):

@@ -1,5 +1,6 @@
 """From configuration to systems, tasks, metrics and recipes."""
 
+from pathlib import Path
 from typing import Any, TypeVar
 
 import hydra
@@ -52,6 +53,13 @@ def import_metric(name: str) -> None:
     """Import the class of a metric that has a YAML file, so that a report can find it."""
     for file in {name, name.removesuffix(SOURCE_SUFFIX)}.intersection(_metric_files()):
         hydra.utils.get_class(hydra.compose(f"metric/{file}").metric._target_)
+
+
+def import_users_metrics() -> None:
+    ours = Path(__file__).parents[1] / "conf" / "metric"
+    for name in _metric_files():
+        if not (ours / f"{name}.yaml").exists():
+            import_metric(name)
 
 
 def data_dir(config: DictConfig) -> str:

@@ -2,17 +2,23 @@
 
 import logging
 import sys
+import traceback
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
-from bench.cli.building import as_list, build, build_metrics, data_dir, instantiate
+from bench.cli.building import build
 from bench.cli.comparison_commands import compare_diversity, compare_rows
 from bench.cli.data_commands import export_split, report_leakage
-from bench.cli.display import show_logs, show_run
-from bench.data import Task
+from bench.cli.display import show_logs
+from bench.cli.jobs import Skipped, fetch_needs, run_system, train_model
+from bench.cli.outcomes import FAILED, FINISHED, KILLED, SKIPPED, Outcome, SweepFolder
+from bench.cli.report_commands import human_export, human_import, report
 from bench.data.base import default_data_dir
 from bench.data.text import format_suffix, read_stream, read_text
 from bench.data.user_text import UserText, parse_user_text
@@ -20,7 +26,6 @@ from bench.errors import BenchError, ExampleError, require_int
 from bench.hardware import reuse_freed_memory
 from bench.paraphraser import Paraphraser
 from bench.progress import progress
-from bench.runs import run
 from bench.systems import System
 
 log = logging.getLogger(__name__)
@@ -28,12 +33,13 @@ log = logging.getLogger(__name__)
 _MOST_PARAPHRASES = 1000
 
 OmegaConf.register_new_resolver("default_data_dir", default_data_dir, replace=True)
+OmegaConf.register_new_resolver(
+    "expanduser", lambda p: str(Path(str(p)).expanduser()), replace=True
+)
 
 
 def run_job(verb: str, config: DictConfig) -> None:
-    """Process-wide set-up is done here, since a launcher may have started a new process."""
-    show_logs()
-    reuse_freed_memory()
+    _set_up_process()
     try:
         COMMANDS[verb](config)
     except BenchError as error:
@@ -43,31 +49,31 @@ def run_job(verb: str, config: DictConfig) -> None:
         raise
 
 
-def _run(config: DictConfig) -> None:
-    task = build(config, "task", Task)
-    result = run(
-        build(config, "system", System),
-        task,
-        metrics=build_metrics(config, task),
-        selections=as_list(config.selections),
-        split=config.split,
-        limit=config.limit,
-        seed=config.seed,
-        device=config.device,
-        precision=config.precision,
-        runs_dir=str(config.runs_dir),
-        data_dir=data_dir(config),
-        normalize=config.normalize,
-    )
-    show_run(task.name, result)
+def run_sweep_job(verb: str, sweep: SweepFolder, config: DictConfig) -> Outcome:
+    _set_up_process()
+    number = HydraConfig.get().job.num
+    sweep.write(number, KILLED)
+    try:
+        result = _JOBS[verb](config, sweep) if verb in _JOBS else COMMANDS[verb](config)
+        outcome = Outcome(FINISHED, result=result or {})
+    except Skipped as reason:
+        outcome = Outcome(SKIPPED, str(reason))
+    except (BenchError, OSError, OmegaConfBaseException) as error:
+        log.warning("This job failed: %s", error)
+        outcome = Outcome(FAILED, str(error))
+    except Exception as error:
+        if type(error).__name__ == "UncompletedJobError":  # Submitit's, for a job out of time.
+            raise
+        traceback.print_exc()
+        outcome = Outcome(FAILED, f"{type(error).__name__}: {error}")
+    sweep.write(number, outcome)
+    return outcome
 
 
-def _train(config: DictConfig) -> None:
-    recipe = instantiate(config.recipe, "recipe")
-    seed = require_int("seed", config.seed, 0)
-    print(
-        recipe.train(Path(str(config.runs_dir)).expanduser(), seed, config.device, config.precision)
-    )
+def _set_up_process() -> None:
+    """In each job, since a launcher may have started a new process."""
+    show_logs()
+    reuse_freed_memory()
 
 
 def _paraphrase(config: DictConfig) -> None:
@@ -120,12 +126,15 @@ def _emit(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-COMMANDS = {
-    "run": _run,
+_JOBS = {"run": run_system, "train": train_model, "fetch": fetch_needs}
+COMMANDS: dict[str, Callable[[DictConfig], dict[str, Any] | None]] = {
+    **_JOBS,
     "paraphrase": _paraphrase,
-    "train": _train,
     "export": export_split,
     "leakage": report_leakage,
     "compare": compare_rows,
     "diversity": compare_diversity,
+    "report": report,
+    "human export": human_export,
+    "human import": human_import,
 }

@@ -54,7 +54,7 @@ def show_run(task: str, result: RunResult) -> None:
 def show_table(title: str, header: list[str], rows: list[list[str]], caption: str) -> None:
     console, table = _console(), Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for name in header:
-        is_number = name != "metric"
+        is_number = name not in ("metric", "system", "agreement")
         table.add_column(
             name, justify="right" if is_number else "left", no_wrap=is_number, overflow="fold"
         )
@@ -62,6 +62,11 @@ def show_table(title: str, header: list[str], rows: list[list[str]], caption: st
         table.add_row(*map(_text, row))
     console.print(_text(title), style="bold", soft_wrap=True)
     console.print(table, caption)
+
+
+def show_text(text: str) -> None:
+    for line in text.splitlines():
+        _console().print(_text(line), soft_wrap=True)
 
 
 def _console() -> Console:

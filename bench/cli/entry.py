@@ -3,14 +3,20 @@
 import os
 import re
 import sys
+from collections.abc import Callable
+from functools import partial
 
 import hydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from bench.cli.commands import COMMANDS, run_job
-from bench.cli.overrides import explain, prefer_users_files, prepare_overrides
+from bench.cli.display import show_logs
+from bench.cli.experiments import run_experiment
+from bench.cli.overrides import explain, key_of, prefer_users_files, prepare_overrides
+from bench.cli.sweep import Sweep
 from bench.errors import BenchError, unknown_name
 from bench.version import __version__
 
@@ -18,6 +24,8 @@ _HYDRA_FLAGS_WITH_VALUE = {
     *("--cfg", "-c", "--package", "-p", "--info", "-i", "--experimental-rerun"),
     *("--config-path", "-cp", "--config-name", "-cn", "--config-dir", "-cd"),
 }
+_MULTIRUN = {"-m", "--multirun"}
+_ONLY_SHOW = {"--help", "-h", "--hydra-help", "--cfg", "-c", "--info", "-i"}
 
 
 def main() -> int:
@@ -26,13 +34,7 @@ def main() -> int:
         print(f"paraphrase-bench {__version__}")
         return 0
     try:
-        verb = arguments.pop(0) if arguments and arguments[0].isalpha() else "run"
-        if verb not in COMMANDS:
-            raise unknown_name("command", verb, COMMANDS)
-        flags, overrides = _split_flags(arguments)
-        if verb in ("compare", "diversity"):  # There it is a label in the leaderboard, not a file.
-            overrides = [re.sub("^task=", "task_name=", override) for override in overrides]
-        _launch(verb, [*prefer_users_files(flags), *prepare_overrides(overrides)])
+        _dispatch(_pop_verb(arguments), *_split_flags(arguments))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the exit flush raises.
         return 1
@@ -46,6 +48,17 @@ def main() -> int:
     return 0
 
 
+def _pop_verb(arguments: list[str]) -> str:
+    verb = arguments.pop(0) if arguments and arguments[0].isalpha() else "run"
+    if verb == "human":
+        if not arguments or not arguments[0].isalpha():
+            raise BenchError("human is followed by export or import.")
+        verb += f" {arguments.pop(0)}"
+    if verb not in COMMANDS:
+        raise unknown_name("command", verb, COMMANDS)
+    return verb
+
+
 def _split_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
     """Hydra wants its overrides in one stretch; users put `--config-dir` anywhere."""
     flags: list[str] = []
@@ -56,15 +69,50 @@ def _split_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
     return flags, overrides
 
 
-def _launch(verb: str, arguments: list[str]) -> None:
-    # Launchers pickle this function with all that it names, so it only calls an imported one.
-    @hydra.main(config_path="pkg://bench.conf", config_name=verb, version_base="1.3")
+def _dispatch(verb: str, flags: list[str], overrides: list[str]) -> None:
+    if verb in ("compare", "diversity", "human export"):  # There it is a label, not a file.
+        overrides = [re.sub("^task=", "task_name=", override) for override in overrides]
+    flags, overrides = prefer_users_files(flags), prepare_overrides(overrides)
+    keys, config_name = set(map(key_of, overrides)), verb.replace(" ", "_")
+    if verb == "fetch":
+        config_name = "train" if "recipe" in keys else "run"
+    # With a plus, it is Hydra's own way to add a group that a user has called `experiment`.
+    is_experiment = config_name == "run" and any(o.startswith("experiment=") for o in overrides)
+    is_sweep = (
+        verb == "fetch" or is_experiment or "hydra/launcher" in keys or _MULTIRUN & set(flags)
+    )
+    if is_sweep and "hydra/sweeper" not in keys and not _ONLY_SHOW & set(flags):
+        flags = [flag for flag in flags if flag not in _MULTIRUN]
+        # This first job is only the way to have Hydra read the flags.
+        work = partial(_sweep, verb, overrides, is_experiment)
+        _launch(config_name, [*flags, "hydra.mode=RUN"], lambda _: work())
+    else:
+        _launch(config_name, [*flags, *overrides], partial(run_job, verb))
+
+
+def _launch(config_name: str, arguments: list[str], work: Callable[[DictConfig], None]) -> None:
+    @hydra.main(config_path="pkg://bench.conf", config_name=config_name, version_base="1.3")
     def job(config: DictConfig) -> None:
-        run_job(verb, config)
+        work(config)
 
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and `main` does the reporting.
     sys.argv = ["python -m bench", *arguments]
     job()
+
+
+def _sweep(verb: str, overrides: list[str], is_experiment: bool) -> None:
+    show_logs()
+    config_name = str(HydraConfig.get().job.config_name)
+    of_hydra = [o for o in overrides if re.match("hydra[./]", key_of(o))]
+    overrides = [o for o in overrides if o not in of_hydra]
+    sweep = Sweep(of_hydra, fetching=verb == "fetch")
+    if is_experiment:
+        run_experiment(sweep, overrides)
+    else:
+        swept = sweep.compose(config_name, overrides).hydra.sweeper.get("params") or {}
+        jobs = sweep.expand([*(f"{key}={value}" for key, value in swept.items()), *overrides])
+        sweep.launch(verb, config_name, jobs)
+    sweep.finish()
 
 
 def _fail(message: str) -> int:

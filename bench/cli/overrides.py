@@ -35,6 +35,10 @@ def prepare_overrides(overrides: list[str]) -> list[str]:
     return prepared
 
 
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
 def prefer_users_files(flags: list[str]) -> list[str]:
     """Hydra looks in `--config-dir` last, so a new file of ours would hide one of the user's."""
     flags = [part for f in flags for part in (f.split("=", 1) if f.startswith("-") else [f])]

@@ -21,7 +21,7 @@ hydra:
     root: {level: WARNING}
     loggers: {hydra: {level: INFO}, hydra_plugins: {level: INFO}}
   sweep:
-    dir: ${oc.select:runs_dir,runs}/.hydra/${now:%Y-%m-%d_%H-%M-%S}
+    dir: ${expanduser:${oc.select:runs_dir,runs}}/.hydra/${now:%Y-%m-%d_%H-%M-%S}
   help:
     app_name: paraphrase-bench
     template: |
@@ -29,7 +29,11 @@ hydra:
 
         python -m bench                                   Reflective Decoding on the bundled sample
         python -m bench system=rd task=quora limit=100    a run; the same command resumes it
-        python -m bench -m system=copy,rd seed=0,1        a sweep
+        python -m bench -m system=copy,rd seed=0,1        a sweep; hydra/launcher=slurm sends it off
+        python -m bench experiment=head_to_head limit=50  a table as CSV, Markdown and LaTeX
+        python -m bench fetch experiment=head_to_head     download all that it needs
+        python -m bench report                            a page to browse the results in
+        python -m bench human export 'rows=[rd@30,copy]'  rating sheets; human import reads them
         python -m bench paraphrase < in.txt > out.txt     your own text; see paraphrase --help
         python -m bench export task=quora                 a split, to run your own model on
         python -m bench system=outputs system.path=out.txt task=quora      score what it wrote

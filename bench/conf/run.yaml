@@ -11,5 +11,7 @@ metrics: null  # Such as [sari, bleu_source]. By default, those of the task.
 normalize: false  # Lower-case and tokenise all texts alike for the word-level metrics.
 metric: {}  # metric.<name>.<key>=<value> changes a setting of metric/<name>.yaml.
 selections: [top, 30, 45]  # For systems that rank.
+shards: 1  # Spread the run over so many jobs.
+shard: null  # Which of them this is, from 0. A sweep runs them all.
 runs_dir: runs
 data_dir: ${default_data_dir:}  # $BENCH_DATA_DIR, or else the user's cache folder.

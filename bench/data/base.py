@@ -46,6 +46,8 @@ class Split:
 
 class Task(Component, ABC):
     lang = "en"
+    #: What it asks for. A sweep skips the systems that are for other kinds.
+    kind = "paraphrasing"
     #: The first is the default.
     splits: Sequence[str] = ("test",)
     #: The lines of the task's file, from 0, that were blank and gave no example.

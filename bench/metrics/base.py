@@ -34,6 +34,8 @@ class Metric(Component, ABC):
     """A score is `aggregate` of the summed `statistics`, so it resamples cheaply."""
 
     needs_references = True
+    #: For a table's arrow and bold type. With None, a column gets neither.
+    higher_is_better: bool | None = None
     #: The languages in which it has a meaning; None for any.
     languages: ClassVar[tuple[str, ...] | None] = None
     #: Whether `normalize=true` applies to the texts that it gets.

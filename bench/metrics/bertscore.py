@@ -34,6 +34,7 @@ class BERTScore(Metric):
     """The mean F1 against the best reference. `idf` weighs tokens by the scored references."""
 
     name = "bertscore"
+    higher_is_better = True
     costly = True
 
     def __init__(

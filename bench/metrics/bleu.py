@@ -21,6 +21,7 @@ class BLEU(Metric):
     """
 
     name = "bleu"
+    higher_is_better = True
     word_level = True
     _effective_order = False
 

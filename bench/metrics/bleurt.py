@@ -16,6 +16,7 @@ class BLEURT(Metric):
     """100 times the mean rating against the best reference. Checkpoints do not compare."""
 
     name = "bleurt"
+    higher_is_better = True
     costly = True
 
     def __init__(self, checkpoint: str = "lucadiliello/BLEURT-20") -> None:

@@ -1,7 +1,7 @@
 """Percentile bootstrap intervals and the paired test, from per-example statistics."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,22 +26,37 @@ class Difference:
 
 def confidence_interval(metric: Metric, statistics: Floats) -> tuple[float, float]:
     """The middle 95% of the scores of resamples of the rows of [examples, statistics]."""
-    return _middle([_score(metric, statistics[rows]) for rows in _resamples(len(statistics))])
+    return middle(resampled_scores(metric, statistics))
+
+
+def resampled_scores(metric: Metric, statistics: Floats) -> Floats:
+    """[resamples]. Any two systems with as many examples get the same resamples."""
+    return np.array([score(metric, statistics[rows]) for rows in _resamples(len(statistics))])
+
+
+def mean_over_seeds(scores: Sequence[Floats]) -> Floats:
+    """From each seed's [resamples]. Seeds are resampled too, so their spread counts."""
+    drawn = np.random.default_rng(_SEED).integers(len(scores), size=(len(scores), RESAMPLES))
+    means: Floats = np.take_along_axis(np.array(scores), drawn, 0).mean(0)
+    return means
+
+
+def p_value(gap: float, gaps: Floats) -> float:
+    """Moved to centre on no difference, how often are the resamples as far out as the real gap?"""
+    gaps = gaps[~np.isnan(gaps)]
+    return float((np.sum(np.abs(gaps - gap) >= abs(gap) - 1e-9) + 1) / (len(gaps) + 1))
 
 
 def paired_bootstrap(metric: Metric, a: Floats, b: Floats) -> Difference:
     """Two systems' statistics, row for row on the same examples, are resampled together."""
     if a.shape != b.shape:
         raise BenchError(f"A paired test needs the same examples; got {len(a)} and {len(b)}.")
-    first, second = _score(metric, a), _score(metric, b)
+    first, second = score(metric, a), score(metric, b)
     gap = first - second
     if len(a) < FEWEST_TO_TEST or math.isnan(gap):
         return Difference(first, second, math.nan, math.nan, math.nan)
-    gaps = [_score(metric, a[rows]) - _score(metric, b[rows]) for rows in _resamples(len(a))]
-    gaps = [each for each in gaps if not math.isnan(each)]
-    # Moved to centre on no difference, how often are the resamples as far out as the real gap?
-    as_far = sum(abs(each - gap) >= abs(gap) - 1e-9 for each in gaps)
-    return Difference(first, second, *_middle(gaps), (as_far + 1) / (len(gaps) + 1))
+    gaps = resampled_scores(metric, a) - resampled_scores(metric, b)
+    return Difference(first, second, *middle(gaps), p_value(gap, gaps))
 
 
 def _resamples(count: int) -> Iterator[NDArray[np.int64]]:
@@ -49,11 +64,11 @@ def _resamples(count: int) -> Iterator[NDArray[np.int64]]:
     return (rng.integers(count, size=count) for _ in range(RESAMPLES))
 
 
-def _score(metric: Metric, statistics: Floats) -> float:
+def score(metric: Metric, statistics: Floats) -> float:
     return float(metric.aggregate(statistics.sum(0), len(statistics)))
 
 
-def _middle(scores: list[float]) -> tuple[float, float]:
+def middle(scores: Floats) -> tuple[float, float]:
     # A resample has no score if it holds only examples that the metric leaves out.
     low, high = np.nanpercentile(scores, [2.5, 97.5])
     return float(low), float(high)

@@ -31,6 +31,7 @@ class _SacreBLEUMetric(Metric):
 
 class ChrF(_SacreBLEUMetric):
     name = "chrf"
+    higher_is_better = True
     _scorer = sacrebleu.CHRF()
 
     def describe(self) -> dict[str, object]:
@@ -41,6 +42,7 @@ class TER(_SacreBLEUMetric):
     """Translation edit rate: lower is closer. It has none of TERp's stems and paraphrases."""
 
     name = "ter"
+    higher_is_better = False
     _scorer = sacrebleu.TER()
 
     def describe(self) -> dict[str, object]:

@@ -42,6 +42,7 @@ class Meteor(Metric):
     """Corpus level, with `-norm`, each output against its best reference."""
 
     name = "meteor"
+    higher_is_better = True
     languages = tuple(_PARAMETERS)
     word_level = True
     costly = True

@@ -12,6 +12,7 @@ class MeteorNLTK(Metric):
     """Against the source it splits at white space alone, as the PARAvMF paper's scripts do."""
 
     name = "meteor_nltk"
+    higher_is_better = True
     languages = ("en",)
     word_level = True
 

@@ -28,6 +28,7 @@ class IoU(_Overlap):
     """Intersection over union of the two sets of words."""
 
     name = "iou"
+    higher_is_better = False
 
     def _share(self, output: str, source: str) -> float:
         ours, theirs = set(output.split()), set(source.split())
@@ -38,6 +39,7 @@ class WER(_Overlap):
     """Word edits over the length of the source, so it can pass 100."""
 
     name = "wer"
+    higher_is_better = True
 
     def _share(self, output: str, source: str) -> float:
         words = source.split()
@@ -46,6 +48,7 @@ class WER(_Overlap):
 
 class CopyRate(_Overlap):
     name = "copy_rate"
+    higher_is_better = False
     word_level = False  # It already ignores all that `normalize` changes.
 
     def describe(self) -> dict[str, object]:

@@ -21,6 +21,7 @@ class _UnicodeTokenizer:
 class _Rouge(Metric):
     """rouge-score's tokenizer drops letters outside ASCII, so `auto` keeps it for English only."""
 
+    higher_is_better = True
     word_level = True
     _kind: str
 

@@ -19,6 +19,7 @@ class SARI(Metric):
     """The mean over sentences, where 0/0 is 0."""
 
     name = "sari"
+    higher_is_better = True
     word_level = True
     has_source_form = False
 

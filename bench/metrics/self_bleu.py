@@ -18,6 +18,7 @@ class SelfBLEU(Metric):
     """
 
     name = "self_bleu"
+    higher_is_better = False
     needs_references = False
     word_level = True
     _normalizes_itself = True

@@ -21,6 +21,7 @@ class Valid(Metric):
     """A model-labelled stand-in for human judgement. No system may use its model."""
 
     name = "valid"
+    higher_is_better = True
     needs_references = False
     languages = ("en",)
     word_level = True  # Its test of wording is; the model reads the texts as they are.

@@ -1,7 +1,18 @@
 """Reports read run folders and nothing else."""
 
 from bench.report.comparison import compare, diversity
+from bench.report.human.ratings import import_ratings
+from bench.report.human.sheets import export_sheets
 from bench.report.leaderboard import rebuild_leaderboard
+from bench.report.page import write_report
 from bench.report.rows import RowPair
 
-__all__ = ["RowPair", "compare", "diversity", "rebuild_leaderboard"]
+__all__ = [
+    "RowPair",
+    "compare",
+    "diversity",
+    "export_sheets",
+    "import_ratings",
+    "rebuild_leaderboard",
+    "write_report",
+]

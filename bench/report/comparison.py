@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bench.errors import BenchError, require_number
+from bench.metrics.base import Floats, Metric
 from bench.metrics.bootstrap import Difference, paired_bootstrap
 from bench.report.rows import RowPair
 
 log = logging.getLogger(__name__)
 
 THRESHOLDS = (0.85, 0.9, 0.95)
-_MEANING = "bertscore_rescaled_source"
+MEANING = "bertscore_rescaled_source"
 _DIVERSITY = ("iou", "wer", "pted")
 
 
@@ -44,20 +46,18 @@ def diversity(
     pair: RowPair,
     metrics: Sequence[str] | None = None,
     thresholds: Sequence[float] = THRESHOLDS,
-    meaning: str = _MEANING,
+    meaning: str = MEANING,
 ) -> list[Subset]:
     """The paper's Table 2. Nonsense is diverse too, so only outputs that keep the meaning count."""
     _require(pair, [meaning, *(metrics or _DIVERSITY)])
     gate, *others = [meaning] if meaning in pair.columns else _columns(pair, [meaning])
     if others:
         raise BenchError(f"Both {gate} and {others[0]} are stored. Name one: 'meaning=\"{gate}\"'")
-    metric, *statistics = pair.statistics(gate)
-    lower = np.min([[metric.aggregate(row, 1) for row in rows] for rows in statistics], axis=0)
+    gate_metric, *statistics = pair.statistics(gate)
     columns = _columns(pair, metrics or _DIVERSITY)
     stored, subsets = {column: pair.statistics(column) for column in columns}, []
     for threshold in thresholds:
-        least = 100 * require_number("A threshold", threshold, 0, 1) - 1e-3  # Rounding in float32.
-        kept = lower >= least
+        kept = np.all([reaches(gate_metric, each, threshold) for each in statistics], axis=0)
         differences = {
             column: paired_bootstrap(metric, a[kept], b[kept])
             for column, (metric, a, b) in stored.items()
@@ -65,6 +65,12 @@ def diversity(
         }
         subsets.append(Subset(threshold, int(kept.sum()), differences))
     return subsets
+
+
+def reaches(metric: Metric, statistics: Floats, threshold: float) -> NDArray[np.bool_]:
+    """For each example, whether its own score, from 0 to 1, is at least `threshold`."""
+    least = 100 * require_number("A threshold", threshold, 0, 1) - 1e-3  # Rounding in float32.
+    return np.array([metric.aggregate(row, 1) >= least for row in statistics])
 
 
 def _columns(pair: RowPair, names: Sequence[str]) -> list[str]:

@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 
 from bench.data.table import as_text_cell
 from bench.errors import BenchError
-from bench.run_folder import RunFolder
+from bench.report.human.study import RatesByRow, rates_by_row
+from bench.run_folder import DAMAGE, RunFolder
 from bench.storage import hash_json, locked, write_text
 
 log = logging.getLogger(__name__)
 
+LEADERBOARD = "leaderboard.csv"
 COLUMNS = ["task", "split", "lang", "system", "seed", "n", "failed"]
 COLUMNS += ["settings", "tau", "flag", "folder"]
 _SHA256 = re.compile("[0-9a-f]{64}")
@@ -29,28 +31,54 @@ class _Variant(NamedTuple):
 
 
 @dataclass(frozen=True)
+class LeaderboardRow:
+    cells: dict[str, Any]  # `COLUMNS` and `notes`.
+    scores: dict[str, list[str]]  # By column: value, low and high.
+    selection: str
+    data: str  # The hash of the split.
+    model: str
+    is_control: bool
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    path: Path
+    columns: list[str]  # Of scores.
+    rows: list[LeaderboardRow]
+
+
+@dataclass(frozen=True)
 class _Entry:
-    cells: dict[str, Any]
+    row: LeaderboardRow  # Still without its `settings` and scores, which depend on the others.
     family: tuple[str, ...]  # Rows of one system on one split, which `settings` tells apart.
     facts: dict[str, Any]  # What the run's hash covers, beyond the cells.
     given: dict[str, Any]  # The system's settings as the user gave them.
-    scores: dict[_Variant, list[str]]  # Value, low and high.
+    scores: dict[_Variant, list[str]]
 
 
 def rebuild_leaderboard(runs_dir: str | Path) -> Path:
     """Write `<runs_dir>/leaderboard.csv` from the run folders. A damaged one is passed over."""
-    root = Path(runs_dir).expanduser()
+    return write_leaderboard(Path(runs_dir).expanduser()).path
+
+
+def write_leaderboard(root: Path) -> Leaderboard:
     # Reading under the lock too, or a slow job could overwrite a later one's rows.
     with locked(root):
-        entries = []
+        entries, rates = [], rates_by_row(root)
         for path in sorted(scores.parent for scores in root.glob("*/*/scores")):
             try:
-                entries += _read_entries(RunFolder(path), root)
-            except (BenchError, OSError, KeyError, TypeError, ValueError, AttributeError) as error:
+                entries += _read_entries(RunFolder(path), root, rates)
+            except (BenchError, *DAMAGE) as error:
                 log.warning("Left out of the leaderboard: %s (%r)", path, error)
-        entries.sort(key=lambda e: (*e.family, e.cells["n"], e.cells["seed"], e.cells["folder"]))
-        write_text(root / "leaderboard.csv", _as_csv(entries))
-    return root / "leaderboard.csv"
+        entries.sort(key=lambda e: (*e.family, *(e.row.cells[c] for c in ("n", "seed", "folder"))))
+        differing, names = _differing_facts(entries), _column_names(entries)
+        for entry in entries:
+            entry.row.cells["settings"] = _label(entry, differing[entry.family])
+            entry.row.scores.update({names[each]: entry.scores[each] for each in entry.scores})
+        columns = list(dict.fromkeys(names.values()))
+        board = Leaderboard(root / LEADERBOARD, columns, [entry.row for entry in entries])
+        write_text(board.path, _as_csv(board))
+    return board
 
 
 def notes(empty: int, remarks: dict[str, dict[str, int]]) -> list[str]:
@@ -59,13 +87,16 @@ def notes(empty: int, remarks: dict[str, dict[str, int]]) -> list[str]:
     return [f"{empty} empty", *counted] if empty else counted
 
 
-def _read_entries(folder: RunFolder, root: Path) -> list[_Entry]:
+def _read_entries(folder: RunFolder, root: Path, rates: RatesByRow) -> list[_Entry]:
     manifest = folder.read_manifest()
     identity = manifest["identity"]
     family = tuple(str(identity[key]) for key in ("task", "split", "lang", "system"))
     facts = {key: identity[key] for key in ("class", "revision", "block_size", "precision", "data")}
     entries = []
-    for row in folder.read_scores():
+    place = folder.path.relative_to(root).as_posix()
+    about = (str(identity["data"]), str(manifest.get("model", "")), bool(manifest.get("control")))
+    for selection, row in folder.read_scores():
+        rated = rates.get((place, row["system"], row["outputs_sha256"]), [])
         remarks = {column: score.get("remarks", {}) for column, score in row["metrics"].items()}
         cells = {key: identity[key] for key in ("task", "split", "lang")} | {
             "system": row["system"],
@@ -74,8 +105,8 @@ def _read_entries(folder: RunFolder, root: Path) -> list[_Entry]:
             "failed": int(row["failed"]),
             "tau": "" if row["tau"] is None else f"{row['tau']:.2f}",
             "flag": "" if row["reached"] else "novelty not reached",
-            "notes": "; ".join(notes(row.get("empty", 0), remarks)),
-            "folder": folder.path.relative_to(root).as_posix(),
+            "notes": "; ".join(notes(row.get("empty", 0), remarks) + [r.note for r in rated]),
+            "folder": place,
         }
         scores = {
             _Variant(column, str(identity["lang"]), int(score["revision"]), score["variant"]): [
@@ -83,24 +114,24 @@ def _read_entries(folder: RunFolder, root: Path) -> list[_Entry]:
             ]
             for column, score in row["metrics"].items()
         }
+        for rate in rated:
+            numbers = [f"{number:.4f}" for number in (rate.value, rate.low, rate.high)]
+            scores[_Variant(rate.column, str(identity["lang"]), 1, rate.study)] = numbers
         all_facts = {**facts, **identity["settings"]}
         all_facts |= {"normalize": True} if row.get("normalized") else {}
-        entries.append(_Entry(cells, family, all_facts, dict(manifest["settings"]), scores))
+        listed = LeaderboardRow(cells, {}, selection, *about)
+        entries.append(_Entry(listed, family, all_facts, dict(manifest["settings"]), scores))
     return entries
 
 
-def _as_csv(entries: list[_Entry]) -> str:
-    differing, names = _differing_facts(entries), _column_names(entries)
-    columns = list(dict.fromkeys(names.values()))
-    header = COLUMNS + [name + end for name in columns for end in ("", "_low", "_high")]
+def _as_csv(board: Leaderboard) -> str:
+    header = COLUMNS + [name + end for name in board.columns for end in ("", "_low", "_high")]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(as_text_cell, [*header, "notes"]))
-    for entry in entries:
-        cells = entry.cells | {"settings": _label(entry, differing[entry.family])}
-        scores = {names[variant]: numbers for variant, numbers in entry.scores.items()}
-        numbers = [number for name in columns for number in scores.get(name, ["", "", ""])]
-        *texts, last = (as_text_cell(str(cells[column])) for column in [*COLUMNS, "notes"])
+    for row in board.rows:
+        numbers = [number for name in board.columns for number in row.scores.get(name, [""] * 3)]
+        *texts, last = (as_text_cell(str(row.cells[column])) for column in [*COLUMNS, "notes"])
         writer.writerow([*texts, *numbers, last])
     return text.getvalue()
 

@@ -15,7 +15,7 @@ from bench.errors import BenchError, require_int, unknown_name
 from bench.metrics import Metric, by_name
 from bench.metrics.base import Floats
 from bench.metrics.names import metric_classes
-from bench.run_folder import RunFolder
+from bench.run_folder import Record, RunFolder
 
 log = logging.getLogger(__name__)
 
@@ -36,29 +36,90 @@ class StoredRow:
         return int(self.summary["n"])
 
     @property
+    def ending(self) -> str:
+        """`@30`, if the system ranks."""
+        return self.system.removeprefix(self.identity["system"])
+
+    @property
     def address(self) -> str:
         """The leaderboard's `folder`, with the selection if the system ranks."""
-        ending = "" if self.system == self.identity["system"] else f"@{self.selection}"
-        return f"{self.folder.path.parent.name}/{self.folder.path.name}{ending}"
+        return self._place + (self.ending and f"@{self.selection}")
 
-    @cached_property
+    @property
+    def rating_key(self) -> tuple[str, str, str]:
+        return self._place, self.system, self.summary["outputs_sha256"]
+
+    @property
     def statistics(self) -> dict[str, Any]:
-        stored = self.folder.read_rows("statistics", self.n).get(self.selection, {})
-        if stored.get("outputs_sha256") != self.summary["outputs_sha256"]:
-            raise BenchError(f"{self.address} lacks its statistics; run its command again.")
-        return dict(stored["metrics"])
+        return dict(self._per_example["metrics"])
+
+    def measured(self, column: str) -> tuple[Metric, Floats]:
+        """What aggregates the column, and its [examples, statistics]."""
+        metric = _rebuild(column, self.summary["metrics"][column].get("metric"))
+        return metric.under(self.identity["lang"]), np.array(self.statistics[column], np.float64)
+
+    def outputs(self) -> list[str]:
+        return chosen_outputs(self._records(), self._per_example["choices"])
 
     def example_keys(self) -> list[tuple[object, ...]]:
         """By content, so that rows of two tasks pair too. Repeats are told apart by a count."""
-        records, keys = self.folder.read_records(), []
-        if any(index not in records for index in range(self.n)):
-            raise BenchError(f"{self.address} lacks some of its candidates; run its command again.")
+        records, keys = self._records(), []
         seen: Counter[tuple[str, ...]] = Counter()
         for index in range(self.n):
             texts = (records[index].source, *records[index].references)
             seen[texts] += 1
             keys.append((*texts, seen[texts]))
         return keys
+
+    @property
+    def _place(self) -> str:
+        return "/".join(self.folder.path.parts[-2:])
+
+    @cached_property
+    def _per_example(self) -> dict[str, Any]:
+        stored = self.folder.read_rows("statistics", self.n).get(self.selection, {})
+        if stored.get("outputs_sha256") != self.summary["outputs_sha256"]:
+            raise BenchError(f"{self.address} lacks its statistics; run its command again.")
+        return dict(stored)
+
+    def _records(self) -> dict[int, Record]:
+        records = self.folder.read_records()
+        if any(index not in records for index in range(self.n)):
+            raise BenchError(f"{self.address} lacks some of its candidates; run its command again.")
+        return records
+
+
+def chosen_outputs(records: dict[int, Record], choices: Sequence[int | None]) -> list[str]:
+    return [
+        "" if rank is None else records[index].candidates[rank]["text"]
+        for index, rank in enumerate(choices)
+    ]
+
+
+def find_rows(
+    runs_dir: str | Path,
+    names: Sequence[str],
+    *,
+    task: str | None,
+    split: str | None,
+    seed: int | None,
+    n: int | None,
+) -> list[StoredRow]:
+    """Each at the smallest size that covers `n`, or else as many examples as all of them have."""
+    root, wanted = Path(runs_dir).expanduser(), {"task": task, "split": split, "seed": seed}
+    rows = [
+        row
+        for row in _stored_rows(root)
+        if all(value in (None, row.identity[key]) for key, value in wanted.items())
+    ]
+    if not rows:
+        given = " ".join(f"{key}={value}" for key, value in wanted.items() if value is not None)
+        raise BenchError(f"{root} has no scored runs{given and ' with '}{given}.")
+    sizes = [_by_size(rows, name) for name in names]
+    most = min(map(max, sizes))
+    if n is not None and require_int("limit", n, 1) > most:
+        raise BenchError(f"limit={n}, but one of the rows was scored on only {most} examples.")
+    return [each[min(size for size in each if size >= (n or most))] for each in sizes]
 
 
 class RowPair:
@@ -79,20 +140,7 @@ class RowPair:
         seed: int | None = None,
         n: int | None = None,
     ) -> None:
-        root, wanted = Path(runs_dir).expanduser(), {"task": task, "split": split, "seed": seed}
-        rows = [
-            row
-            for row in _stored_rows(root)
-            if all(value in (None, row.identity[key]) for key, value in wanted.items())
-        ]
-        if not rows:
-            given = " ".join(f"{key}={value}" for key, value in wanted.items() if value is not None)
-            raise BenchError(f"{root} has no scored runs{given and ' with '}{given}.")
-        sizes = [_by_size(rows, name) for name in (a, b)]
-        most = min(map(max, sizes))
-        if n is not None and require_int("limit", n, 1) > most:
-            raise BenchError(f"limit={n}, but one of the rows was scored on only {most} examples.")
-        self.a, self.b = (each[min(size for size in each if size >= (n or most))] for each in sizes)
+        self.a, self.b = find_rows(runs_dir, (a, b), task=task, split=split, seed=seed, n=n)
         positions = {key: index for index, key in enumerate(self.b.example_keys())}
         keys = enumerate(self.a.example_keys())
         shared = [(index, positions[key]) for index, key in keys if key in positions][:n]
@@ -124,7 +172,7 @@ class RowPair:
         return metric, a, b
 
 
-class _Mean(Metric):
+class Mean(Metric):
     """Stands in for any metric that does not override `aggregate`."""
 
     def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> Floats:
@@ -139,7 +187,7 @@ def _rebuild(column: str, recipe: dict[str, Any] | None) -> Metric:
         except BenchError:
             raise BenchError(f"{column} lacks its settings; run either command again.") from None
     if recipe["is_mean"]:
-        return _Mean()
+        return Mean()
     kinds = {f"{kind.__module__}.{kind.__qualname__}": kind for kind in metric_classes()}
     if recipe["class"] not in kinds:
         raise BenchError(f"{column} is your own metric: name it in metrics=, with --config-dir.")

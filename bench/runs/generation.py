@@ -18,17 +18,16 @@ log = logging.getLogger(__name__)
 def generate_missing(
     system: System,
     examples: Sequence[Example],
-    n: int,
+    indices: Sequence[int],
     seed: int,
     hardware: Hardware | None,
     folder: RunFolder,
     status: Status,
-) -> list[Record]:
-    """The records of the first `n` of a split's `examples`, generating only those not stored."""
-    records = folder.recover_records()
-    missing = [index for index in range(n) if index not in records or records[index].retry]
-    if not missing:
-        return [records[index] for index in range(n)]
+) -> dict[int, Record]:
+    """The folder's records, once it holds those `indices` of a split's `examples`."""
+    records, n = folder.recover_records(), len(indices)
+    if not (missing := lacking(indices, records)):
+        return records
     if len(missing) < n:
         log.info("Reusing %d stored examples from %s", n - len(missing), folder.path)
     load(system, hardware)
@@ -55,7 +54,11 @@ def generate_missing(
                     advance()
     if fills_gaps:
         folder.rewrite_records(records.values())
-    return [records[index] for index in range(n)]
+    return records
+
+
+def lacking(indices: Sequence[int], records: dict[int, Record]) -> list[int]:
+    return [index for index in indices if index not in records or records[index].retry]
 
 
 def _record(index: int, example: Example, result: Generation | Failure) -> Record:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,13 @@ from bench.hardware import Hardware
 from bench.metrics import Metric, SelfBLEU, by_name
 from bench.metrics.base import Conditions
 from bench.metrics.formatting import formatting_differences
-from bench.report import rebuild_leaderboard
+from bench.report.leaderboard import LEADERBOARD, rebuild_leaderboard
 from bench.run_folder import RunFolder
-from bench.runs.generation import generate_missing
+from bench.runs.generation import generate_missing, lacking
 from bench.runs.scoring import Row, score_and_store
+from bench.runs.shards import check_shard, gather, share
 from bench.runs.status import Status
+from bench.runs.suitability import why_unsuited
 from bench.selection import selection_names
 from bench.storage import hash_json, locked
 from bench.systems import System
@@ -32,7 +35,7 @@ class RunResult:
     leaderboard: Path
     split: str
     examples: list[Example]
-    rows: list[Row]  # One for each selection.
+    rows: list[Row]  # One for each selection; none while other shards have yet to end.
 
 
 def run(
@@ -49,8 +52,14 @@ def run(
     runs_dir: str | Path = "runs",
     data_dir: str | Path | None = None,
     normalize: bool = False,
+    shards: int = 1,
+    shard: int | None = None,
 ) -> RunResult:
-    """Generate what the run's folder lacks, score its first `limit` examples, and list them."""
+    """Generate what the run's folder lacks, score its first `limit` examples, and list them.
+
+    With `shards`, it generates one `shard` of them, and the last to end does the scoring.
+    """
+    check_shard(shards, shard)
     require_bool("normalize", normalize)
     chosen = map(by_name, task.default_metrics()) if metrics is None else metrics
     metrics = [metric.under(task.lang, normalize, device) for metric in chosen]
@@ -65,6 +74,8 @@ def run(
         Split(task.split_name(split), task.lang, sources, len(scored), task.blank_lines)
     )
     _check(system, metrics, scored)
+    if reason := why_unsuited(system, task, scored):
+        log.warning("%s", reason)
 
     hardware = hardware_for(system, device, precision)
     identity = _identity(system, task, split, examples, seed, hardware)
@@ -81,12 +92,31 @@ def run(
         "precision": identity["precision"],
     }
     folder = RunFolder.of(root.expanduser(), identity)
+    about = {"model": system.describe_model(), "control": system.is_control}
+    generate = partial(generate_missing, system, examples, seed=seed, hardware=hardware)
+    everything = range(len(scored))
+    if shards > 1:
+        part, ours = (
+            folder.shard(shard or 0, shards),
+            share(len(scored), system.block_size, shards, shard or 0),
+        )
+        with locked(folder.path):
+            folder.write_manifest(identity, config, about)
+            with Status(folder) as status:
+                ours, status.awaits_shards = lacking(ours, gather(folder, status)), True
+        with locked(part.path), Status(part) as status:
+            generate(ours, folder=part, status=status)
     with locked(folder.path):
-        folder.write_manifest(identity, config)
+        folder.write_manifest(identity, config, about)
         with Status(folder) as status:
-            records = generate_missing(
-                system, examples, len(scored), seed, hardware, folder, status
-            )
+            stored = gather(folder, status)
+            if shards == 1:
+                stored = generate(everything, folder=folder, status=status)
+            if awaited := sum(index not in stored for index in everything):
+                log.info("%d examples are left to other shards of %s", awaited, folder.path)
+                status.awaits_shards = True
+                return RunResult(folder.path, root.expanduser() / LEADERBOARD, split, scored, [])
+            records = [stored[index] for index in everything]
             if all(record.error for record in records):
                 raise BenchError(f"Every example failed. The first: {records[0].error}")
             conditions = Conditions(task.lang, normalize)

@@ -33,6 +33,7 @@ class Row:
     failed: int
     tau: float | None
     reached: bool  # False if no τ gave the novelty that the selection names.
+    selection: str = TOP  # Its key in the run folder.
 
     @property
     def empty(self) -> int:
@@ -62,6 +63,7 @@ def score_and_store(
             failed=selection.choices.count(None),
             tau=selection.tau,
             reached=selection.reached,
+            selection=selection.key,
         )
         unsaved: list[tuple[Metric, Floats]] = []
         for metric in metrics:
@@ -133,5 +135,6 @@ def _provenance(metric: Metric) -> dict[str, Any]:
         "settings": metric.settings,
         "is_mean": kind.aggregate is Metric.aggregate,
         "depends_on_sample": metric.depends_on_sample,
+        "higher_is_better": metric.higher_is_better,
     }
     return {"variant": metric.variant, "revision": metric.revision, "metric": recipe}

@@ -16,6 +16,11 @@ log = logging.getLogger(__name__)
 
 _LIBRARIES = ("torch", "transformers", "tokenizers", "numpy", "sacrebleu", "nltk")
 _SECONDS_BETWEEN_WRITES = 2
+_TOTALS = ("generated", "generation_seconds")
+_MIXED = (
+    "This run began with other hardware or library versions (see status.json), "
+    "so its outputs may differ from those of an unbroken run."
+)
 
 
 class Status:
@@ -26,6 +31,7 @@ class Status:
         fresh = {"generated": 0, "generation_seconds": 0.0, "environments": []}
         self._status: dict[str, Any] = fresh | folder.read_status()
         self._last_counted = self._last_written = time.monotonic()
+        self.awaits_shards = False
 
     def __enter__(self) -> Self:
         self._write(state="running", error=None)
@@ -36,8 +42,19 @@ class Status:
     ) -> None:
         if isinstance(error, Exception):
             self._write(state="failed", error=str(error))
+        elif error:
+            self._write(state="interrupted")
         else:
-            self._write(state="interrupted" if error else "finished")
+            self._write(state="waiting" if self.awaits_shards else "finished")
+
+    def add(self, shard: dict[str, Any]) -> None:
+        """Count the work in a shard's status as this run's."""
+        known = self._status["environments"]
+        new = [each for each in shard.get("environments", []) if each not in known]
+        if known and any(each["hardware"] for each in new):
+            log.warning(_MIXED)
+        totals = {key: self._status[key] + shard.get(key, 0) for key in _TOTALS}
+        self._write(environments=known + new, **totals)
 
     def start_generating(self, hardware: Hardware | None) -> None:
         versions = {"paraphrase-bench": __version__, "python": platform.python_version()}
@@ -46,10 +63,7 @@ class Status:
         known = self._status["environments"]
         if environment not in known:
             if known and hardware:
-                log.warning(
-                    "This run began with other hardware or library versions (see status.json), "
-                    "so its outputs may differ from those of an unbroken run."
-                )
+                log.warning(_MIXED)
             self._write(environments=[*known, environment])
         self._last_counted = time.monotonic()
 

@@ -42,6 +42,21 @@ class System(Component, ABC):
     sees_references = False
     #: Whether it works only in a run, because it depends on `see_split`.
     needs_task = False
+    #: The kinds of task that it is for; None for any. A sweep skips the others.
+    kinds: Sequence[str] | None = None
+    #: Whether it is there to show what the metrics pay for. It competes with no system.
+    is_control = False
+
+    def languages(self) -> Sequence[str] | None:
+        """Those that it knows; None for any. A sweep skips tasks in the others."""
+        return None
+
+    def describe_model(self) -> str:
+        """Its size and training data, for the label of its rows."""
+        return ""
+
+    def fetch(self) -> None:
+        """Download all that `load` needs, for a machine with no network."""
 
     def see_split(self, split: Split) -> None:
         """A run calls this first. Raise `BenchError` if the task does not suit the system."""

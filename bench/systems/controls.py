@@ -15,6 +15,8 @@ _WORD = re.compile(r"(?i)\b(?:[cdjlmnst]|qu)['’](?=\w)|\w+(?:['’-]\w+)*")
 
 
 class _Control(System):
+    is_control = True
+
     @abstractmethod
     def _output(self, example: Example, seed: int) -> str: ...
 
@@ -58,6 +60,9 @@ class Telegraph(_Control):
 
     name = "telegraph"
     _dropped = frozenset(FUNCTION_WORDS["en"].split())
+
+    def languages(self) -> Sequence[str]:
+        return list(FUNCTION_WORDS)
 
     def see_split(self, split: Split) -> None:
         if split.lang not in FUNCTION_WORDS:

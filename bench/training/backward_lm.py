@@ -87,6 +87,13 @@ class BackwardLMRecipe:
             write_json(folder / "training.json", record)
         return folder / "model"
 
+    def fetch(self) -> None:
+        """Download the models, for a machine with no network."""
+        for model in (self.forward, self.base):
+            _ = Vocabulary(model).fingerprint
+            for name in ("config.json", "model.safetensors"):
+                require_file(model, name)
+
     def _weighted_paths(self) -> list[tuple[Path, float | None]]:
         entries = self.texts if isinstance(self.texts, list | tuple) else [self.texts]
         paths: list[tuple[Path, float | None]] = []

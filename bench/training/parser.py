@@ -103,6 +103,12 @@ class ParserRecipe:
             write_json(folder / "training.json", record)
         return folder / "model"
 
+    def fetch(self) -> None:
+        """Download the encoder, for a machine with no network."""
+        pretrained.read_config(self.base)
+        pretrained.load_tokenizer(self.base)
+        pretrained.weights_file(self.base)
+
     def _identity(self, seed: int, hardware: Hardware) -> dict[str, Any]:
         """All that changes the weights, with contents in place of paths."""
         treebanks = [

@@ -13,13 +13,14 @@ from torch import Tensor
 
 from bench.errors import BenchError
 from bench.hardware import Hardware
-from bench.hub import find_file, require_file
+from bench.hub import BUNDLED, OPENAI_GPT2, find_file, require_file
 from bench.storage import hash_file, hash_json, read_json
 from bench.systems.lm import adapter
 from bench.systems.lm.gpt2 import Gpt2
 from bench.systems.lm.model import LanguageModel
 from bench.systems.lm.two_stream import TwoStreamRoberta
 from bench.systems.lm.vocabulary import Vocabulary
+from bench.systems.sizes import in_words
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +69,33 @@ class ModelFiles:
             raise BenchError(f"'{self.name}' has no tokenizer; save one beside its weights.")
         log.warning("'%s' has no tokenizer, and GPT-2's vocabulary size; using GPT-2's.", self.name)
         return Vocabulary(_GPT2)
+
+    def describe(self) -> str:
+        """`gpt2 (124M, WebText)`. The text is given where it is known."""
+        base = self._config["base"] if self.is_adapter else self.name
+        config = read_json(require_file(base, "config.json"))
+        width = config.get("n_embd") or config["hidden_size"]
+        layers = config.get("n_layer") or config["num_hidden_layers"]
+        positions = config.get("n_positions") or config["max_position_embeddings"]
+        inner = config.get("n_inner") or config.get("intermediate_size") or 4 * width
+        facts = [
+            in_words(width * (config["vocab_size"] + positions + layers * (4 * width + 2 * inner)))
+        ]
+        if self.is_adapter:
+            text = "1.3M tokens of open text" if self.name == BUNDLED else "your text"
+            facts.append(f"reversed on {text}")
+        elif self.name.startswith(OPENAI_GPT2) and not Path(self.name).is_dir():
+            facts.append("WebText")
+        folder = Path(base)
+        return (
+            f"{folder.parent.name if folder.name == 'model' else folder.name} ({', '.join(facts)})"
+        )
+
+    def fetch(self) -> None:
+        _ = self.fingerprint, self.vocabulary
+        if self.is_adapter:
+            for name in ("config.json", "model.safetensors"):
+                require_file(self._config["base"], name)
 
     def load(self, vocabulary: Vocabulary, hardware: Hardware) -> LanguageModel:
         """The model, taking and predicting the ids of `vocabulary`."""

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from bench.errors import BenchError
-from bench.storage import hash_file, hash_json
+from bench.storage import hash_file, hash_json, read_json
+from bench.systems.sizes import count_parameters, in_words
 
 CONFIG, WEIGHTS, LEXICON = "paravmf.json", "model.safetensors", "lexicon.json"
 PHRASES = "phrases.safetensors"  # Only paravmf_plus reads it.
+ORIGIN = "origin.json"  # The training text, for labels. A checkpoint may lack it.
 BUNDLED = "bundled"
 RECIPES = {"vmf": "paravmf", "softmax": "parace"}  # For each head; also the bundled folders.
 
@@ -25,3 +27,18 @@ def locate(checkpoint: str | Path | None, head: str, setting: str) -> Path:
 
 def content_hash(folder: Path) -> str:
     return hash_json([hash_file(folder / name) for name in (CONFIG, LEXICON, WEIGHTS)])
+
+
+def languages(folder: Path) -> list[str]:
+    return list(read_json(folder / LEXICON)["vocabulary"]["langs"])
+
+
+def training_text(folder: Path) -> str:
+    path = folder / ORIGIN
+    return str(read_json(path)["text"]) if path.is_file() else "unrecorded text"
+
+
+def describe(folder: Path) -> str:
+    """The word vectors are not trained with the model, and are not counted."""
+    size = count_parameters(folder / WEIGHTS, without=["head.table"])
+    return f"{in_words(size)}, {training_text(folder)}"

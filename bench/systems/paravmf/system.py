@@ -10,7 +10,7 @@ from bench.data import Example, Split
 from bench.errors import BenchError, require_choice, require_int
 from bench.hardware import Hardware
 from bench.systems.base import Generation, System
-from bench.systems.paravmf.folders import RECIPES, content_hash, locate
+from bench.systems.paravmf.folders import RECIPES, content_hash, describe, languages, locate
 
 if TYPE_CHECKING:
     from bench.systems.paravmf.translator import Translator
@@ -29,6 +29,7 @@ class ZeroShot(System):
     name = "paravmf"
     uses_torch = True
     block_size = 32
+    kinds = ("paraphrasing",)
 
     def __init__(
         self,
@@ -47,6 +48,12 @@ class ZeroShot(System):
             raise BenchError(f"system.beam must be {_WIDEST_BEAM} at most; got {beam}.")
         self._folders = {"checkpoint": locate(checkpoint, head, "system.checkpoint")}
         self.ranked = beam > 1
+
+    def languages(self) -> Sequence[str]:
+        return languages(self._folders["checkpoint"])
+
+    def describe_model(self) -> str:
+        return " and ".join(map(describe, dict.fromkeys(self._folders.values())))
 
     def see_split(self, split: Split) -> None:
         self._lang = split.lang

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from bench.data import Example
 from bench.errors import BenchError, unknown_name
 from bench.hardware import Hardware
+from bench.hub import BUNDLED, OPENAI_GPT2
 from bench.systems.base import Generation, System, example_rng
 from bench.systems.reflective.settings import Settings
 
@@ -27,6 +28,7 @@ class ReflectiveDecoding(System):
     revision = 2
     ranked = True
     uses_torch = True
+    kinds = ("paraphrasing",)
 
     def __init__(
         self, forward: str = "openai-community/gpt2", backward: str = "bundled", **settings: Any
@@ -36,6 +38,18 @@ class ReflectiveDecoding(System):
             raise unknown_name("setting of rd", unknown[0], ["forward", "backward", *valid])
         self._names = (str(forward), str(backward))
         self._method = Settings(**settings)
+
+    def languages(self) -> Sequence[str] | None:
+        """Of a user's own pair, nothing is known."""
+        forward, backward = self._names
+        return ["en"] if backward == BUNDLED or forward.startswith(OPENAI_GPT2) else None
+
+    def describe_model(self) -> str:
+        return " and ".join(files.describe() for files in self._files)
+
+    def fetch(self) -> None:
+        for files in self._files:
+            files.fetch()
 
     def fingerprint(self) -> dict[str, Any]:
         forward, backward = self._files

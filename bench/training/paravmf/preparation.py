@@ -74,6 +74,13 @@ class Preparation:
                     self._build(corpora, folder, Path(scratch))
         return folder
 
+    def fetch(self) -> None:
+        self._identity(self._corpora())  # Hashing every file finds or downloads it.
+
+    def describe_corpora(self) -> str:
+        entries = [self.corpora] if isinstance(self.corpora, str) else self.corpora
+        return " and ".join(Path(e if isinstance(e, str) else e[0]).name for e in entries)
+
     def _corpora(self) -> list[ParallelCorpus]:
         root = Path(self.data_dir).expanduser()
         named: dict[str, list[ParallelCorpus]] = {

@@ -15,7 +15,7 @@ from bench.errors import BenchError, require_bool, require_choice, require_int, 
 from bench.hardware import limit_threads
 from bench.storage import hash_file, hash_json, locked, write_json
 from bench.systems.paravmf.checkpoint import Checkpoint, Lexicon
-from bench.systems.paravmf.folders import content_hash, locate
+from bench.systems.paravmf.folders import ORIGIN, content_hash, locate, training_text
 from bench.systems.paravmf.phrases import Phrases, save_phrases
 from bench.systems.paravmf.transformer import HEADS, Architecture, Transformer
 from bench.systems.paravmf.vmf import LOSSES
@@ -96,6 +96,8 @@ class ParavmfRecipe:
                 checkpoint = Checkpoint(model, lexicon, self.source_tag)
                 if start:
                     inherit(checkpoint, start)
+                if processes.is_first:
+                    write_json(folder / "model" / ORIGIN, {"text": self._text(len(texts[0].ends))})
                 if processes.is_first and self.model["head"] == "vmf":
                     phrases = (Phrases.of(*text) for text in texts)
                     save_phrases(folder / "model", dict(zip(self.data.langs, phrases, strict=True)))
@@ -103,6 +105,17 @@ class ParavmfRecipe:
                 trainer.run(*self._batches(texts, lexicon.vocabulary, seed))
                 processes.wait()
         return folder / "model"
+
+    def fetch(self) -> None:
+        """Download the corpora, for a machine with no network."""
+        self.data.fetch()
+
+    def _text(self, pairs: int) -> str:
+        text = f"{pairs:,} pairs of {self.data.describe_corpora()}"
+        if self.start_from is None:
+            return text
+        before = training_text(locate(self.start_from, self.model["head"], "recipe.start_from"))
+        return f"{before}, then {text}"
 
     def _start(self) -> Checkpoint | None:
         """Checked now, since preparing the data takes minutes."""

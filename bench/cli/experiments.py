@@ -1,0 +1,120 @@
+"""`experiment=<name>`: train its models, run its rows, and write its tables."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from bench.cli.building import import_users_metrics
+from bench.cli.display import show_text
+from bench.cli.experiment_file import Experiment, load_experiment
+from bench.cli.outcomes import FAILED, FINISHED, SKIPPED, Outcome
+from bench.cli.overrides import key_of
+from bench.cli.sweep import Job, Sweep
+from bench.errors import BenchError
+from bench.report.tables import Plan, PlannedRow, PlannedRun, PlannedTable, write_tables
+
+_FOR_TRAINING = ("device", "precision", "runs_dir", "data_dir")
+_Seed = tuple[str, ...]  # Its override, if there is one.
+
+
+def run_experiment(sweep: Sweep, overrides: Sequence[str]) -> None:
+    name = [o for o in overrides if key_of(o) == "experiment"][-1].partition("=")[2]
+    changes = [o for o in overrides if key_of(o).startswith("experiment.")]
+    general = [o for o in overrides if key_of(o).partition(".")[0] != "experiment"]
+    experiment = load_experiment(name, changes)
+    seeds = list(map(tuple, sweep.expand([o for o in general if key_of(o) == "seed"])))
+    general = [o for o in general if key_of(o) != "seed"]
+    _check_general(sweep, general)
+
+    def jobs_of(table: str, row: str, seed: _Seed, folders: dict[str, str]) -> list[Job]:
+        # A setting for all tables yields to one that was given for this table.
+        own = {key_of(change).removeprefix(f"experiment.tables.{table}.") for change in changes}
+        return sweep.expand(
+            [
+                *experiment.tables[table].overrides(),
+                *experiment.rows[row].overrides(row, folders),
+                *(override for override in general if key_of(override) not in own),
+                *seed,
+            ]
+        )
+
+    cells = [(table, row) for table in experiment.tables for row in experiment.rows_of(table)]
+    if experiment.models:  # A typo should not wait for the training.
+        for cell in cells:
+            sweep.compose("run", jobs_of(*cell, seeds[0], {})[0])
+    folders = _train(sweep, experiment, seeds, [o for o in general if key_of(o) in _FOR_TRAINING])
+    outcomes: dict[tuple[str, str, _Seed], list[Outcome]] = defaultdict(list)
+    keys, jobs = [], []
+    for table, row in cells:
+        for seed in seeds:
+            if sweep.fetching or set(experiment.rows[row].models()) <= folders[seed].keys():
+                jobs += jobs_of(table, row, seed, folders[seed])
+                keys += [(table, row, seed)] * (len(jobs) - len(keys))
+            else:
+                outcomes[table, row, seed].append(Outcome(FAILED, "Its model was not trained."))
+    for key, outcome in zip(keys, sweep.launch("run", "run", jobs), strict=True):
+        outcomes[key].append(outcome)
+    if sweep.fetching:
+        return
+
+    tables = [
+        PlannedTable(
+            table,
+            [
+                _planned_row(row, each.model, [outcomes[table, row, seed] for seed in seeds])
+                for row, each in experiment.rows_of(table).items()
+            ],
+            spec.blank,
+            spec.paper,
+            spec.thresholds,
+        )
+        for table, spec in experiment.tables.items()
+    ]
+    runs_dir = sweep.compose("run", [o for o in general if key_of(o) == "runs_dir"]).runs_dir
+    import_users_metrics()
+    paths = write_tables(Path(str(runs_dir)).expanduser(), Plan(name, experiment.title, tables))
+    show_text(
+        f"\n{paths['md'].read_text(encoding='utf-8')}\n" + "\n".join(map(str, paths.values()))
+    )
+
+
+def _check_general(sweep: Sweep, overrides: Sequence[str]) -> None:
+    for override in overrides:
+        key = key_of(override)
+        if group := re.match(r"(system|task|recipe)\b", key):
+            where = {"system": "rows", "task": "tables", "recipe": "models"}[group[1]]
+            raise BenchError(
+                f"An experiment sets {key} itself. Change its {where} with "
+                f"experiment.{where}.<name>=… or experiment.{where}.<name>.settings.<key>=…"
+            )
+        if key != "shard" and len(sweep.expand([override, "shard=0"])) > 1:
+            raise BenchError(f"An experiment sweeps over seed alone; got {override}.")
+
+
+def _train(
+    sweep: Sweep, experiment: Experiment, seeds: list[_Seed], general: list[str]
+) -> dict[_Seed, dict[str, str]]:
+    """For each seed, the folders of the models whose training ended well."""
+    rows = (row for table in experiment.tables for row in experiment.rows_of(table).values())
+    needed = dict.fromkeys(model for row in rows for model in row.models())
+    keys = [(seed, model) for seed in seeds for model in needed]
+    jobs = [[*experiment.models[model].overrides(), *general, *seed] for seed, model in keys]
+    folders: dict[_Seed, dict[str, str]] = {seed: {} for seed in seeds}
+    for (seed, model), outcome in zip(keys, sweep.launch("train", "train", jobs), strict=True):
+        if outcome.result:
+            folders[seed][model] = outcome.result["folder"]
+    return folders
+
+
+def _planned_row(name: str, model: str, by_seed: list[list[Outcome]]) -> PlannedRow:
+    """Of a seed's shards, the one that ended last has the result."""
+    runs, problems = [], []
+    for outcomes in by_seed:
+        if result := next((o.result for o in outcomes if o.result), None):
+            runs.append(PlannedRun(**result))
+        elif bad := next((o for o in outcomes if o.state != FINISHED), None):
+            problems.append(f"skipped: {bad.message}" if bad.state == SKIPPED else "a job failed")
+        else:
+            problems.append("it awaits other shards")
+    return PlannedRow(name, str(model), runs, list(dict.fromkeys(problems)))

@@ -1,0 +1,6 @@
+defaults:
+  - common
+  - _self_
+
+runs_dir: runs
+output: null  # The page's file; by default, report.html in runs_dir.

@@ -1,0 +1,1 @@
+"""Human evaluation: rating sheets out, and rates with their agreement back in."""

@@ -1,0 +1,120 @@
+"""Reading filled sheets, as spreadsheets save them."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from bench.data.documents import open_document
+from bench.data.text import format_suffix, wording
+from bench.errors import BenchError, unknown_name
+from bench.report.human.protocols import PROTOCOLS, Question
+from bench.report.human.rates import compute_rates
+from bench.report.human.sheets import ITEM
+from bench.report.human.study import (
+    FORMAT,
+    KEY,
+    RATES,
+    RATINGS,
+    SHEETS,
+    Key,
+    Rate,
+    Ratings,
+    read_stored,
+    study_folder,
+)
+from bench.storage import locked, write_json
+
+log = logging.getLogger(__name__)
+
+_UNREADABLE = ("ods", "xls", "numbers")
+
+
+def import_ratings(
+    runs_dir: str | Path, study: str = "study", files: Sequence[str | Path] | None = None
+) -> list[Rate]:
+    """Add the ratings in `files` to the study's, and return its rates. A fault stores nothing."""
+    folder = study_folder(runs_dir, study)
+    if not (folder / KEY).is_file():
+        raise unknown_name("study", study, (p.parent.name for p in folder.parent.glob(f"*/{KEY}")))
+    key, new = Key.load(folder), Ratings()
+    for path in _sheets([folder / SHEETS] if files is None else files):
+        for place, code, answers in _read_sheet(path, key):
+            earlier = new.setdefault(code, {})
+            if any(earlier.setdefault(name, answer) != answer for name, answer in answers.items()):
+                raise BenchError(
+                    f"{place}: item {code} was already rated otherwise. Give each rater a sheet "
+                    "of their own, and import one version of it."
+                )
+    if not any(new.values()):
+        raise BenchError("The sheets hold no ratings. Name the filled ones with input=.")
+    with locked(folder):
+        ratings: Ratings = (
+            read_stored(folder / RATINGS)["ratings"] if (folder / RATINGS).exists() else {}
+        )
+        changed = sum(
+            ratings.get(code, {}).get(name, answer) != answer
+            for code, answers in new.items()
+            for name, answer in answers.items()
+        )
+        ratings |= {code: ratings.get(code, {}) | each for code, each in new.items() if each}
+        write_json(folder / RATINGS, {"format": FORMAT, "ratings": ratings})
+        rates = compute_rates(study, key, ratings)
+        write_json(folder / RATES, {"format": FORMAT, "rates": list(map(asdict, rates))})
+    if changed:
+        log.warning("%d ratings replace others that were imported before.", changed)
+    given, asked = sum(map(len, ratings.values())), len(PROTOCOLS[key.protocol].questions)
+    log.info("The study has %d of its %d ratings.", given, asked * len(key.placements))
+    return rates
+
+
+def _sheets(entries: Sequence[str | Path]) -> Iterator[Path]:
+    for entry in (Path(each).expanduser() for each in entries):
+        for path in sorted(entry.iterdir()) if entry.is_dir() else [entry]:
+            if path != entry and (path.name.startswith((".", "~$")) or path.stem == "instructions"):
+                continue  # A spreadsheet's lock file, or no sheet.
+            if format_suffix(path) in _UNREADABLE:
+                raise BenchError(f"{path} is in a format that cannot be read. Save it as xlsx.")
+            if path == entry or format_suffix(path) in ("csv", "tsv", "txt", "xlsx"):
+                yield path
+
+
+def _read_sheet(path: Path, key: Key) -> Iterator[tuple[str, str, dict[str, str]]]:
+    """Each row's place, item and answers."""
+    protocol = PROTOCOLS[key.protocol]
+    table = open_document(path, "csv", [ITEM], "format").table([ITEM])
+    names = [ITEM, *protocol.shown, *(question.name for question in protocol.questions)]
+    columns = {name: position for name in names if (position := table.column(name)) is not None}
+    if lacking := [name for name in names if name not in columns and name not in protocol.shown]:
+        raise BenchError(f"{path} has no column called {lacking[0]}.")
+    known = {wording(text) for item in key.items for text in item.texts}
+    for line, row in zip(table.lines, table.rows, strict=True):
+        place, cells = (
+            f"{path}, line {line}",
+            {name: row[at].strip() for name, at in columns.items()},
+        )
+        if not (placement := key.placements.get(code := cells[ITEM].lower())):
+            raise BenchError(f"{place}: {cells[ITEM]!r} is no item of this study.")
+        # A spreadsheet may garble a text, but only sorting puts another item's text here.
+        for name, text in zip(
+            protocol.shown, placement.texts(key.items[placement.item]), strict=True
+        ):
+            shown = wording(cells.get(name, ""))
+            if shown and shown != wording(text) and shown in known:
+                raise BenchError(
+                    f"{place}: the {name} is another item's. Was one column sorted alone?"
+                )
+        questions = (question for question in protocol.questions if cells[question.name])
+        yield place, code, {q.name: _answer(cells[q.name], q, place) for q in questions}
+
+
+def _answer(cell: str, question: Question, place: str) -> str:
+    """`3`, `3.0`, `3,00`, or what it means."""
+    text = re.sub(r"(?<=\d)[.,]0*$", "", " ".join(cell.lstrip("'").casefold().split()))
+    for answer, meaning in question.answers.items():
+        if text in (answer, meaning.casefold(), f"{answer}: {meaning.casefold()}"):
+            return answer
+    raise BenchError(
+        f"{place}: {question.name} is one of {', '.join(question.answers)}; got {cell!r}."
+    )

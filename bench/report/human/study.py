@@ -1,0 +1,118 @@
+"""The files of a study, in `<runs_dir>/human/<study>/`. Raters get only `sheets/`."""
+
+import logging
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from bench.errors import BenchError
+from bench.run_folder import DAMAGE
+from bench.storage import read_json, safe_name, write_json
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+KEY, RATINGS, RATES, SHEETS = "key.json", "ratings.json", "rates.json", "sheets"
+
+RowKey = tuple[str, str, str]  # A row's folder, its `system`, and the hash of its outputs.
+Ratings = dict[str, dict[str, str]]  # By a sheet's item, then by question.
+
+
+@dataclass(frozen=True)
+class Item:
+    """One thing to rate. Rows with the same output share it."""
+
+    example: int
+    texts: list[str]  # As the protocol shows them; for a preference, the first row's as option A.
+    rows: list[int]  # Positions in the key's rows.
+
+
+@dataclass(frozen=True)
+class Placement:
+    """An item on one rater's sheet."""
+
+    item: int
+    rater: int
+    swapped: bool  # For a preference: the first row's output is option B.
+
+    def texts(self, item: Item) -> list[str]:
+        return [item.texts[0], *item.texts[:0:-1]] if self.swapped else item.texts
+
+
+@dataclass(frozen=True)
+class Key:
+    protocol: str
+    rows: list[RowKey]
+    items: list[Item]
+    placements: dict[str, Placement]  # By the code in a sheet's `item` column.
+    empty: list[list[int]]  # For each row, the sampled examples for which it has no output.
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / KEY, {"format": FORMAT, **asdict(self)})
+
+    @classmethod
+    def load(cls, folder: Path) -> "Key":
+        stored = read_stored(folder / KEY)
+        return cls(
+            stored["protocol"],
+            [(path, system, outputs) for path, system, outputs in stored["rows"]],
+            [Item(**item) for item in stored["items"]],
+            {code: Placement(**each) for code, each in stored["placements"].items()},
+            stored["empty"],
+        )
+
+
+@dataclass(frozen=True)
+class Rate:
+    study: str
+    folder: str
+    system: str
+    outputs_sha256: str
+    question: str
+    n: int  # Examples.
+    value: float
+    low: float
+    high: float
+    kappa_name: str
+    kappa: float | None  # Over the whole study.
+
+    @property
+    def column(self) -> str:
+        return f"human_{self.question}@{self.study}"
+
+    @property
+    def agreement(self) -> str:
+        return "no kappa" if self.kappa is None else f"{self.kappa_name} kappa {self.kappa:.2f}"
+
+    @property
+    def note(self) -> str:
+        return f"{self.column}: n={self.n}, {self.agreement}"
+
+
+RatesByRow = dict[RowKey, list[Rate]]
+
+
+def study_folder(runs_dir: str | Path, study: str) -> Path:
+    if not study or safe_name(study) != study:
+        raise BenchError(f"A study's name has up to 48 letters, digits, - and _; got {study!r}.")
+    return Path(runs_dir).expanduser() / "human" / study
+
+
+def read_stored(path: Path) -> dict[str, Any]:
+    stored = read_json(path)
+    if stored.get("format") != FORMAT:
+        raise BenchError(f"{path} is from a newer paraphrase-bench; upgrade to open it.")
+    return stored
+
+
+def rates_by_row(root: Path) -> RatesByRow:
+    """Those of every study. They belong to the very outputs that were rated."""
+    found: RatesByRow = defaultdict(list)
+    for path in sorted(root.glob(f"human/*/{RATES}")):
+        try:
+            for rate in [Rate(**each) for each in read_stored(path)["rates"]]:
+                found[rate.folder, rate.system, rate.outputs_sha256].append(rate)
+        except (BenchError, *DAMAGE) as error:
+            log.warning("Passed over: %s (%r). `human import` writes it anew.", path, error)
+    return dict(found)

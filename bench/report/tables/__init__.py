@@ -1,0 +1,45 @@
+"""An experiment's tables, in `<runs_dir>/tables/<name>/`."""
+
+import logging
+from pathlib import Path
+
+from bench.errors import BenchError
+from bench.report.human.study import rates_by_row
+from bench.report.tables.building import build_sections
+from bench.report.tables.formats import FORMATS
+from bench.report.tables.plan import PLAN, Plan, PlannedRow, PlannedRun, PlannedTable
+from bench.run_folder import DAMAGE
+from bench.storage import locked, safe_name, write_text
+
+__all__ = ["Plan", "PlannedRow", "PlannedRun", "PlannedTable", "rebuild_tables", "write_tables"]
+
+log = logging.getLogger(__name__)
+
+
+def write_tables(root: Path, plan: Plan) -> dict[str, Path]:
+    """Store the plan, and return the table's file in each format."""
+    folder = root / "tables" / safe_name(plan.name)
+    with locked(folder):
+        plan.save(folder)
+        return _write(root, plan, folder)
+
+
+def rebuild_tables(root: Path) -> list[Path]:
+    """Those of every stored plan. A damaged one is passed over."""
+    paths: list[Path] = []
+    for folder in sorted(path.parent for path in root.glob(f"tables/*/{PLAN}")):
+        try:
+            with locked(folder):
+                paths += _write(root, Plan.load(folder), folder).values()
+        except (BenchError, *DAMAGE) as error:
+            log.warning("Not rebuilt: %s (%r)", folder, error)
+    return paths
+
+
+def _write(root: Path, plan: Plan, folder: Path) -> dict[str, Path]:
+    rates = rates_by_row(root)
+    sections = [section for table in plan.tables for section in build_sections(root, table, rates)]
+    paths = {suffix: folder / f"table.{suffix}" for suffix in FORMATS}
+    for suffix, render in FORMATS.items():
+        write_text(paths[suffix], render(str(plan.title), sections))
+    return paths

@@ -1,0 +1,150 @@
+"""From a plan and its run folders to a table's cells."""
+
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean, stdev
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.errors import BenchError
+from bench.metrics import bootstrap
+from bench.metrics.base import Floats
+from bench.report.comparison import MEANING, reaches
+from bench.report.human.study import RatesByRow
+from bench.report.leaderboard import notes
+from bench.report.rows import StoredRow
+from bench.report.tables.layout import CONTROL, SYSTEM, Cell, Line, Section, base_name
+from bench.report.tables.papers import add_paper
+from bench.report.tables.plan import PlannedRow, PlannedTable
+from bench.run_folder import DAMAGE, RunFolder
+
+log = logging.getLogger(__name__)
+
+SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True)
+class _Row:
+    name: str
+    kind: str
+    model: str
+    seeds: list[StoredRow]  # Empty if it has no scores.
+    notes: list[str]
+
+
+def build_sections(root: Path, table: PlannedTable, rates: RatesByRow) -> Iterator[Section]:
+    """One section; or with thresholds one for each, on the examples where all rows reach it."""
+    rows = [row for planned in table.rows for row in _read_rows(root, planned)]
+    stored = [each for row in rows for each in row.seeds]
+    if len({(each.identity["data"], each.n) for each in stored}) > 1:
+        raise BenchError(f"The rows of {table.name} were not scored on the same examples.")
+    columns = _columns(table)
+    facts = {
+        key: str(each.identity[key]) for each in stored[:1] for key in ("task", "split", "lang")
+    }
+    gates = [column for column in columns if base_name(column) == MEANING]
+    if table.thresholds and stored and not gates:
+        raise BenchError(
+            f"The table {table.name} has thresholds, so it needs the metric {MEANING}."
+        )
+    for threshold in table.thresholds or [None]:
+        section = Section(table.name, dict(facts), dict.fromkeys(table.blank), [])
+        kept = np.ones(stored[0].n if stored else 0, bool)
+        if threshold is not None:
+            section.facts["threshold"] = str(threshold)
+            for each in stored:
+                kept &= reaches(*each.measured(gates[0]), threshold)
+        for row in rows:
+            counts = (int(kept.sum()), len(row.seeds)) if row.seeds else (None, None)
+            section.lines.append(Line(row.name, row.kind, row.model, *counts, {}, list(row.notes)))
+        for column in columns:
+            if threshold is None or column not in gates:
+                _fill(section, column, rows, kept)
+        if threshold is None:
+            _add_ratings(section, rows, rates)
+        if table.paper:
+            add_paper(section, table.paper, threshold)
+        yield section
+
+
+def _columns(table: PlannedTable) -> list[str]:
+    return list(dict.fromkeys(c for row in table.rows for run in row.runs for c in run.columns))
+
+
+def _read_rows(root: Path, planned: PlannedRow) -> list[_Row]:
+    """One for each selection."""
+    by_selection: dict[str, list[StoredRow]] = {}
+    problems, about = list(planned.problems), {}
+    for run in planned.runs:
+        folder = RunFolder(root / run.folder)
+        try:
+            about, scores = folder.read_manifest(), folder.read_rows("scores", run.n)
+            found = [StoredRow(folder, about["identity"], s, scores[s]) for s in run.selections]
+            _ = [each.statistics[column] for each in found for column in run.columns]
+        except (BenchError, *DAMAGE) as error:
+            log.warning("Left out of the table: %s (%r)", folder.path, error)
+            problems.append(f"the scores in {run.folder} are gone or damaged")
+            continue
+        for each in found:
+            by_selection.setdefault(each.ending, []).append(each)
+    kind, model = CONTROL if about.get("control") else SYSTEM, about.get("model") or planned.model
+    return [
+        _Row(planned.name + ending, kind, model, seeds, problems + _remarks(seeds))
+        for ending, seeds in (by_selection or {"": []}).items()
+    ]
+
+
+def _remarks(seeds: list[StoredRow]) -> list[str]:
+    remarks = []
+    for each in seeds:
+        summary = each.summary
+        counts = {column: score.get("remarks", {}) for column, score in summary["metrics"].items()}
+        found = [f"{summary['failed']} failed"] * bool(summary["failed"])
+        found += ["novelty not reached"] * (not summary["reached"])
+        found += notes(summary.get("empty", 0), counts)
+        remarks += [f"seed {each.identity['seed']}: {r}" if seeds[1:] else r for r in found]
+    return remarks
+
+
+def _fill(section: Section, column: str, rows: list[_Row], kept: NDArray[np.bool_]) -> None:
+    scored = [(row, line) for row, line in zip(rows, section.lines, strict=True) if row.seeds]
+    scores = [each.summary["metrics"][column] for row, _ in scored for each in row.seeds]
+    if len({score["variant"] for score in scores}) > 1:
+        raise BenchError(f"The rows hold different variants of {column}; run the experiment again.")
+    higher = scores[0]["metric"].get("higher_is_better") if scores else None
+    section.columns[column] = higher
+    rivals: list[tuple[Cell, Floats]] = []
+    for row, line in scored if kept.any() else []:
+        measured = [each.measured(column) for each in row.seeds]
+        values = [bootstrap.score(metric, statistics[kept]) for metric, statistics in measured]
+        if any(map(math.isnan, values)):
+            continue
+        samples = bootstrap.mean_over_seeds(
+            [bootstrap.resampled_scores(m, s[kept]) for m, s in measured]
+        )
+        deviation = stdev(values) if values[1:] else None
+        line.cells[column] = Cell(fmean(values), bootstrap.middle(samples), deviation)
+        if row.kind == SYSTEM:
+            rivals.append((line.cells[column], samples))
+    if higher is not None and rivals[1:] and kept.sum() >= bootstrap.FEWEST_TO_TEST:
+        for cell, samples in rivals:
+            gaps = ((other.value - cell.value, theirs - samples) for other, theirs in rivals)
+            cell.is_best = not any(
+                (gap > 0) == higher and bootstrap.p_value(gap, resampled) < SIGNIFICANCE
+                for gap, resampled in gaps
+            )
+
+
+def _add_ratings(section: Section, rows: list[_Row], rates: RatesByRow) -> None:
+    """People rate one seed's outputs, and a sample of those."""
+    for row, line in zip(rows, section.lines, strict=True):
+        for each in row.seeds:
+            for rate in rates.get(each.rating_key, []):
+                section.columns[rate.column] = True
+                if rate.column not in line.cells:
+                    line.cells[rate.column] = Cell(rate.value, (rate.low, rate.high))
+                    line.notes.append(rate.note)

@@ -1,0 +1,172 @@
+"""A table as CSV, Markdown and LaTeX. In each, a user's text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from bench.data.table import as_text_cell
+from bench.report.tables.building import SIGNIFICANCE
+from bench.report.tables.layout import PAPER, SYSTEM, Cell, Line, Section, base_name
+
+_NORMALIZED = "normalize=True"
+_FACTS = ("task", "split", "lang", "threshold")
+_HEADINGS = {
+    **{name: name.upper() for name in ("sari", "bleu", "bleurt", "meteor", "pted", "ter", "wer")},
+    **{"bleu2": "BLEU-2", "chrf": "chrF", "iou": "IoU", "terp": "TERp", "ibleu": "iBLEU"},
+    **{"bertscore": "BERTScore", "bertscore_rescaled": "Rescaled BERTScore", "novelty": "Novelty"},
+    **{"meteor_nltk": "NLTK METEOR", "copy_rate": "Copies", "human_overall": "Human"},
+    **{f"rouge{kind}": f"ROUGE-{kind}" for kind in "12L"},
+}
+_LATEX = {
+    **{character: "\\" + character for character in "#$%&_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
+    **{"[": "{[}", "*": "{*}"},  # After a line break, either would be its argument.
+    **{"↑": r"$\uparrow$", "↓": r"$\downarrow$", "±": r"$\pm$", "–": "--"},
+}
+
+
+def as_csv(title: str, sections: list[Section]) -> str:
+    columns = list(dict.fromkeys(column for section in sections for column in section.columns))
+    parts = ("", "_low", "_high", "_sd", "_best")
+    header = ["table", *_FACTS, "system", "kind", "model", "n", "seeds"]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(as_text_cell, [*header, *(c + p for c in columns for p in parts), "notes"]))
+    for section in sections:
+        place = [section.name, *(section.facts.get(fact, "") for fact in _FACTS)]
+        for line in section.lines:
+            texts = map(as_text_cell, [*place, line.name, line.kind, line.model])
+            numbers = [each for column in columns for each in _numbers(line.cells.get(column))]
+            notes = "; ".join(section.notes if line.kind == PAPER else line.notes)
+            writer.writerow([*texts, line.n, line.seeds, *numbers, as_text_cell(notes)])
+    return text.getvalue()
+
+
+def as_markdown(title: str, sections: list[Section]) -> str:
+    def escape(text: str) -> str:
+        # An underscore inside a word is no emphasis.
+        return re.sub(r"[\\`*\[\]<>|$&~#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(text))
+
+    def cell(score: str, interval: str, is_best: bool) -> str:
+        return f"{f'**{score}**' if is_best else score} {interval}".strip()
+
+    blocks = [f"# {escape(title)}"]
+    for section in sections:
+        header, *rows = _grid(section, escape, cell)
+        rule = ["---", "---", *["---:"] * (len(header) - 2)]
+        table = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+        notes = "\n".join(f"- {escape(note)}" for note in _notes(section))
+        blocks += [f"## {escape(_caption(section))}", table, notes]
+    return "\n\n".join(blocks) + "\n"
+
+
+def as_latex(title: str, sections: list[Section]) -> str:
+    def escape(text: str) -> str:
+        return "".join(_LATEX.get(character, character) for character in _one_line(text))
+
+    def cell(score: str, interval: str, is_best: bool) -> str:
+        score, interval = (escape(text).replace("-", "$-$") for text in (score, interval))
+        score = rf"\textbf{{{score}}}" if is_best else score
+        return rf"{score} {{\scriptsize {interval}}}" if interval else score
+
+    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
+    for section in sections:
+        header, *rows = (" & ".join(row) + r" \\" for row in _grid(section, escape, cell))
+        body = []
+        for _, group in groupby(zip(section.lines, rows, strict=True), lambda each: each[0].kind):
+            body += [r"\midrule", *(row for _, row in group)]
+        caption = " ".join([f"{title}: {_caption(section)}.", *_notes(section)])
+        lines += [
+            *(r"\begin{table*}", r"\centering"),
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{ll{'r' * (len(section.columns) + 1)}}}",
+            *(r"\toprule", header, *body, r"\bottomrule", r"\end{tabular}}"),
+            *(rf"\caption{{{escape(caption)}}}", r"\end{table*}"),
+        ]
+    return "\n".join(lines) + "\n"
+
+
+FORMATS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
+
+
+def _numbers(cell: Cell | None) -> list[str]:
+    if cell is None:
+        return [""] * 5
+    numbers = (cell.value, *(cell.interval or (None, None)), cell.deviation)
+    return [*("" if n is None else f"{n:.4f}" for n in numbers), "yes" if cell.is_best else ""]
+
+
+def _grid(
+    section: Section, escape: Callable[[str], str], show: Callable[[str, str, bool], str]
+) -> Iterator[list[str]]:
+    """The header, then the rows."""
+    headings = (_heading(column, higher) for column, higher in section.columns.items())
+    yield list(map(escape, ["System", "Model", "n", *headings]))
+    for line in section.lines:
+        cells = [
+            show(*_spell(line.cells[column], column)) if column in line.cells else escape("–")
+            for column in section.columns
+        ]
+        yield [
+            *map(escape, [_name(line), line.model, "" if line.n is None else str(line.n)]),
+            *cells,
+        ]
+
+
+def _name(line: Line) -> str:
+    return line.name if line.kind == SYSTEM else f"{line.name} ({line.kind})"
+
+
+def _spell(cell: Cell, column: str) -> tuple[str, str, bool]:
+    is_small = base_name(column) == "pted" or (cell.interval is None and 0 < abs(cell.value) < 1)
+    digits = 2 if is_small else 1
+    score = f"{cell.value:z.{digits}f}"
+    score += "" if cell.deviation is None else f" ± {cell.deviation:.{digits}f}"
+    ends = ", ".join(f"{end:z.{digits}f}" for end in cell.interval or ())
+    return score, ends and f"[{ends}]", cell.is_best
+
+
+def _heading(column: str, higher_is_better: bool | None) -> str:
+    name, _, tag = column.partition("@")
+    plain = name.removesuffix("_source")
+    details = ["source"] * (plain != name) + [
+        t for t in tag.split("+") if t not in ("", _NORMALIZED)
+    ]
+    heading = _HEADINGS.get(plain, plain) + (f" ({', '.join(details)})" if details else "")
+    return heading + {True: " ↑", False: " ↓", None: ""}[higher_is_better]
+
+
+def _caption(section: Section) -> str:
+    facts = section.facts
+    caption = "{task}, {split} split, {lang}".format(**facts) if "task" in facts else section.name
+    if "threshold" in facts:
+        caption += f", where every output has a rescaled BERTScore of {facts['threshold']} or more"
+    return caption
+
+
+def _notes(section: Section) -> list[str]:
+    cells = [cell for line in section.lines for cell in line.cells.values()]
+    notes = ["Brackets hold 95% bootstrap intervals."]
+    if any(cell.is_best for cell in cells):
+        notes.append(
+            f"Bold: no other system is better at p < {SIGNIFICANCE} in the paired test. Controls "
+            "and the paper's rows take no part."
+        )
+    if any(cell.deviation is not None for cell in cells):
+        seeds = max(line.seeds or 0 for line in section.lines)
+        notes.append(f"Mean ± standard deviation of {seeds} seeds.")
+    if any(_NORMALIZED in column for column in section.columns):
+        notes.append("Word-level metrics are on lower-cased, tokenised text.")
+    notes += [
+        f"{line.name}: {'; '.join(n.rstrip('.') for n in line.notes)}."
+        for line in section.lines
+        if line.notes
+    ]
+    return notes + section.notes
+
+
+def _one_line(text: str) -> str:
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())

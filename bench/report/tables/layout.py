@@ -1,0 +1,37 @@
+"""A table's content, whatever its format."""
+
+from dataclasses import dataclass, field
+
+SYSTEM, CONTROL, PAPER = "system", "control", "paper"
+
+
+@dataclass
+class Cell:
+    value: float
+    interval: tuple[float, float] | None = None
+    deviation: float | None = None  # Over seeds, if there are several.
+    is_best: bool = False
+
+
+@dataclass
+class Line:
+    name: str
+    kind: str  # SYSTEM, CONTROL or PAPER.
+    model: str = ""
+    n: int | None = None
+    seeds: int | None = None
+    cells: dict[str, Cell] = field(default_factory=dict)  # By column.
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Section:
+    name: str
+    facts: dict[str, str]  # Its task, split, lang and threshold, as far as it has them.
+    columns: dict[str, bool | None]  # Whether higher is better.
+    lines: list[Line]
+    notes: list[str] = field(default_factory=list)
+
+
+def base_name(column: str) -> str:
+    return column.partition("@")[0]

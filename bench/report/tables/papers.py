@@ -1,0 +1,32 @@
+"""The papers' own figures, set beside ours."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from bench.report.tables.layout import PAPER, Cell, Line, Section, base_name
+
+
+@cache
+def paper_tables() -> dict[str, Any]:
+    text = Path(__file__).with_name("papers.yaml").read_text(encoding="utf-8")
+    return dict(yaml.safe_load(text)["tables"])
+
+
+def add_paper(section: Section, key: str, threshold: float | None) -> None:
+    table = paper_tables()[key]
+    rows = table["rows"] if threshold is None else table.get("at", {}).get(threshold, {})
+    ours = {base_name(column): column for column in section.columns}
+    columns = [ours.get(name, name) for name in table["columns"]]
+    for name, values in rows.items():
+        pairs = zip(columns, values, strict=True)
+        cells = {column: Cell(value) for column, value in pairs if value is not None}
+        n = table["n"] if threshold is None else table["kept"][threshold]
+        section.lines.append(
+            Line(name, PAPER, table.get("models", {}).get(name, ""), n, None, cells)
+        )
+    if rows:
+        section.columns |= {c: base_name(c) != "terp" for c in columns if c not in section.columns}
+        section.notes.append(f"Rows marked (paper) are from {table['source']}. {table['note']}")

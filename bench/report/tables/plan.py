@@ -1,0 +1,55 @@
+"""`plan.json`: which stored runs make up an experiment's tables."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from bench.errors import BenchError
+from bench.storage import read_json, write_json
+
+PLAN, FORMAT = "plan.json", 1
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    folder: str  # Relative to `runs_dir`.
+    n: int
+    selections: list[str]
+    columns: list[str]
+
+
+@dataclass(frozen=True)
+class PlannedRow:
+    name: str
+    model: str  # Empty, unless the experiment's file describes it.
+    runs: list[PlannedRun]  # One for each seed.
+    problems: list[str] = field(default_factory=list)  # Why a seed has no run.
+
+
+@dataclass(frozen=True)
+class PlannedTable:
+    name: str
+    rows: list[PlannedRow]
+    blank: list[str] = field(default_factory=list)
+    paper: str | None = None
+    thresholds: list[float] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    title: str
+    tables: list[PlannedTable]
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / PLAN, {"format": FORMAT, **asdict(self)})
+
+    @classmethod
+    def load(cls, folder: Path) -> "Plan":
+        stored = read_json(folder / PLAN)
+        if stored.get("format") != FORMAT:
+            raise BenchError(f"{folder} is from a newer paraphrase-bench; upgrade to open it.")
+        for table in stored["tables"]:
+            for row in table["rows"]:
+                row["runs"] = [PlannedRun(**run) for run in row["runs"]]
+            table["rows"] = [PlannedRow(**row) for row in table["rows"]]
+        return cls(stored["name"], stored["title"], [PlannedTable(**t) for t in stored["tables"]])

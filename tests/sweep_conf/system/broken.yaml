@@ -1,0 +1,1 @@
+_target_: sweep_systems.Broken

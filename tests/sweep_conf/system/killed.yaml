@@ -1,0 +1,2 @@
+_target_: sweep_systems.Broken
+killed: true

@@ -1,0 +1,4 @@
+_target_: sweep_systems.Shuffle
+pause: 0
+hold_at: null
+model: null
