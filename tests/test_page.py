@@ -104,7 +104,8 @@ def test_outputs_are_paged_searched_and_highlighted(page):
     assert line.locator("ins").all_inner_texts() == ["brown"]
     line.locator("summary").click()
     line.get_by_text("0.75 <i>later</i>").wait_for()
-    page.get_by_label("Show <b>mine</b>@top").uncheck()
+    for tick in page.get_by_label("Show <b>mine</b>").all():
+        tick.uncheck()
     page.get_by_text("Nothing found").wait_for()
 
 

@@ -9,6 +9,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.errors import InstantiationException
 from omegaconf import DictConfig, ListConfig, OmegaConf
 
+from bench.cli.overrides import literal
 from bench.component import Component
 from bench.data import Task
 from bench.data.base import default_data_dir
@@ -23,8 +24,9 @@ Built = TypeVar("Built", bound=Component)
 def instantiate(node: DictConfig, group: str) -> Any:
     if not isinstance(node, DictConfig) or "_target_" not in node:
         raise BenchError(f"The {group}'s YAML file needs a _target_ that names its class.")
+    settings = OmegaConf.to_container(node, resolve=True, throw_on_missing=True)
     try:
-        return hydra.utils.instantiate(node, _convert_="all")
+        return hydra.utils.instantiate(_as_text(settings), _convert_="all")
     except InstantiationException as error:
         cause = error.__cause__ or error
         if isinstance(cause, BenchError):
@@ -69,6 +71,15 @@ def data_dir(config: DictConfig) -> str:
 def as_list(value: Any) -> list[Any]:
     """`metrics=sari` means `metrics=[sari]`."""
     return list(value) if isinstance(value, ListConfig) else [value]
+
+
+def _as_text(value: Any) -> Any:
+    """Hydra resolves what it is given twice more, which would find interpolations in text."""
+    if isinstance(value, dict):
+        return {key: _as_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_text, value))
+    return literal(literal(value)) if isinstance(value, str) else value
 
 
 def _metric_files() -> list[str]:

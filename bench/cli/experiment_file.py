@@ -10,7 +10,7 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import OmegaConf
 
-from bench.cli.overrides import key_of
+from bench.cli.overrides import key_of, literal
 from bench.errors import BenchError, require_choice, require_number, unknown_name
 from bench.report.tables.papers import paper_tables
 
@@ -51,8 +51,8 @@ class Row:
     model: str = ""  # Size and training data, for a system that cannot tell them itself.
 
     def overrides(self, name: str, folders: Mapping[str, str]) -> list[str]:
-        named = {"name": _literal(name)} if self.system == "outputs" else {}
-        trained = {k: _literal(folders[m]) for k, m in self.trained.items() if m in folders}
+        named = {"name": literal(name)} if self.system == "outputs" else {}
+        trained = {k: literal(folders[m]) for k, m in self.trained.items() if m in folders}
         return [
             *_assign("", {"system": self.system}),
             *_assign("system.", named | trained | self.settings),
@@ -180,8 +180,3 @@ def _spell(value: Any) -> str:
         return "null" if value is None else str(value).lower()
     is_plain = _NEEDS_NO_QUOTES.fullmatch(value)
     return value if is_plain else QuotedString(value, Quote.single).with_quotes()
-
-
-def _literal(text: str) -> str:
-    """So that OmegaConf finds no interpolation in it."""
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)

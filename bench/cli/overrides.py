@@ -1,5 +1,6 @@
 """Checking overrides before Hydra sees them, and putting its complaints in a user's terms."""
 
+import re
 from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -37,6 +38,11 @@ def prepare_overrides(overrides: list[str]) -> list[str]:
 
 def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
+
+
+def literal(text: str) -> str:
+    """So that OmegaConf finds no interpolation in it."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
 
 
 def prefer_users_files(flags: list[str]) -> list[str]:

@@ -88,6 +88,8 @@ class Sweep:
             raise BenchError(f"{len(failed)} of {len(self._ended)} jobs failed:{lines}")
         if all(outcome.state == SKIPPED for _, outcome in self._ended):
             raise BenchError("Every job was skipped.")
+        if self.fetching:
+            log.info("All that these jobs need is now on disk.")
 
     def _launch_batch(self, verb: str, master: DictConfig, jobs: list[Job]) -> list[Outcome | None]:
         if self._folder is None:
