@@ -25,7 +25,7 @@ START = FIRST_WORD - 1
 
 
 def build(head: str, size: str, vocabulary: int, hardware: Hardware) -> Transformer:
-    """Only the heads differ, where the paper's recipes also differ in dropout and optimiser."""
+    """As in the recipes, but with one dropout for both heads."""
     architecture = Architecture(
         head=head,
         vocabulary=vocabulary,
@@ -34,11 +34,12 @@ def build(head: str, size: str, vocabulary: int, hardware: Hardware) -> Transfor
         vmf_loss="released",
         label_smoothing=0.1,
         tie_embeddings=False,
-        frozen_inputs=True,
+        frozen_inputs=size == "bundled",
         **SIZES[size],
     )
     model = Transformer(architecture)
-    model.head.table.copy_(normalize(torch.randn_like(model.head.table)))
+    if hasattr(model.head, "table"):
+        model.head.table.copy_(normalize(torch.randn_like(model.head.table)))
     return model.to(hardware.device)
 
 
@@ -80,7 +81,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", choices=SIZES, default="paper")
     parser.add_argument("--vocabulary", type=int, default=100_000)
-    parser.add_argument("--sentences", type=int, default=32, help="in a batch")
+    parser.add_argument("--sentences", type=int, default=125, help="in a batch, and so in a step")
     parser.add_argument("--length", type=int, default=32, help="of a sentence, in tokens")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--device", default="auto")

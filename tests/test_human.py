@@ -74,6 +74,7 @@ def test_sheets_are_blind_shuffled_and_hold_text(tmp_path):
     [workbook, _] = export_sheets(tmp_path, ["alpha"], study="other", raters=1)
     cells = [cell for row in openpyxl.load_workbook(workbook).active["B:C"] for cell in row]
     assert {cell.data_type for cell in cells} == {"s"} and "=1+1" in [cell.value for cell in cells]
+    (tmp_path / "human/study/key.json").unlink()  # As when it is kept elsewhere.
     with pytest.raises(BenchError, match="Set another study"):
         export_sheets(tmp_path, ["alpha"])
 
@@ -112,7 +113,11 @@ def test_sheets_are_read_as_spreadsheets_save_them(tmp_path):
     )
     fill(sheets[1], lambda row: by_quality(row) | {"fluency": " Fluent "}, "utf-16", delimiter="\t")
     fill(sheets[2], lambda row: by_quality(row) | {"source": "#NAME?", "comment": "fine"})
+    sheets[0].with_name("notes.txt").write_text("That took an hour.")
+    sheets[1].with_name("later").mkdir()
+    sheets[1].rename(sheets[1].with_name("later") / "Unicode text.txt")
     found = rates(tmp_path)
+    assert found["alpha", "overall"].given == 180
     assert [found[name, "overall"].value for name in ("alpha", "beta")] == [100, 0]
     assert found["beta", "fluency"].value == 100
     assert found["beta", "overall"].agreement == "Fleiss' kappa 1.00"
@@ -124,6 +129,7 @@ def test_sheets_come_back_one_by_one_and_part_filled(tmp_path, caplog):
     fill(one, lambda row: by_quality(row) if "Line" in row["source"] else {})
     first = rates(tmp_path, one)["alpha", "overall"]
     assert (first.n, first.value, first.kappa) == (6, 100, None) and "18 of its 60" in caplog.text
+    assert first.note.endswith("from 18 of 60 ratings")
     fill(two, lambda row: by_quality(row) | {"wording": 1})
     assert rates(tmp_path, two)["alpha", "overall"].value == pytest.approx(6 * 50 / 10)
 
@@ -152,6 +158,7 @@ def test_a_preference_is_unshuffled_and_counted_by_majority(tmp_path):
             return {"choice": split.get(row["source"], [good, good, poor])[rater]}
 
         fill(sheet, choose)
+    assert not rates(tmp_path, sheets[0])  # One vote of three is no majority.
     alpha, beta = rates(tmp_path).values()
     assert (alpha.n, alpha.value, beta.value) == pytest.approx((9, 700 / 9, 100 / 9))
 

@@ -83,6 +83,14 @@ def test_training_is_swept_too(cli, tmp_path):
     assert "2 of 4 jobs failed" in result.stderr and len(list(tmp_path.glob("runs/model*"))) == 2
 
 
+def test_a_users_own_primary_config_keeps_its_groups(cli, tmp_path):
+    (tmp_path / "conf/experiment").mkdir(parents=True)
+    (tmp_path / "conf/experiment/quick.yaml").write_text("# @package _global_\nlimit: 2\n")
+    (tmp_path / "conf/mine.yaml").write_text("defaults: [run, _self_, {experiment: '???'}]\n")
+    cli("--config-dir=conf", "--config-name=mine", "-m", "experiment=quick", "system=copy")
+    assert [row["n"] for row in leaderboard(tmp_path / "runs")] == ["2"]
+
+
 def test_fetch_downloads_once_and_a_sweep_then_needs_no_server(cli, tmp_path, server, shared_data):
     files = [shared_data / "paranmt" / f"test-{side}-sents.txt" for side in ("ref", "para")]
     server.replies += [file.read_bytes() for file in files]
@@ -99,6 +107,7 @@ def test_fetch_downloads_once_and_a_sweep_then_needs_no_server(cli, tmp_path, se
         ("hydra/launcher=slurm hydra.launcher.timeout_min=2", "told to stop as it starts"),
         ("hydra/launcher=slurm hydra.launcher.nodes=2", "shards=N"),
         ("-m system=copy,rd system.entropy=3", "Unknown setting 'system.entropy'"),
+        ("-m system=copy limit=3,0", "limit must be"),
         ("system=copy shards=2", "or -m to run them all"),
     ],
 )

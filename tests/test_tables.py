@@ -4,6 +4,7 @@ import shutil
 from statistics import fmean, stdev
 
 import hydra
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ from bench import run
 from bench.cli.experiment_file import Row, load_experiment
 from bench.data import Sample
 from bench.metrics import SARI, IoU, Metric, by_name
+from bench.metrics.bootstrap import p_value, seed_noise
 from bench.report import RowPair, compare, diversity
 from bench.report.tables import Plan, PlannedRow, PlannedRun, PlannedTable, rebuild_tables
 from bench.report.tables import write_tables as write
@@ -84,6 +86,21 @@ def test_seeds_become_one_row_whose_interval_covers_their_spread(tmp_path):
     assert row["seeds"] == "3" and f"± {stdev(scores):.1f}" in markdown
 
 
+def test_two_draws_of_one_systems_seeds_rarely_differ_significantly():
+    rng, significant = np.random.default_rng(0), 0
+    for _ in range(400):
+        a, b = rng.normal(size=(2, 3))
+        gap = a.mean() - b.mean()
+        significant += p_value(gap, gap + seed_noise(a, 1) - seed_noise(b, 2)) < 0.05
+    assert 0 < significant <= 20
+
+
+def test_a_papers_figure_never_stands_under_another_variant(tmp_path):
+    row = planned(tmp_path, Reference(), metrics=[by_name("bleu2", tokenize="char")])
+    ours, theirs, *_ = table(tmp_path, [row], paper="rd_table1")[0]
+    assert (ours["bleu2"], theirs["bleu2"], theirs["bleu2@tokenize=char"]) == ("", "56.0000", "")
+
+
 def test_thresholds_give_the_diversity_protocol(tmp_path):
     meaning = by_name("chrf_source")
     meaning.name = "bertscore_rescaled_source"  # A stand-in that needs no model.
@@ -116,7 +133,8 @@ def test_an_experiment_trains_runs_and_names_what_failed(sweep, tmp_path):
         "12",
         "2",
     ]
-    assert float(shuffle["sari_sd"]) > 0 == float(copy["sari_sd"]) and copy["kind"] == "control"
+    assert float(shuffle["sari_sd"]) > 0 and copy["kind"] == "control"
+    assert (copy["sari_sd"], copy["notes"]) == ("", "every seed gave the same outputs")
     assert (bad["sari"], bad["notes"]) == ("", "a job failed")
     assert "2 of 8 jobs failed" in result.stderr and "| shuffle@top |" in result.stdout
 
@@ -179,7 +197,8 @@ def test_any_name_passes_through_an_override_unchanged(composing, name):
         ("experiment=rd_table1 experiment.rows.rd.setings.entropy=3", "Did you mean 'settings'?"),
         ("experiment=rd_table1 ~experiment.rows.rdd", "no experiment.rows.rdd to drop"),
         ("experiment=head_to_head experiment.rows.mine=out.txt", "only:TABLE"),
-        ("experiment=paravmf_table7 limt=3", "Did you mean 'limit'?"),
+        ("experiment=paravmf_table7 metrics=[sarii]", "Did you mean 'sari'?"),
+        ("experiment=paravmf_table2 metrics=[iou]", "has thresholds, so it needs"),
     ],
 )
 def test_a_mistake_in_an_experiment_gets_a_message(cli, arguments, message):

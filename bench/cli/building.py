@@ -51,6 +51,11 @@ def build_metrics(config: DictConfig, task: Task) -> list[Metric]:
     return [_build_metric(name, files[name], config.metric.get(name, {})) for name in names]
 
 
+def check_metric_names(config: DictConfig) -> None:
+    for name in [] if config.metrics is None else as_list(config.metrics):
+        base_name(str(name), _metric_files())
+
+
 def import_metric(name: str) -> None:
     """Import the class of a metric that has a YAML file, so that a report can find it."""
     for file in {name, name.removesuffix(SOURCE_SUFFIX)}.intersection(_metric_files()):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 import hydra
-from hydra.core.hydra_config import HydraConfig
+from hydra.core.config_store import ConfigStore
 from hydra.errors import HydraException
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
@@ -76,18 +76,50 @@ def _dispatch(verb: str, flags: list[str], overrides: list[str]) -> None:
     keys, config_name = set(map(key_of, overrides)), verb.replace(" ", "_")
     if verb == "fetch":
         config_name = "train" if "recipe" in keys else "run"
-    # With a plus, it is Hydra's own way to add a group that a user has called `experiment`.
-    is_experiment = config_name == "run" and any(o.startswith("experiment=") for o in overrides)
+    own_name, other_flags = _take_config_name(flags)
+    # A user's own primary config may have a group of that name, as may `+experiment=`.
+    is_experiment = (
+        config_name == "run"
+        and not own_name
+        and any(o.startswith("experiment=") for o in overrides)
+    )
     is_sweep = (
         verb == "fetch" or is_experiment or "hydra/launcher" in keys or _MULTIRUN & set(flags)
     )
+    if is_experiment and (_ONLY_SHOW & set(flags) or "hydra/sweeper" in keys):
+        raise BenchError(
+            "An experiment takes no such flag or sweeper. Its settings are in its YAML file."
+        )
     if is_sweep and "hydra/sweeper" not in keys and not _ONLY_SHOW & set(flags):
-        flags = [flag for flag in flags if flag not in _MULTIRUN]
-        # This first job is only the way to have Hydra read the flags.
-        work = partial(_sweep, verb, overrides, is_experiment)
-        _launch(config_name, [*flags, "hydra.mode=RUN"], lambda _: work())
+        work = partial(_sweep, verb, own_name or config_name, overrides, is_experiment)
+        _with_search_path([flag for flag in other_flags if flag not in _MULTIRUN], work)
     else:
         _launch(config_name, [*flags, *overrides], partial(run_job, verb))
+
+
+def _take_config_name(flags: list[str]) -> tuple[str | None, list[str]]:
+    for place, flag in enumerate(flags[:-1]):
+        if flag in ("--config-name", "-cn"):
+            return flags[place + 1], flags[:place] + flags[place + 2 :]
+    return None, flags
+
+
+def _with_search_path(flags: list[str], work: Callable[[], None]) -> None:
+    """Do `work` inside an empty job, which is the way to have Hydra read its flags."""
+    raised: list[Exception] = []
+
+    def job(_: DictConfig) -> None:
+        try:
+            work()
+        except Exception as error:  # Past Hydra, which would add a line of its own.
+            raised.append(error)
+
+    quiet = [{"override hydra/job_logging": "none"}, "_self_"]
+    empty = {"defaults": quiet, "hydra": {"run": {"dir": "."}, "output_subdir": None}}
+    ConfigStore.instance().store("bench_empty", empty)
+    _launch("bench_empty", flags, job)
+    if raised:
+        raise raised[0]
 
 
 def _launch(config_name: str, arguments: list[str], work: Callable[[DictConfig], None]) -> None:
@@ -100,18 +132,20 @@ def _launch(config_name: str, arguments: list[str], work: Callable[[DictConfig],
     job()
 
 
-def _sweep(verb: str, overrides: list[str], is_experiment: bool) -> None:
+def _sweep(verb: str, config_name: str, overrides: list[str], is_experiment: bool) -> None:
     show_logs()
-    config_name = str(HydraConfig.get().job.config_name)
     of_hydra = [o for o in overrides if re.match("hydra[./]", key_of(o))]
     overrides = [o for o in overrides if o not in of_hydra]
     sweep = Sweep(of_hydra, fetching=verb == "fetch")
-    if is_experiment:
-        run_experiment(sweep, overrides)
-    else:
-        swept = sweep.compose(config_name, overrides).hydra.sweeper.get("params") or {}
-        jobs = sweep.expand([*(f"{key}={value}" for key, value in swept.items()), *overrides])
-        sweep.launch(verb, config_name, jobs)
+    try:
+        if is_experiment:
+            run_experiment(sweep, overrides)
+        else:
+            swept = sweep.compose(config_name, overrides).hydra.sweeper.get("params") or {}
+            jobs = sweep.expand([*(f"{key}={value}" for key, value in swept.items()), *overrides])
+            sweep.launch(verb, config_name, jobs)
+    except BenchError as error:
+        sweep.finish(error)
     sweep.finish()
 
 

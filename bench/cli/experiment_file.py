@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
+from functools import reduce
+from operator import getitem
 from typing import Any, TypeVar
 
 import hydra
@@ -33,9 +35,11 @@ class Table:
     thresholds: list[float] = field(default_factory=list)  # For the diversity protocol.
 
     def overrides(self) -> list[str]:
-        run = {key: getattr(self, key) for key in ("metrics", "normalize", "split", "limit")}
+        run = {
+            key: getattr(self, key) for key in ("task", "metrics", "normalize", "split", "limit")
+        }
         return [
-            *_assign("", {"task": self.task} | {k: v for k, v in run.items() if v is not None}),
+            *_assign("", run),  # Null too, or one system's tuning file could set another limit.
             *_assign("task.", self.settings),
             *_assign("++metric.", self.metric),
         ]
@@ -89,12 +93,11 @@ def load_experiment(name: str, overrides: Sequence[str]) -> Experiment:
     available = GlobalHydra.instance().config_loader().get_group_options("experiment")
     if name not in available:
         raise unknown_name("experiment", name, available)
-    whole = hydra.compose(f"experiment/{name}")
-    for key in (key_of(o) for o in overrides if o[0] == "~"):
-        if OmegaConf.select(whole, key) is None:
-            raise BenchError(f"The experiment {name} has no {key} to drop.")
-    forced = [f"++{key_of(o)}=null" if o[0] == "~" else "++" + o.lstrip("+") for o in overrides]
-    stored: Any = OmegaConf.to_container(hydra.compose(f"experiment/{name}", forced).experiment)
+    changes = ["++" + override.lstrip("+") for override in overrides if override[0] != "~"]
+    stored: Any = OmegaConf.to_container(hydra.compose(f"experiment/{name}", changes).experiment)
+    all_tables = list(stored.get("tables") or {})
+    for key in (key_of(override) for override in overrides if override[0] == "~"):
+        _drop(stored, key)
     top = _read(Experiment, {"title": name} | stored, "experiment")
     rows = {key: _short_row(value) for key, value in top.rows.items()}
     experiment = Experiment(
@@ -103,8 +106,16 @@ def load_experiment(name: str, overrides: Sequence[str]) -> Experiment:
         _read_all(Row, rows, "rows"),
         _read_all(Model, top.models, "models"),
     )
-    _check(experiment, list(top.tables))
+    _check(experiment, all_tables)
     return experiment
+
+
+def _drop(stored: Any, key: str) -> None:
+    _, *parents, last = key.split(".")
+    try:
+        del reduce(getitem, parents, stored)[last]
+    except (KeyError, TypeError):
+        raise BenchError(f"There is no {key} to drop.") from None
 
 
 def _short_row(value: Any) -> Any:

@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench.cli.building import import_users_metrics
+from bench.cli.building import as_list, import_users_metrics
 from bench.cli.display import show_text
 from bench.cli.experiment_file import Experiment, load_experiment
+from bench.cli.jobs import check_run
 from bench.cli.outcomes import FAILED, FINISHED, SKIPPED, Outcome
 from bench.cli.overrides import key_of
 from bench.cli.sweep import Job, Sweep
 from bench.errors import BenchError
+from bench.report.comparison import MEANING
 from bench.report.tables import Plan, PlannedRow, PlannedRun, PlannedTable, write_tables
 
 _FOR_TRAINING = ("device", "precision", "runs_dir", "data_dir")
@@ -23,13 +25,16 @@ def run_experiment(sweep: Sweep, overrides: Sequence[str]) -> None:
     changes = [o for o in overrides if key_of(o).startswith("experiment.")]
     general = [o for o in overrides if key_of(o).partition(".")[0] != "experiment"]
     experiment = load_experiment(name, changes)
-    seeds = list(map(tuple, sweep.expand([o for o in general if key_of(o) == "seed"])))
+    seeds = list(
+        dict.fromkeys(map(tuple, sweep.expand([o for o in general if key_of(o) == "seed"])))
+    )
     general = [o for o in general if key_of(o) != "seed"]
     _check_general(sweep, general)
 
     def jobs_of(table: str, row: str, seed: _Seed, folders: dict[str, str]) -> list[Job]:
-        # A setting for all tables yields to one that was given for this table.
-        own = {key_of(change).removeprefix(f"experiment.tables.{table}.") for change in changes}
+        # A setting for all yields to one that was given for this table or row.
+        places = (f"experiment.tables.{table}.", f"experiment.rows.{row}.")
+        own = {key_of(change).removeprefix(place) for change in changes for place in places}
         return sweep.expand(
             [
                 *experiment.tables[table].overrides(),
@@ -40,9 +45,14 @@ def run_experiment(sweep: Sweep, overrides: Sequence[str]) -> None:
         )
 
     cells = [(table, row) for table in experiment.tables for row in experiment.rows_of(table)]
-    if experiment.models:  # A typo should not wait for the training.
-        for cell in cells:
-            sweep.compose("run", jobs_of(*cell, seeds[0], {})[0])
+    for table, row in cells:
+        if experiment.models or experiment.tables[table].thresholds:  # Before hours of work.
+            config = sweep.compose("run", jobs_of(table, row, seeds[0], {})[0])
+            check_run(config)
+            if experiment.tables[table].thresholds and MEANING not in as_list(config.metrics):
+                raise BenchError(
+                    f"The table {table} has thresholds, so it needs the metric {MEANING}."
+                )
     folders = _train(sweep, experiment, seeds, [o for o in general if key_of(o) in _FOR_TRAINING])
     outcomes: dict[tuple[str, str, _Seed], list[Outcome]] = defaultdict(list)
     keys, jobs = [], []

@@ -5,18 +5,33 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from bench.cli.building import as_list, build, build_metrics, data_dir, instantiate
+from bench.cli.building import (
+    as_list,
+    build,
+    build_metrics,
+    check_metric_names,
+    data_dir,
+    instantiate,
+)
 from bench.cli.display import show_run
 from bench.cli.outcomes import SweepFolder
 from bench.data import Task
 from bench.errors import BenchError, require_int
 from bench.runs import run
+from bench.runs.shards import check_shard
 from bench.runs.suitability import why_unsuited
 from bench.systems import System
 
 
 class Skipped(BenchError):
     """In a sweep, a pair of a system and a task that makes no sense."""
+
+
+def check_run(config: DictConfig) -> None:
+    """What can be refused without loading anything."""
+    _limit(config)
+    check_shard(config.get("shards", 1), config.get("shard"))
+    check_metric_names(config)
 
 
 def run_system(config: DictConfig, sweep: SweepFolder | None = None) -> dict[str, Any]:

@@ -43,8 +43,15 @@ def human_import(config: DictConfig) -> None:
     import_users_metrics()
     rebuild_leaderboard(root)
     rebuild_tables(root)
+    are_alike = len({r.system for r in rates}) < len({(r.system, r.folder) for r in rates})
     rows = [
-        [rate.system, rate.question, str(rate.n), f"{rate.value:.1f}", rate.agreement]
+        [
+            f"{rate.system} ({rate.folder})" if are_alike else rate.system,
+            rate.question,
+            str(rate.n),
+            f"{rate.value:.1f}",
+            rate.agreement,
+        ]
         for rate in rates
     ]
     header = ["system", "metric", "n", "rate", "agreement"]

@@ -1,7 +1,7 @@
 """Guarding a SLURM sweep: settings that cannot work, and jobs that die without a word."""
 
-import getpass
 import logging
+import os
 import subprocess
 import time
 from collections.abc import Callable
@@ -13,6 +13,8 @@ from typing import TypeVar
 from omegaconf import DictConfig
 
 from bench.errors import BenchError
+
+log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
@@ -77,6 +79,8 @@ def _submitted(folder: Path) -> set[str]:
 
 
 def _any_queued(jobs: set[str]) -> bool:
-    command = ["squeue", "--all", "--noheader", "--format=%F", f"--user={getpass.getuser()}"]
+    command = ["squeue", "--all", "--noheader", "--format=%F", f"--user={os.getuid()}"]
     answer = subprocess.run(command, capture_output=True, text=True)
+    if answer.returncode:
+        log.warning("squeue failed, so the jobs count as queued: %s", answer.stderr.strip())
     return answer.returncode != 0 or not jobs.isdisjoint(answer.stdout.split())

@@ -14,12 +14,13 @@ from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.plugins import Plugins
-from hydra.core.utils import JobReturn, JobStatus
+from hydra.core.utils import JobReturn, JobStatus, configure_log
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 
 from bench.cli import slurm
 from bench.cli.commands import run_sweep_job
+from bench.cli.jobs import check_run
 from bench.cli.outcomes import FAILED, SKIPPED, Outcome, SweepFolder
 from bench.cli.overrides import key_of
 from bench.errors import BenchError
@@ -64,8 +65,11 @@ class Sweep:
         master = self.compose(config_name, jobs[0])
         if slurm.is_slurm(master.hydra.launcher):
             slurm.check_settings(master.hydra.launcher)
-        for job in jobs[1:]:
-            self._loader.load_sweep_config(master, job)  # A typo should not wait in a queue.
+        for job in jobs:  # A typo should not wait in a queue.
+            config = self._loader.load_sweep_config(master, job) if job is not jobs[0] else master
+            if verb == "run":
+                check_run(config)
+        configure_log(master.hydra.hydra_logging, master.hydra.verbose)
         outcomes: dict[int, Outcome] = {}
         while pending := [index for index in range(len(jobs)) if index not in outcomes]:
             batch = pending[: master.hydra.sweeper.get("max_batch_size")]
@@ -78,14 +82,18 @@ class Sweep:
         self._ended += [(job, outcomes[index]) for index, job in enumerate(jobs)]
         return [outcomes[index] for index in range(len(jobs))]
 
-    def finish(self) -> None:
-        """Name what was skipped, and raise if anything failed."""
+    def finish(self, error: BenchError | None = None) -> None:
+        """Name what was skipped, and raise if anything failed, or with `error`."""
         for reason in dict.fromkeys(o.message for _, o in self._ended if o.state == SKIPPED):
             log.info("Skipped: %s", reason)
         failed = [(job, outcome) for job, outcome in self._ended if outcome.state == FAILED]
         if failed:
             lines = "".join(f"\n  {' '.join(job)}\n    {o.message}" for job, o in failed)
-            raise BenchError(f"{len(failed)} of {len(self._ended)} jobs failed:{lines}")
+            raise BenchError(
+                f"{len(failed)} of {len(self._ended)} jobs failed:{lines}\n{error or ''}".strip()
+            )
+        if error:
+            raise error
         if all(outcome.state == SKIPPED for _, outcome in self._ended):
             raise BenchError("Every job was skipped.")
         if self.fetching:

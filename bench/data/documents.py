@@ -65,8 +65,8 @@ class Document:
         return table
 
 
-def open_document(path: Path, form: str, landmarks: Sequence[str], setting: str) -> Document:
-    """`landmarks` are column names that mark a table; `setting` is where the user sets `form`."""
+def open_document(path: Path, form: str, landmarks: Sequence[str], setting: str | None) -> Document:
+    """`landmarks` are column names that mark a table; a user sets `form` in `setting`."""
     require_choice("format", form, FORMATS)
     name, data = str(path), read_bytes(path)
     if data.startswith(ZIP_MAGIC):
@@ -79,7 +79,7 @@ def open_document(path: Path, form: str, landmarks: Sequence[str], setting: str)
     if form == "unsure":
         raise BenchError(f"{name} may be a table or one text a line. Set {setting}=csv or text.")
     text = without_title(text, landmarks)
-    if not find_headers(text, landmarks):
+    if setting and not find_headers(text, landmarks):
         raise BenchError(
             f"{name} looks like a table, but has no header with a column called "
             f"{either(landmarks)}. Add one; if each line is one text, set {setting}=text."

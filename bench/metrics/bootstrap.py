@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import stdev
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,11 +35,16 @@ def resampled_scores(metric: Metric, statistics: Floats) -> Floats:
     return np.array([score(metric, statistics[rows]) for rows in _resamples(len(statistics))])
 
 
-def mean_over_seeds(scores: Sequence[Floats]) -> Floats:
-    """From each seed's [resamples]. Seeds are resampled too, so their spread counts."""
-    drawn = np.random.default_rng(_SEED).integers(len(scores), size=(len(scores), RESAMPLES))
-    means: Floats = np.take_along_axis(np.array(scores), drawn, 0).mean(0)
-    return means
+def seed_noise(scores: Sequence[float], stream: int) -> Floats:
+    """[resamples]: how far the mean of these seeds' scores may lie from that of all seeds.
+
+    It is Student's t, since resampling two or three seeds would understate their spread. Two
+    systems' seeds are unrelated, so each needs a `stream` of its own.
+    """
+    if len(scores) < 2:
+        return np.zeros(RESAMPLES)
+    t = np.random.default_rng([_SEED, stream]).standard_t(len(scores) - 1, RESAMPLES)
+    return t * stdev(scores) / math.sqrt(len(scores))
 
 
 def p_value(gap: float, gaps: Floats) -> float:

@@ -108,7 +108,7 @@ PROTOCOLS = {
 def instructions(protocol: Protocol) -> str:
     lines = [
         protocol.task,
-        "Work alone. Fill in the columns below, and leave the others as they are.",
+        "Work alone. Fill in the columns below, and leave the others as they are. Do not sort.",
         "Leave a cell empty if you cannot judge.",
     ]
     for question in protocol.questions:

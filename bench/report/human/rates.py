@@ -8,7 +8,7 @@ import numpy as np
 
 from bench.metrics.bootstrap import confidence_interval
 from bench.report.human.agreement import Answers, kappa
-from bench.report.human.protocols import PREFERENCE, PROTOCOLS, A, B, Question
+from bench.report.human.protocols import COHERENCE, PREFERENCE, PROTOCOLS, A, B, Question
 from bench.report.human.study import Key, Rate, Ratings
 from bench.report.rows import Mean
 
@@ -22,10 +22,11 @@ def compute_rates(study: str, key: Key, ratings: Ratings) -> list[Rate]:
         placement = key.placements[code]
         unswap = {A: B, B: A} if placement.swapped else {}
         by_item[placement.item][placement.rater] = {q: unswap.get(a, a) for q, a in answers.items()}
-    rates = []
-    tallies = _preferences(by_item) if key.protocol == PREFERENCE else _passes(key, by_item)
+    given = sum(map(len, ratings.values()))
+    asked, rates = len(key.placements) * len(PROTOCOLS[key.protocol].questions), []
+    tallies = _preferences(key, by_item) if key.protocol == PREFERENCE else _passes(key, by_item)
     for question, judged, by_row in tallies:
-        agreement = kappa(judged)
+        study_wide = (*kappa(judged), given, asked)
         for row, values in zip(key.rows, by_row, strict=True):
             if values:
                 interval = confidence_interval(Mean(), 100 * np.array(values)[:, None])
@@ -37,7 +38,7 @@ def compute_rates(study: str, key: Key, ratings: Ratings) -> list[Rate]:
                         len(values),
                         100 * fmean(values),
                         *interval,
-                        *agreement,
+                        *study_wide,
                     )
                 )
     return rates
@@ -65,16 +66,19 @@ def _passes(key: Key, by_item: list[dict[int, dict[str, str]]]) -> Iterator[_Tal
             by_row.append(
                 values + [0.0] * round(len(empty) * (len(values) / len(own) if own else 1))
             )
-        yield name, judged, by_row
+        # For αNLG, the paper's kappa is over the four answers.
+        raw = [{r: a[name] for r, a in raters.items() if name in a} for raters in by_item]
+        yield name, raw if key.protocol == COHERENCE else judged, by_row
 
 
-def _preferences(by_item: list[dict[int, dict[str, str]]]) -> Iterator[_Tally]:
+def _preferences(key: Key, by_item: list[dict[int, dict[str, str]]]) -> Iterator[_Tally]:
     """Of the items on which most raters agree, the share that each row won, as for PARAvMF."""
     votes = [{rater: answers["choice"] for rater, answers in each.items()} for each in by_item]
+    raters = len({placement.rater for placement in key.placements.values()})
     majorities = [
         choice
         for each in votes
         for choice, count in Counter(each.values()).items()
-        if 2 * count > len(each)
+        if 2 * count > raters
     ]
     yield "preferred", votes, [[float(choice == side) for choice in majorities] for side in (A, B)]

@@ -7,7 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bench.data.documents import open_document
-from bench.data.text import format_suffix, wording
+from bench.data.table import find_headers
+from bench.data.text import format_suffix, read_text, wording
 from bench.errors import BenchError, unknown_name
 from bench.report.human.protocols import PROTOCOLS, Question
 from bench.report.human.rates import compute_rates
@@ -59,6 +60,8 @@ def import_ratings(
             for name, answer in answers.items()
         )
         ratings |= {code: ratings.get(code, {}) | each for code, each in new.items() if each}
+        if not ratings.keys() <= key.placements.keys():
+            raise BenchError(f"{folder / RATINGS} does not belong to the key beside it.")
         write_json(folder / RATINGS, {"format": FORMAT, "ratings": ratings})
         rates = compute_rates(study, key, ratings)
         write_json(folder / RATES, {"format": FORMAT, "rates": list(map(asdict, rates))})
@@ -71,19 +74,28 @@ def import_ratings(
 
 def _sheets(entries: Sequence[str | Path]) -> Iterator[Path]:
     for entry in (Path(each).expanduser() for each in entries):
-        for path in sorted(entry.iterdir()) if entry.is_dir() else [entry]:
+        paths = sorted(filter(Path.is_file, entry.rglob("*"))) if entry.is_dir() else [entry]
+        for path in paths:
             if path != entry and (path.name.startswith((".", "~$")) or path.stem == "instructions"):
-                continue  # A spreadsheet's lock file, or no sheet.
+                continue  # A spreadsheet's lock file, or our own.
             if format_suffix(path) in _UNREADABLE:
                 raise BenchError(f"{path} is in a format that cannot be read. Save it as xlsx.")
-            if path == entry or format_suffix(path) in ("csv", "tsv", "txt", "xlsx"):
+            if path == entry or _looks_like_a_sheet(path):
                 yield path
+            else:
+                log.warning("%s is no sheet, and is passed over.", path)
+
+
+def _looks_like_a_sheet(path: Path) -> bool:
+    if format_suffix(path) == "txt":  # Excel's tab-separated text, or a rater's notes.
+        return bool(find_headers(read_text(path), [ITEM]))
+    return format_suffix(path) in ("csv", "tsv", "xlsx", "xlsm")
 
 
 def _read_sheet(path: Path, key: Key) -> Iterator[tuple[str, str, dict[str, str]]]:
     """Each row's place, item and answers."""
     protocol = PROTOCOLS[key.protocol]
-    table = open_document(path, "csv", [ITEM], "format").table([ITEM])
+    table = open_document(path, "csv", [ITEM], None).table([ITEM])
     names = [ITEM, *protocol.shown, *(question.name for question in protocol.questions)]
     columns = {name: position for name in names if (position := table.column(name)) is not None}
     if lacking := [name for name in names if name not in columns and name not in protocol.shown]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import regex
 
 from bench.data.table import as_text_cell
 from bench.errors import BenchError, require_choice, require_int
@@ -74,7 +75,7 @@ def export_sheets(
 
     paths = [folder / SHEETS / f"rater_{rater + 1}.{format}" for rater in range(raters)]
     with locked(folder):
-        if (folder / KEY).exists():
+        if any(folder.glob("*.json")) or any(folder.glob(f"{SHEETS}/[!.]*")):
             raise BenchError(f"{folder} exists, and its sheets may be filled. Set another study=.")
         for rater, path in enumerate(paths):
             placed = [(code, p) for code, p in key.placements.items() if p.rater == rater]
@@ -114,7 +115,7 @@ def _header(protocol: Protocol) -> list[str]:
 
 def _printable(text: str) -> str:
     """A workbook cannot hold control characters."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return str(regex.sub(r"[\p{Cc}\p{Cs}\ufffe\uffff]", " ", text))
 
 
 def _write_csv(path: Path, protocol: Protocol, rows: list[list[str]]) -> None:

@@ -54,13 +54,16 @@ class Key:
     @classmethod
     def load(cls, folder: Path) -> "Key":
         stored = read_stored(folder / KEY)
-        return cls(
-            stored["protocol"],
-            [(path, system, outputs) for path, system, outputs in stored["rows"]],
-            [Item(**item) for item in stored["items"]],
-            {code: Placement(**each) for code, each in stored["placements"].items()},
-            stored["empty"],
-        )
+        try:
+            return cls(
+                stored["protocol"],
+                [(path, system, outputs) for path, system, outputs in stored["rows"]],
+                [Item(**item) for item in stored["items"]],
+                {code: Placement(**each) for code, each in stored["placements"].items()},
+                stored["empty"],
+            )
+        except DAMAGE as error:
+            raise BenchError(f"{folder / KEY} is damaged. Restore it.") from error
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,9 @@ class Rate:
     low: float
     high: float
     kappa_name: str
-    kappa: float | None  # Over the whole study.
+    kappa: float | None  # Over the whole study, as are the next two.
+    given: int  # Ratings.
+    asked: int
 
     @property
     def column(self) -> str:
@@ -87,7 +92,8 @@ class Rate:
 
     @property
     def note(self) -> str:
-        return f"{self.column}: n={self.n}, {self.agreement}"
+        part = f", from {self.given} of {self.asked} ratings" if self.given < self.asked else ""
+        return f"{self.column}: n={self.n}, {self.agreement}{part}"
 
 
 RatesByRow = dict[RowKey, list[Rate]]

@@ -167,7 +167,7 @@ function drawPlot() {
 // By the longest common subsequence of words and marks, whatever their case.
 function changes(source, output) {
   const [old, now] = [source, output].map((text) => text.match(/\s*(?:[\p{L}\p{M}\p{N}]+|\S)/gu) ?? []);
-  if (old.length * now.length > MOST_DIFF_CELLS) return [output];
+  if (old.length * now.length > MOST_DIFF_CELLS) return [output, html("small", {}, " (too long to highlight)")];
   const [a, b] = [old, now].map((words) => words.map((word) => word.trim().toLowerCase()));
   const shared = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
   for (let i = a.length - 1; i >= 0; i--) {

@@ -20,8 +20,9 @@ def write_tables(root: Path, plan: Plan) -> dict[str, Path]:
     """Store the plan, and return the table's file in each format."""
     folder = root / "tables" / safe_name(plan.name)
     with locked(folder):
+        paths = _write(root, plan, folder)
         plan.save(folder)
-        return _write(root, plan, folder)
+    return paths
 
 
 def rebuild_tables(root: Path) -> list[Path]:

@@ -21,6 +21,7 @@ from bench.report.tables.layout import CONTROL, SYSTEM, Cell, Line, Section, bas
 from bench.report.tables.papers import add_paper
 from bench.report.tables.plan import PlannedRow, PlannedTable
 from bench.run_folder import DAMAGE, RunFolder
+from bench.storage import hash_json
 
 log = logging.getLogger(__name__)
 
@@ -35,22 +36,23 @@ class _Row:
     seeds: list[StoredRow]  # Empty if it has no scores.
     notes: list[str]
 
+    @property
+    def outputs(self) -> list[str]:
+        return [each.summary["outputs_sha256"] for each in self.seeds]
+
 
 def build_sections(root: Path, table: PlannedTable, rates: RatesByRow) -> Iterator[Section]:
     """One section; or with thresholds one for each, on the examples where all rows reach it."""
     rows = [row for planned in table.rows for row in _read_rows(root, planned)]
     stored = [each for row in rows for each in row.seeds]
     if len({(each.identity["data"], each.n) for each in stored}) > 1:
-        raise BenchError(f"The rows of {table.name} were not scored on the same examples.")
+        sizes = ", ".join(f"{each.address} (n={each.n})" for each in stored)
+        raise BenchError(f"These were not scored on the same examples: {sizes}.")
     columns = _columns(table)
     facts = {
         key: str(each.identity[key]) for each in stored[:1] for key in ("task", "split", "lang")
     }
     gates = [column for column in columns if base_name(column) == MEANING]
-    if table.thresholds and stored and not gates:
-        raise BenchError(
-            f"The table {table.name} has thresholds, so it needs the metric {MEANING}."
-        )
     for threshold in table.thresholds or [None]:
         section = Section(table.name, dict(facts), dict.fromkeys(table.blank), [])
         kept = np.ones(stored[0].n if stored else 0, bool)
@@ -91,6 +93,8 @@ def _read_rows(root: Path, planned: PlannedRow) -> list[_Row]:
             continue
         for each in found:
             by_selection.setdefault(each.ending, []).append(each)
+    if problems and by_selection:
+        problems.append(f"seeds with scores: {max(map(len, by_selection.values()))}")
     kind, model = CONTROL if about.get("control") else SYSTEM, about.get("model") or planned.model
     return [
         _Row(planned.name + ending, kind, model, seeds, problems + _remarks(seeds))
@@ -99,7 +103,9 @@ def _read_rows(root: Path, planned: PlannedRow) -> list[_Row]:
 
 
 def _remarks(seeds: list[StoredRow]) -> list[str]:
-    remarks = []
+    are_same = len(seeds) > 1 == len({each.summary["outputs_sha256"] for each in seeds})
+    remarks = ["every seed gave the same outputs"] * are_same
+    seeds = seeds[:1] if are_same else seeds
     for each in seeds:
         summary = each.summary
         counts = {column: score.get("remarks", {}) for column, score in summary["metrics"].items()}
@@ -123,10 +129,9 @@ def _fill(section: Section, column: str, rows: list[_Row], kept: NDArray[np.bool
         values = [bootstrap.score(metric, statistics[kept]) for metric, statistics in measured]
         if any(map(math.isnan, values)):
             continue
-        samples = bootstrap.mean_over_seeds(
-            [bootstrap.resampled_scores(m, s[kept]) for m, s in measured]
-        )
-        deviation = stdev(values) if values[1:] else None
+        samples = np.mean([bootstrap.resampled_scores(m, s[kept]) for m, s in measured], axis=0)
+        samples += bootstrap.seed_noise(values, int(hash_json(row.outputs), 16))
+        deviation = stdev(values) if len(set(row.outputs)) > 1 else None
         line.cells[column] = Cell(fmean(values), bootstrap.middle(samples), deviation)
         if row.kind == SYSTEM:
             rivals.append((line.cells[column], samples))
@@ -147,4 +152,5 @@ def _add_ratings(section: Section, rows: list[_Row], rates: RatesByRow) -> None:
                 section.columns[rate.column] = True
                 if rate.column not in line.cells:
                     line.cells[rate.column] = Cell(rate.value, (rate.low, rate.high))
-                    line.notes.append(rate.note)
+                    seed = f"seed {each.identity['seed']} alone: " if row.seeds[1:] else ""
+                    line.notes.append(seed + rate.note)

@@ -8,9 +8,8 @@ from itertools import groupby
 
 from bench.data.table import as_text_cell
 from bench.report.tables.building import SIGNIFICANCE
-from bench.report.tables.layout import PAPER, SYSTEM, Cell, Line, Section, base_name
+from bench.report.tables.layout import NORMALIZED, PAPER, SYSTEM, Cell, Line, Section, base_name
 
-_NORMALIZED = "normalize=True"
 _FACTS = ("task", "split", "lang", "threshold")
 _HEADINGS = {
     **{name: name.upper() for name in ("sari", "bleu", "bleurt", "meteor", "pted", "ter", "wer")},
@@ -133,7 +132,7 @@ def _heading(column: str, higher_is_better: bool | None) -> str:
     name, _, tag = column.partition("@")
     plain = name.removesuffix("_source")
     details = ["source"] * (plain != name) + [
-        t for t in tag.split("+") if t not in ("", _NORMALIZED)
+        t for t in tag.split("+") if t not in ("", NORMALIZED)
     ]
     heading = _HEADINGS.get(plain, plain) + (f" ({', '.join(details)})" if details else "")
     return heading + {True: " ↑", False: " ↓", None: ""}[higher_is_better]
@@ -152,13 +151,13 @@ def _notes(section: Section) -> list[str]:
     notes = ["Brackets hold 95% bootstrap intervals."]
     if any(cell.is_best for cell in cells):
         notes.append(
-            f"Bold: no other system is better at p < {SIGNIFICANCE} in the paired test. Controls "
+            f"Bold: no other row is better at p < {SIGNIFICANCE} in the paired test. Controls "
             "and the paper's rows take no part."
         )
     if any(cell.deviation is not None for cell in cells):
         seeds = max(line.seeds or 0 for line in section.lines)
-        notes.append(f"Mean ± standard deviation of {seeds} seeds.")
-    if any(_NORMALIZED in column for column in section.columns):
+        notes.append(f"Mean ± standard deviation of {seeds} seeds; intervals cover their spread.")
+    if any(NORMALIZED in column for column in section.columns):
         notes.append("Word-level metrics are on lower-cased, tokenised text.")
     notes += [
         f"{line.name}: {'; '.join(n.rstrip('.') for n in line.notes)}."

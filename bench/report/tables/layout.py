@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 SYSTEM, CONTROL, PAPER = "system", "control", "paper"
+NORMALIZED = "normalize=True"  # In a column's tag.
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from bench.report.tables.layout import PAPER, Cell, Line, Section, base_name
+from bench.report.tables.layout import NORMALIZED, PAPER, Cell, Line, Section, base_name
 
 
 @cache
@@ -18,7 +18,12 @@ def paper_tables() -> dict[str, Any]:
 def add_paper(section: Section, key: str, threshold: float | None) -> None:
     table = paper_tables()[key]
     rows = table["rows"] if threshold is None else table.get("at", {}).get(threshold, {})
-    ours = {base_name(column): column for column in section.columns}
+    # A metric with other settings than the paper's is another column.
+    ours = {
+        base_name(column): column
+        for column in section.columns
+        if column.partition("@")[2] in ("", NORMALIZED) or column.startswith("human_")
+    }
     columns = [ours.get(name, name) for name in table["columns"]]
     for name, values in rows.items():
         pairs = zip(columns, values, strict=True)

@@ -87,6 +87,17 @@ tables:
       6 contexts@top: [33.3, 33.2, 23.8, 71.0, 56.3]
       6 contexts@30: [33.3, 33.2, 23.8, 71.0, 56.3]
       6 contexts@45: [33.3, 33.2, 23.8, 71.0, 56.3]
+  rd_table9:
+    source: West et al. (2021), Table 9
+    note: >-
+      Its models have 1.5B parameters each way, and its 1,000 test pairs differ from ours. Its row
+      for 10 uniform contexts repeats one of its Table 8, and is left out.
+    n: 1000
+    columns: [sari, bleu2, meteor, terp, novelty]
+    rows:
+      6 learned@top: [33.3, 33.2, 23.8, 71.0, 56.3]
+      6 uniform@top: [29.6, 20.1, 16.8, 89.0, 76.7]
+      10 learned@top: [34.2, 37.3, 26.4, 65.0, 48.2]
   paravmf_table1_en:
     source: Jegadeesan et al. (2021), Table 1
     note: &iwslt_note It tests on all 2,331 segments of IWSLT, tokenised, and trains on TED talks.

@@ -16,7 +16,13 @@ if TYPE_CHECKING:
 
 _LONG_SENTENCE = 12  # Words. A longer one is cut at its commas too.
 _FEWEST_WORDS, _MOST_WORDS = 2, 30  # Any other clause stays as it is.
-_BREAK = re.compile(r"""[.?!…]+(?=\s|$)|["“”«»()\[\]{}—–\n]|\s-+\s|[;:](?=\s)|(?<!\S)['‘](?=\w)""")
+_NO_TITLE = "".join(
+    rf"(?<!\b{title})" for title in ("[A-HJ-Z]", "M[rs]", "Mrs", "Dr", "St", "Prof")
+)
+_BREAK = re.compile(
+    rf"(?:{_NO_TITLE}\.|[?!…])[.?!…]*(?=\s|$)|"
+    r"""["“”«»()\[\]{}—–\n]|\s-+\s|[;:](?=\s)|(?<!\S)['‘](?=\w)"""
+)
 _COMMA = re.compile(r",\s")
 _UNFINISHED = re.compile(r"[\w,;:—–)(-] *$")
 _TRIMMED = re.compile(r"[^\s,.'’](?:.*[^\s,])?", re.DOTALL)
@@ -54,15 +60,29 @@ def find_clauses(text: str, lang: str, lexicon: Lexicon) -> Iterator[Clause]:
         for span in _between(_COMMA, text, *sentence) if is_long else [sentence]:
             found = _TRIMMED.search(text, *span)
             if found and _FEWEST_WORDS <= len(found[0].split()) <= _MOST_WORDS:
-                mark = text[found.end() :].lstrip()[:1]
-                words = moses.truecase(_tokenize(found[0], lang), lexicon.truecasing[lang])
-                words.append(mark if mark in ("?", "!") else ".")
-                ids = lexicon.vocabulary.encode(words)
-                # Inside a sentence, a name's capital does not pass to another first word.
-                is_inside = _UNFINISHED.search(text, max(0, found.start() - 4), found.start())
-                has_capital = not found[0][0].islower() and (words[0].islower() or not is_inside)
-                if ids[-1] != UNKNOWN:
-                    yield Clause(*found.span(), lang, words, ids, has_capital)
+                clause = _clause(found, lang, lexicon)
+                # Moses spaces some symbols anew, as in `5 € a day`. Such a clause stays as it is.
+                if clause and _plain(clause.render(clause.ids, lexicon)) == _plain(found[0]):
+                    yield clause
+
+
+def _clause(found: re.Match[str], lang: str, lexicon: Lexicon) -> Clause | None:
+    text, start = found.string, found.start()
+    words = _tokenize(found[0], lang)
+    if not words:
+        return None
+    # A capital inside a sentence, or a second one as in `US`, marks a name.
+    is_inside = _UNFINISHED.search(text, max(0, start - 4), start)
+    if not is_inside and not any(map(str.isupper, words[0][1:])):
+        words = moses.truecase(words, lexicon.truecasing[lang])
+    mark = text[found.end() :].lstrip()[:1]
+    words.append(mark if mark in ("?", "!") else ".")
+    ids, has_capital = lexicon.vocabulary.encode(words), not is_inside and not found[0][0].islower()
+    return None if ids[-1] == UNKNOWN else Clause(*found.span(), lang, words, ids, has_capital)
+
+
+def _plain(text: str) -> str:
+    return tidy(text).replace("’", "'").replace(" ,", ",")
 
 
 def _between(

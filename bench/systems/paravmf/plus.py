@@ -39,8 +39,8 @@ class CheckedRewording(ZeroShot):
         self._phrases = self._folders["checkpoint"] / PHRASES
         if not self._phrases.is_file():
             raise BenchError(
-                f"{self._phrases} is missing. A PARAvMF model gets it when you repeat the command "
-                "that trained it, which trains no further."
+                f"{self._phrases} is missing. `train` adds it to a PARAvMF model, without training "
+                "further, if you give the settings in that run's training.json."
             )
 
     def fingerprint(self) -> dict[str, Any]:

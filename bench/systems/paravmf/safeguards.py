@@ -11,14 +11,17 @@ from bench.systems.paravmf.vocabulary import UNKNOWN_WORD
 
 # Near in vector space, or one word in the other language, yet not to be swapped. Each entry is a
 # group of words that may stand for each other. Other languages get the remaining checks only.
-_NUMBERS = {
+_NUMBERS = {  # With the days and months, where no capital marks them.
     "en": "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety "
     "hundred thousand million billion hundreds thousands millions billions one zero half dozen "
-    "twice first second third fourth fifth",
+    "twice first second third fourth fifth sixth seventh eighth ninth tenth",
     "fr": "deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze seize "
     "vingt trente quarante cinquante soixante cent cents mille million milliard centaines "
-    "milliers millions milliards zéro moitié douzaine premier|première deuxième troisième",
+    "milliers millions milliards zéro moitié douzaine premier|première deuxième troisième "
+    "quatrième cinquième sixième septième huitième neuvième dixième "
+    "lundi mardi mercredi jeudi vendredi samedi dimanche janvier février mars avril mai juin "
+    "juillet août septembre octobre novembre décembre",
 }
 _PERSONS_AND_NEGATION = {
     "en": "i|me|my|mine|myself you|your|yours|yourself|yourselves we|us|our|ours|ourselves "

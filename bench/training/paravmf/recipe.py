@@ -58,6 +58,8 @@ class ParavmfRecipe:
         require_bool("recipe.source_tag", self.source_tag)
         for name in ("tie_embeddings", "frozen_inputs"):
             require_bool(f"recipe.model.{name}", self.model.get(name, False))
+        if self.model.get("tie_embeddings") and self.model.get("frozen_inputs"):
+            raise BenchError("recipe.model.tie_embeddings needs recipe.model.frozen_inputs=false.")
         require_choice("head", self.model["head"], HEADS)
         require_choice("vMF loss", self.model["vmf_loss"], LOSSES)
         for name in ("layers", "width", "attention_heads", "feed_forward"):
