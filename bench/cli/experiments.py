@@ -55,7 +55,8 @@ def run_experiment(sweep: Sweep, overrides: Sequence[str]) -> None:
                 )
     folders = _train(sweep, experiment, seeds, [o for o in general if key_of(o) in _FOR_TRAINING])
     outcomes: dict[tuple[str, str, _Seed], list[Outcome]] = defaultdict(list)
-    keys, jobs = [], []
+    keys: list[tuple[str, str, _Seed]] = []
+    jobs: list[Job] = []
     for table, row in cells:
         for seed in seeds:
             if sweep.fetching or set(experiment.rows[row].models()) <= folders[seed].keys():

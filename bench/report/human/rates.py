@@ -26,20 +26,13 @@ def compute_rates(study: str, key: Key, ratings: Ratings) -> list[Rate]:
     asked, rates = len(key.placements) * len(PROTOCOLS[key.protocol].questions), []
     tallies = _preferences(key, by_item) if key.protocol == PREFERENCE else _passes(key, by_item)
     for question, judged, by_row in tallies:
-        study_wide = (*kappa(judged), given, asked)
+        name, agreement = kappa(judged)
         for row, values in zip(key.rows, by_row, strict=True):
             if values:
-                interval = confidence_interval(Mean(), 100 * np.array(values)[:, None])
+                low, high = confidence_interval(Mean(), 100 * np.array(values)[:, None])
+                n, value = len(values), 100 * fmean(values)
                 rates.append(
-                    Rate(
-                        study,
-                        *row,
-                        question,
-                        len(values),
-                        100 * fmean(values),
-                        *interval,
-                        *study_wide,
-                    )
+                    Rate(study, *row, question, n, value, low, high, name, agreement, given, asked)
                 )
     return rates
 

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, stdev
@@ -53,7 +53,8 @@ def build_sections(root: Path, table: PlannedTable, rates: RatesByRow) -> Iterat
         key: str(each.identity[key]) for each in stored[:1] for key in ("task", "split", "lang")
     }
     gates = [column for column in columns if base_name(column) == MEANING]
-    for threshold in table.thresholds or [None]:
+    thresholds: Sequence[float | None] = [*table.thresholds] or [None]
+    for threshold in thresholds:
         section = Section(table.name, dict(facts), dict.fromkeys(table.blank), [])
         kept = np.ones(stored[0].n if stored else 0, bool)
         if threshold is not None:
@@ -61,8 +62,8 @@ def build_sections(root: Path, table: PlannedTable, rates: RatesByRow) -> Iterat
             for each in stored:
                 kept &= reaches(*each.measured(gates[0]), threshold)
         for row in rows:
-            counts = (int(kept.sum()), len(row.seeds)) if row.seeds else (None, None)
-            section.lines.append(Line(row.name, row.kind, row.model, *counts, {}, list(row.notes)))
+            n, seeds = (int(kept.sum()), len(row.seeds)) if row.seeds else (None, None)
+            section.lines.append(Line(row.name, row.kind, row.model, n, seeds, {}, list(row.notes)))
         for column in columns:
             if threshold is None or column not in gates:
                 _fill(section, column, rows, kept)

@@ -135,7 +135,7 @@ class ParavmfRecipe:
 
     def _identity(self, prepared: Path) -> dict[str, Any]:
         """Unused settings are left out, so that runs which began without them still resume."""
-        identity = asdict(self) | {"data": hash_file(prepared / TENSORS)}
+        identity: dict[str, Any] = asdict(self) | {"data": hash_file(prepared / TENSORS)}
         if not identity["model"].get("frozen_inputs"):
             identity["model"].pop("frozen_inputs", None)
         if start_from := identity.pop("start_from"):
