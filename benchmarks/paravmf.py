@@ -84,6 +84,7 @@ def main() -> None:
     parser.add_argument("--sentences", type=int, default=125, help="in a batch, and so in a step")
     parser.add_argument("--length", type=int, default=32, help="of a sentence, in tokens")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--skip-training", action="store_true")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--precision", default="auto")
     options = parser.parse_args()
@@ -98,12 +99,13 @@ def main() -> None:
     def rate(work: Callable[[], object]) -> float:
         return float(options.sentences * steps / median_seconds(work, options.repeats, hardware))
 
-    rates = {}
-    for head in ("softmax", "vmf"):
-        model = build(head, options.size, options.vocabulary, hardware)
-        rates[head] = rate(training_step(model, batch, hardware))
-        print(f"training, {head}: {rates[head]:.0f} tokens/s")
-    print(f"training_speedup {rates['vmf'] / rates['softmax']:.2f}")
+    model = build("vmf", options.size, options.vocabulary, hardware)
+    if not options.skip_training:
+        vmf = rate(training_step(model, batch, hardware))
+        other = build("softmax", options.size, options.vocabulary, hardware)
+        softmax = rate(training_step(other, batch, hardware))
+        print(f"training, vmf: {vmf:.0f} tokens/s\ntraining, softmax: {softmax:.0f} tokens/s")
+        print(f"training_speedup {vmf / softmax:.2f}")
 
     # With the end token banned too, every output has the full length.
     source, banned = batch[:, 1:], torch.arange(options.vocabulary).to(batch.device) < FIRST_WORD

@@ -141,6 +141,32 @@ def test_a_beam_of_one_is_greedy(model):
         assert hypothesis.ids == ids
 
 
+@pytest.mark.parametrize("beam", [1, 3])
+def test_sources_that_finish_early_leave_the_others_as_they_were(model, beam, monkeypatch):
+    sources, batches = [[START, *[word] * n] for n in range(1, 7) for word in (5, 6)], set()
+    decode, logits, late = model.decode, model.head.logits, []
+
+    def decode_and_watch(tokens, cache):
+        batches.add(len(tokens))
+        late[:] = [cache.visible.flatten(1).sum(1) <= cache.length]
+        return decode(tokens, cache)
+
+    def end_at_the_sources_length(states):
+        result = logits(states)
+        result[:, END] += torch.where(late[0], 50, -50)
+        return result
+
+    monkeypatch.setattr(model, "decode", decode_and_watch)
+    monkeypatch.setattr(model.head, "logits", end_at_the_sources_length)
+    together = beam_search(model, pad(sources, CPU), START, BANNED, beam, 7)
+    assert len(batches) > 2
+    for source, found in zip(sources, together, strict=True):
+        [alone] = beam_search(model, pad([source], CPU), START, BANNED, beam, 7)
+        assert {tuple(h.ids): h.score for h in found} == pytest.approx(
+            {tuple(h.ids): h.score for h in alone}, abs=1e-4
+        )
+
+
 def test_a_given_output_is_scored_token_by_token(model):
     targets = [[START, 5, END], [START, 6, 7, 7, 5, END], [START, END]]
     scores = log_probabilities(model, pad(SOURCES, CPU), pad(targets, CPU), sharpness=2)

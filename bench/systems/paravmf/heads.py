@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, embedding, linear
 
+from bench.hardware import Hardware
+from bench.linear import Linear
 from bench.systems.paravmf.vmf import vmf_loss
 
 
@@ -38,11 +40,19 @@ class VmfHead(Head):
         self._add_table(vocabulary, width, m)
         self.predict = nn.Sequential(nn.Linear(width, m), nn.LayerNorm(m, eps=1e-6))
         self._form = form
+        self._packed: tuple[tuple[int, int], Linear] | None = None
 
     def logits(self, states: Tensor) -> Tensor:
         """κ cos: the nearest word is the greatest, and their softmax is the vMF's over words."""
         with torch.autocast(states.device.type, enabled=False):  # Neighbours differ by little.
-            return linear(self.predict(states.float()), self.table)
+            return self._table_product()(self.predict(states.float()))
+
+    def _table_product(self) -> Linear:
+        """It is most of decoding, so the table is packed, again if it has moved or changed."""
+        stamp = (self.table.data_ptr(), self.table._version)
+        if self._packed is None or self._packed[0] != stamp:
+            self._packed = stamp, Linear(self.table, None, Hardware(self.table.device, "float32"))
+        return self._packed[1]
 
     def loss(self, states: Tensor, targets: Tensor) -> Tensor:
         return vmf_loss(self.predict(states), embedding(targets, self.table), self._form).sum()

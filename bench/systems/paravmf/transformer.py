@@ -43,6 +43,10 @@ class Cache:
         for stored in self.target or []:
             stored[:, :, :, : self.length] = stored[:, rows, :, : self.length]
 
+    def keep(self, rows: Tensor) -> None:
+        self.source, self.visible = [each[:, rows] for each in self.source], self.visible[rows]
+        self.target = self.target and [each[:, rows] for each in self.target]
+
 
 class Attention(nn.Module):
     def __init__(self, sizes: Architecture) -> None:
