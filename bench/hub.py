@@ -6,9 +6,17 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
 
 from bench.errors import BenchError
+from bench.storage import read_json
 
 BUNDLED = "bundled"
 OPENAI_GPT2 = ("openai-community/gpt2", "gpt2")  # How their names start, in all sizes.
+OPEN_GPT2 = "danyaljj/opengpt2_pytorch_"  # Mirrors of the authors' forward and backward models.
+_WEIGHT_FILES = (
+    "model.safetensors",
+    "model.safetensors.index.json",
+    "pytorch_model.bin",
+    "pytorch_model.bin.index.json",
+)
 _BUNDLED_FOLDER = Path(__file__).parent / "weights" / "backward_lm"
 
 
@@ -43,3 +51,18 @@ def require_file(model: str, *filenames: str) -> Path:
         if path := find_file(model, filename):
             return path
     raise BenchError(f"The model '{model}' has no {' or '.join(filenames)}.")
+
+
+def weight_files(model: str) -> list[Path]:
+    """One file, or its shards."""
+    path = require_file(model, *_WEIGHT_FILES)
+    if path.suffix != ".json":
+        return [path]
+    shards = sorted(set(read_json(path)["weight_map"].values()))
+    return [require_file(model, shard) for shard in shards]
+
+
+def short_name(model: str) -> str:
+    """For a label. A recipe leaves its model in `<recipe>-<hash>/model`."""
+    folder = Path(model)
+    return folder.parent.name if folder.name == "model" else folder.name

@@ -80,8 +80,8 @@ def test_light_commands_do_not_import_torch(cli, arguments):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("system=cpy", "Did you mean 'copy'? Choose from: bp_ce, bp_vmf, copy"),
-        ("task=qoura", "Did you mean 'quora'? Choose from: file, "),
+        ("system=cpy", "Did you mean 'copy'? Choose from: bp_ce, bp_vmf, cgmh, copy"),
+        ("task=qoura", "Did you mean 'quora'? Choose from: anlg, file, "),
         ("system=copy metrics=[blue]", "bleu, bleu2, bleurt, "),
         ("system=copy metric=bleu", "metrics=[bleu]"),
         ("system=copy metric.bleu.lower=true", "Did you mean 'lowercase'?"),

@@ -124,10 +124,11 @@ def test_released_variants_keep_their_columns():
 def test_every_metric_has_a_file_with_its_defaults():
     files = sorted((ROOT / "bench/conf/metric").glob("*.yaml"))
     exported = {name for name in metrics.__all__ if name not in ("Metric", "by_name")}
-    assert {type(by_name(file.stem)).__name__ for file in files} == exported
+    assert {type(by_name(file.stem)).__name__ for file in files} == {*exported, "ReflectiveScore"}
     for file in files:
         metric = by_name(file.stem)
-        target = f"bench.metrics.{type(metric).__name__}"
+        package = "bench" if file.stem == "reflective" else "bench.metrics"
+        target = f"{package}.{type(metric).__name__}"
         assert yaml.safe_load(file.read_text()) == {"_target_": target, **metric.settings}
 
 

@@ -167,6 +167,9 @@ def composing():
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_every_shipped_experiment_composes_and_fits_its_papers_columns(composing, name):
     experiment = load_experiment(name, [])
+    if name == "rd_table7":
+        assert hydra.compose("correlate", experiment.overrides(name)).name == name
+        return
     for model in experiment.models.values():
         hydra.utils.instantiate(
             hydra.compose("train", [*model.overrides(), "data_dir=d"]).recipe, _convert_="all"
@@ -177,7 +180,7 @@ def test_every_shipped_experiment_composes_and_fits_its_papers_columns(composing
             assert [by_name(metric).name for metric in config.metrics] == spec.metrics
         if spec.paper:
             unfilled = set(paper_tables()[spec.paper]["columns"]) - set(spec.metrics)
-            assert unfilled <= {"terp", "human_overall", "bleurt"}
+            assert {c for c in unfilled if not c.startswith("human_")} <= {"terp", "bleurt"}
 
 
 @given(

@@ -1,5 +1,6 @@
 """From configuration to systems, tasks, metrics and recipes."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +12,6 @@ from omegaconf import DictConfig, ListConfig, OmegaConf
 
 from bench.cli.overrides import literal
 from bench.component import Component
-from bench.data import Task
 from bench.data.base import default_data_dir
 from bench.errors import BenchError, unknown_name
 from bench.metrics import Metric
@@ -40,9 +40,9 @@ def build(config: DictConfig, group: str, kind: type[Built]) -> Built:
     return _named(config[group], group, HydraConfig.get().runtime.choices[group], kind)
 
 
-def build_metrics(config: DictConfig, task: Task) -> list[Metric]:
+def build_metrics(config: DictConfig, default: Callable[[], Sequence[str]]) -> list[Metric]:
     """Each name in `metrics` loads `metric/<name>.yaml`, then any `metric.<name>.*` overrides."""
-    given = task.default_metrics() if config.metrics is None else as_list(config.metrics)
+    given = default() if config.metrics is None else as_list(config.metrics)
     names = list(dict.fromkeys(map(str, given)))
     available = _metric_files()
     files = {name: base_name(name, available) for name in map(str, [*names, *config.metric])}

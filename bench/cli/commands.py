@@ -14,6 +14,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from bench.cli.building import build
 from bench.cli.comparison_commands import compare_diversity, compare_rows
+from bench.cli.correlation_command import correlate_metrics
 from bench.cli.data_commands import export_split, report_leakage
 from bench.cli.display import show_logs
 from bench.cli.jobs import Skipped, fetch_needs, run_system, train_model
@@ -134,6 +135,7 @@ COMMANDS: dict[str, Callable[[DictConfig], dict[str, Any] | None]] = {
     "leakage": report_leakage,
     "compare": compare_rows,
     "diversity": compare_diversity,
+    "correlate": correlate_metrics,
     "report": report,
     "human export": human_export,
     "human import": human_import,

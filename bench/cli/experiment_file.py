@@ -12,7 +12,7 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import OmegaConf
 
-from bench.cli.overrides import key_of, literal
+from bench.cli.overrides import key_of, literal, prepare_overrides
 from bench.errors import BenchError, require_choice, require_number, unknown_name
 from bench.report.tables.papers import paper_tables
 
@@ -88,7 +88,17 @@ class Experiment:
         return {name: row for name, row in self.rows.items() if table in (row.only or [table])}
 
 
-def load_experiment(name: str, overrides: Sequence[str]) -> Experiment:
+@dataclass(frozen=True)
+class CorrelationExperiment:
+    """It judges metrics, not systems."""
+
+    correlate: dict[str, Any]  # The settings of that verb.
+
+    def overrides(self, name: str) -> list[str]:
+        return prepare_overrides(list(_assign("", {"name": literal(name)} | self.correlate)))
+
+
+def load_experiment(name: str, overrides: Sequence[str]) -> Experiment | CorrelationExperiment:
     """`overrides` start with `experiment.`. Interpolations are left for the jobs to resolve."""
     available = GlobalHydra.instance().config_loader().get_group_options("experiment")
     if name not in available:
@@ -98,6 +108,8 @@ def load_experiment(name: str, overrides: Sequence[str]) -> Experiment:
     all_tables = list(stored.get("tables") or {})
     for key in (key_of(override) for override in overrides if override[0] == "~"):
         _drop(stored, key)
+    if "correlate" in stored:
+        return CorrelationExperiment(_read(CorrelationExperiment, stored, "experiment").correlate)
     top = _read(Experiment, {"title": name} | stored, "experiment")
     rows = {key: _short_row(value) for key, value in top.rows.items()}
     experiment = Experiment(

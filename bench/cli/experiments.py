@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.cli.building import as_list, import_users_metrics
 from bench.cli.display import show_text
-from bench.cli.experiment_file import Experiment, load_experiment
+from bench.cli.experiment_file import CorrelationExperiment, Experiment, load_experiment
 from bench.cli.jobs import check_run
 from bench.cli.outcomes import FAILED, FINISHED, SKIPPED, Outcome
 from bench.cli.overrides import key_of
@@ -25,6 +25,12 @@ def run_experiment(sweep: Sweep, overrides: Sequence[str]) -> None:
     changes = [o for o in overrides if key_of(o).startswith("experiment.")]
     general = [o for o in overrides if key_of(o).partition(".")[0] != "experiment"]
     experiment = load_experiment(name, changes)
+    if isinstance(experiment, CorrelationExperiment):
+        _check_general(sweep, general)
+        sweep.launch(
+            "correlate", "correlate", sweep.expand([*experiment.overrides(name), *general])
+        )
+        return
     seeds = list(
         dict.fromkeys(map(tuple, sweep.expand([o for o in general if key_of(o) == "seed"])))
     )
@@ -35,10 +41,12 @@ def run_experiment(sweep: Sweep, overrides: Sequence[str]) -> None:
         # A setting for all yields to one that was given for this table or row.
         places = (f"experiment.tables.{table}.", f"experiment.rows.{row}.")
         own = {key_of(change).removeprefix(place) for change in changes for place in places}
+        # A model that is yet to be trained has nothing to fetch, but its task and metrics have.
+        is_awaited = sweep.fetching and experiment.rows[row].models()
         return sweep.expand(
             [
                 *experiment.tables[table].overrides(),
-                *experiment.rows[row].overrides(row, folders),
+                *(["system=copy"] if is_awaited else experiment.rows[row].overrides(row, folders)),
                 *(override for override in general if key_of(override) not in own),
                 *seed,
             ]

@@ -13,6 +13,7 @@ from bench.cli.building import (
     data_dir,
     instantiate,
 )
+from bench.cli.correlation_command import load_correlation
 from bench.cli.display import show_run
 from bench.cli.outcomes import SweepFolder
 from bench.data import Task
@@ -42,7 +43,7 @@ def run_system(config: DictConfig, sweep: SweepFolder | None = None) -> dict[str
     result = run(
         system,
         task,
-        metrics=build_metrics(config, task),
+        metrics=build_metrics(config, task.default_metrics),
         selections=as_list(config.selections),
         split=config.split,
         limit=config.limit,
@@ -75,6 +76,9 @@ def train_model(config: DictConfig, sweep: SweepFolder | None = None) -> dict[st
 
 
 def fetch_needs(config: DictConfig, sweep: SweepFolder | None = None) -> dict[str, Any]:
+    if "judgements" in config:
+        load_correlation(config)
+        return {}
     if "recipe" in config:
         recipe = instantiate(config.recipe, "recipe")
         if not hasattr(recipe, "fetch"):
@@ -85,7 +89,7 @@ def fetch_needs(config: DictConfig, sweep: SweepFolder | None = None) -> dict[st
     _skip_unsuited(config, system, task)
     examples = task.examples(config.split, data_dir(config))[: _limit(config)]
     system.fetch()
-    for metric in build_metrics(config, task):
+    for metric in build_metrics(config, task.default_metrics):
         metric.under(task.lang, config.normalize, "cpu").check(examples)  # This opens its model.
     return {}
 

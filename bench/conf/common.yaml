@@ -40,6 +40,7 @@ hydra:
         python -m bench leakage input=train.tsv           test sentences in a training file
         python -m bench compare a=rd@45 b=copy            the paired test between two rows
         python -m bench diversity a=rd@45 b=rd@30         diversity where both keep the meaning
+        python -m bench correlate metrics=[bleu,chrf]     metrics against WMT's human judgements
         python -m bench train recipe=backward_lm          a model; see train --help
 
       == Choices (group=name) ==

@@ -1,5 +1,6 @@
 """Tasks yield examples: an id, a source and its references."""
 
+from bench.data.anlg import ANLG
 from bench.data.base import Example, Split, Task
 from bench.data.export import export
 from bench.data.file import FileTask
@@ -10,8 +11,10 @@ from bench.data.published import QuoraDiffuSeq, QuoraUPSA
 from bench.data.quora import Quora
 from bench.data.sample import Sample
 from bench.data.tatoeba import Tatoeba
+from bench.data.twitter import Twitter
 
 __all__ = [
+    "ANLG",
     "IWSLT",
     "Example",
     "FileTask",
@@ -23,6 +26,7 @@ __all__ = [
     "Split",
     "Task",
     "Tatoeba",
+    "Twitter",
     "export",
     "find_leakage",
 ]

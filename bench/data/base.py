@@ -12,6 +12,8 @@ import platformdirs
 from bench.component import Component
 from bench.errors import BenchError, unknown_name
 
+PARAPHRASING, INFILLING = "paraphrasing", "infilling"  # The kinds of task.
+
 # Default metrics need no model, so that a first run downloads nothing for them.
 BASIC_METRICS = ("sari", "bleu", "bleu2", "novelty")
 REFERENCE_METRICS = (*BASIC_METRICS, "iou", "wer", "copy_rate")
@@ -42,12 +44,13 @@ class Split:
     examples: Sequence[Example]
     scored: int  # How many of them `limit` takes.
     blank_lines: Sequence[int] = ()
+    kind: str = PARAPHRASING
 
 
 class Task(Component, ABC):
     lang = "en"
     #: What it asks for. A sweep skips the systems that are for other kinds.
-    kind = "paraphrasing"
+    kind = PARAPHRASING
     #: The first is the default.
     splits: Sequence[str] = ("test",)
     #: The lines of the task's file, from 0, that were blank and gave no example.

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from bench.data.base import Task
+from bench.data.base import INFILLING, Task
 from bench.errors import require_int
 from bench.storage import safe_name, write_text
 
@@ -23,6 +23,8 @@ def export(
     records = [{"id": e.id, "source": e.source, "references": e.references} for e in examples]
     files = {"jsonl": [json.dumps(record) for record in records]}
     files["source.txt"] = [example.source for example in examples]
+    if task.kind == INFILLING:
+        files["source.txt"] = [source.replace("\n", "\t") for source in files["source.txt"]]
     for rank in range(max(len(example.references) for example in examples)):
         column = ["".join(example.references[rank : rank + 1]) for example in examples]
         files[f"reference{rank + 1 if rank else ''}.txt"] = column

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench.data.base import REFERENCE_METRICS, Example, Task, pairs_hash
-from bench.data.streaming import fetch, find, stream_lines
-from bench.errors import BenchError
+from bench.data.base import REFERENCE_METRICS, Example, Task
+from bench.data.streaming import published_lines
 
 URL = (
     "https://raw.githubusercontent.com/MehwishFatimah/paraphrase/"
@@ -31,16 +30,7 @@ class ParaNMT(Task):
         return REFERENCE_METRICS
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
-        columns = (self._column(data_dir / self.name, name) for name in SHA256)
+        folder = data_dir / self.name
+        columns = (published_lines(folder, name, self._url, SHA256[name]) for name in SHA256)
         pairs = enumerate(zip(*columns, strict=True))
         return [Example(str(index), source, (reference,)) for index, (source, reference) in pairs]
-
-    def _column(self, folder: Path, name: str) -> list[str]:
-        def checked(path: Path) -> list[str]:
-            lines = list(filter(None, map(str.strip, stream_lines(path))))
-            if pairs_hash([line] for line in lines) != SHA256[name]:
-                raise BenchError(f"{path} is not the published {name}: it is cut short or edited.")
-            return lines
-
-        url = f"{self._url}/{name}"
-        return checked(find(folder, [name]) or fetch(url, folder / name, checked, "that file"))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
+from bench.data.base import pairs_hash
 from bench.data.download import download
 from bench.data.text import GZIP_MAGIC, read_text
 from bench.errors import BenchError
@@ -63,3 +64,16 @@ def fetch(url: str, path: Path, check: Callable[[Path], object], instead: str) -
             f"Put {instead} in {path.parent}, or set data_dir."
         ) from error
     return path
+
+
+def published_lines(folder: Path, name: str, url: str, sha256: str) -> list[str]:
+    """The lines of the file `name`, from under `folder` or else from the folder `url`."""
+
+    def checked(path: Path) -> list[str]:
+        lines = list(filter(None, map(str.strip, stream_lines(path))))
+        if pairs_hash([line] for line in lines) != sha256:
+            raise BenchError(f"{path} is not the published {name}: it is cut short or edited.")
+        return lines
+
+    path = find(folder, [name]) or fetch(f"{url}/{name}", folder / name, checked, "that file")
+    return checked(path)

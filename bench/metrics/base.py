@@ -140,6 +140,10 @@ class Metric(Component, ABC):
     def score(self, outputs: Sequence[str], examples: Sequence[Example]) -> float:
         return self.aggregate(self.measure(outputs, examples).sum(0), len(examples))
 
+    def segment_scores(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[float]:
+        """The score of each output on its own."""
+        return [self.aggregate(row, 1) for row in self.measure(outputs, examples)]
+
     def _spell(self, details: Mapping[str, object]) -> str:
         facts = {**self.describe(), "revision": self.revision, **details}
         if self.conditions.against_source:

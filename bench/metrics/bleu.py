@@ -1,5 +1,6 @@
 """BLEU from sacreBLEU, and the scores that are made of it."""
 
+import copy
 from collections.abc import Sequence
 from functools import cache
 
@@ -69,6 +70,12 @@ class BLEU(Metric):
             max_ngram_order=self._order,
         )
         return round(float(bleu.score), 10)  # exp(log(100)) is not quite 100.
+
+    def segment_scores(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[float]:
+        """Sentence BLEU: without effective order, any output of three words would score 0."""
+        sentence = copy.copy(self)
+        sentence._effective_order = True
+        return Metric.segment_scores(sentence, outputs, examples)
 
     def _references(self, example: Example) -> Sequence[str]:
         return example.references

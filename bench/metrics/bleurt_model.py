@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from bench.errors import BenchError
 from bench.hardware import Hardware
 from bench.hub import find_file
+from bench.hub_models import loading
 from bench.metrics import pretrained
 
 Pair = tuple[str, str]  # Reference, then output.
@@ -70,11 +71,9 @@ def _load_vocabulary(name: str, spm: Path | None) -> tuple[Callable[[str], list[
         return lambda text: tokenizer.encode(
             text, add_special_tokens=False, verbose=False
         ), *special
-    try:
-        from sentencepiece import SentencePieceProcessor
-    except ImportError as error:
-        raise BenchError(f"'{name}' needs the extra: pip install '.[bleurt]'") from error
-    with pretrained.loading(name):
+    from sentencepiece import SentencePieceProcessor
+
+    with loading(name):
         pieces = SentencePieceProcessor(model_file=str(spm))
     return pieces.encode, pieces.piece_to_id("[CLS]"), pieces.piece_to_id("[SEP]")
 

@@ -32,7 +32,7 @@ def confidence_interval(metric: Metric, statistics: Floats) -> tuple[float, floa
 
 def resampled_scores(metric: Metric, statistics: Floats) -> Floats:
     """[resamples]. Any two systems with as many examples get the same resamples."""
-    return np.array([score(metric, statistics[rows]) for rows in _resamples(len(statistics))])
+    return np.array([score(metric, statistics[rows]) for rows in resamples(len(statistics))])
 
 
 def seed_noise(scores: Sequence[float], stream: int) -> Floats:
@@ -65,7 +65,7 @@ def paired_bootstrap(metric: Metric, a: Floats, b: Floats) -> Difference:
     return Difference(first, second, *middle(gaps), p_value(gap, gaps))
 
 
-def _resamples(count: int) -> Iterator[NDArray[np.int64]]:
+def resamples(count: int) -> Iterator[NDArray[np.int64]]:
     rng = np.random.default_rng(_SEED)
     return (rng.integers(count, size=count) for _ in range(RESAMPLES))
 

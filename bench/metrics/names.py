@@ -9,7 +9,7 @@ from bench.metrics.base import SOURCE_SUFFIX, Metric
 
 def by_name(name: str, **settings: Any) -> Metric:
     """One of the suite's metrics: `by_name("bleu_source", lowercase=True)`."""
-    ours = (kind for kind in metric_classes() if kind.__module__.startswith(f"{__package__}."))
+    ours = (kind for kind in metric_classes() if kind.__module__.startswith("bench."))
     kinds = {kind.name: kind for kind in ours if kind.name}
     base = base_name(name, kinds)
     metric = kinds[base](**settings)

@@ -1,8 +1,6 @@
 """Loading the pretrained models that metrics use, and feeding them batches sorted by length."""
 
-import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,9 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from bench.errors import BenchError
 from bench.hardware import Hardware, choose_hardware, limit_threads
 from bench.hub import find_file, require_file
+from bench.hub_models import loading, open_model
 from bench.linear import Linear
 from bench.progress import progress
 from bench.storage import hash_file, read_json
@@ -56,14 +54,7 @@ def load_model(kind: Any, name: str, unused: tuple[str, ...] = (), **config: Any
     """Weights stay mapped from their file until first use, so generation keeps its memory."""
     read_config(name)
     folder = weights_file(name).parent
-    with loading(name):
-        model, report = kind.from_pretrained(
-            folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False, **config
-        )
-    # `transformers` fills the gaps with random numbers.
-    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
-        raise BenchError(f"The model '{name}' does not suit this metric: it lacks {missing[0]}.")
-    return model.eval()
+    return open_model(kind, name, folder, "this metric", unused, dtype=torch.float32, **config)
 
 
 def encode_pairs(
@@ -80,25 +71,6 @@ def window(config: Any) -> int:
     """The most tokens that a model reads. RoBERTa's positions start after its padding id."""
     offset = config.pad_token_id + 1 if config.model_type.endswith(("roberta", "camembert")) else 0
     return int(config.max_position_embeddings - offset)
-
-
-@contextmanager
-def loading(name: str) -> Iterator[None]:
-    """Silence the reports of `transformers`, and make its faults one line."""
-    from transformers.utils import logging as reports
-
-    verbosity, bars = reports.get_verbosity(), reports.is_progress_bar_enabled()
-    reports.set_verbosity(logging.ERROR)
-    reports.disable_progress_bar()
-    try:
-        yield
-    except Exception as error:  # Its own, safetensors', pickle's and the OS's.
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0]
-        raise BenchError(f"Cannot load the model '{name}': {reason}") from error
-    finally:
-        reports.set_verbosity(verbosity)
-        if bars:
-            reports.enable_progress_bar()
 
 
 class BatchedModel:

@@ -71,7 +71,7 @@ def run(
     scored = examples[:limit]
     sources = [replace(example, references=()) for example in examples]
     system.see_split(
-        Split(task.split_name(split), task.lang, sources, len(scored), task.blank_lines)
+        Split(task.split_name(split), task.lang, sources, len(scored), task.blank_lines, task.kind)
     )
     _check(system, metrics, scored)
     if reason := why_unsuited(system, task, scored):
@@ -92,7 +92,8 @@ def run(
         "precision": identity["precision"],
     }
     folder = RunFolder.of(root.expanduser(), identity)
-    about = {"model": system.describe_model(), "control": system.is_control}
+    label = ": ".join(filter(None, [system.supervision, system.describe_model()]))
+    about = {"model": label, "control": system.is_control}
     generate = partial(generate_missing, system, examples, seed=seed, hardware=hardware)
     everything = range(len(scored))
     if shards > 1:

@@ -1,23 +1,34 @@
 """Systems turn sources into ranked candidates."""
 
 from bench.systems.base import Candidate, Generation, System, example_rng
+from bench.systems.baselines.abductive import GRF, FixedGPT2, TunedGPT2
+from bench.systems.baselines.cgmh import CGMH
+from bench.systems.baselines.text_to_text import Prompted, RoundTrip, Seq2Seq
 from bench.systems.controls import Copy, Reference, Telegraph, Truncate, Unrelated
 from bench.systems.outputs import Outputs
 from bench.systems.paravmf import CheckedRewording, Pivot, ZeroShot
-from bench.systems.reflective import ReflectiveDecoding
+from bench.systems.reflective import ReflectiveDecoding, ReflectiveInfilling
 
 __all__ = [
+    "CGMH",
+    "GRF",
     "Candidate",
     "CheckedRewording",
     "Copy",
+    "FixedGPT2",
     "Generation",
     "Outputs",
     "Pivot",
+    "Prompted",
     "Reference",
     "ReflectiveDecoding",
+    "ReflectiveInfilling",
+    "RoundTrip",
+    "Seq2Seq",
     "System",
     "Telegraph",
     "Truncate",
+    "TunedGPT2",
     "Unrelated",
     "ZeroShot",
     "example_rng",

@@ -46,6 +46,8 @@ class System(Component, ABC):
     kinds: Sequence[str] | None = None
     #: Whether it is there to show what the metrics pay for. It competes with no system.
     is_control = False
+    #: For the label of its rows: unsupervised, bilingual (translations) or supervised.
+    supervision = ""
 
     def languages(self) -> Sequence[str] | None:
         """Those that it knows; None for any. A sweep skips tasks in the others."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from safetensors import SafetensorError, safe_open
 
 from bench.errors import BenchError
+from bench.hub import weight_files
 
 
 def count_parameters(path: Path, without: Collection[str] = ()) -> int:
@@ -17,6 +18,14 @@ def count_parameters(path: Path, without: Collection[str] = ()) -> int:
             return sum(math.prod(file.get_slice(name).get_shape()) for name in names)
     except SafetensorError as error:
         raise BenchError(f"{path} is damaged.") from error
+
+
+def size_of(model: str) -> str:
+    """Of a hub model or a folder. Only safetensors tell their parameters without being loaded."""
+    paths = weight_files(model)
+    if paths[0].suffix == ".safetensors":
+        return in_words(sum(map(count_parameters, paths)))
+    return f"{sum(path.stat().st_size for path in paths) / 1e6:,.0f} MB of weights"
 
 
 def in_words(parameters: int) -> str:

@@ -20,12 +20,12 @@ from bench.systems.lm.vocabulary import Vocabulary
 from bench.training.checkpoint import load_checkpoint, save_checkpoint
 from bench.training.corpus import Corpus, hold_out, read_documents
 from bench.training.evaluation import WINDOW, evaluate, evaluation_windows
+from bench.training.rates import warm_up_and_fall
 from bench.training.students import Gpt2, Student, load_student
 from bench.training.windows import WindowMix, WindowSampler
 
 log = logging.getLogger(__name__)
 
-_WARM_UP_SHARE = 0.02
 _MAX_GRADIENT_NORM = 1.0
 _MONITORED_WINDOWS = 32
 
@@ -168,7 +168,8 @@ class BackwardLMRecipe:
                 optimizer.zero_grad()
                 loss.backward()
                 torch.nn.utils.clip_grad_norm_(parameters.values(), _MAX_GRADIENT_NORM)
-                optimizer.param_groups[0]["lr"] = self._learning_rate_at(step)
+                rate = self.learning_rate * warm_up_and_fall(step, self.steps)
+                optimizer.param_groups[0]["lr"] = rate
                 optimizer.step()
                 if step % self.checkpoint_every == 0 or step == self.steps:
                     seconds = time.monotonic() - started
@@ -178,11 +179,6 @@ class BackwardLMRecipe:
                         log.info("step %d: %s", step, _show(evaluate(student, windows, hardware)))
                 advance()
         return seconds
-
-    def _learning_rate_at(self, step: int) -> float:
-        """A short linear warm-up, then a linear fall to zero."""
-        warm_up = max(1.0, _WARM_UP_SHARE * self.steps)
-        return self.learning_rate * min(step / warm_up, 1 - (step - 1) / self.steps)
 
     def _compare(
         self, student: Student, tests: dict[str, Tensor], hardware: Hardware

@@ -8,10 +8,13 @@ title: Reflective Decoding against PARAvMF, at full size
 models:
   paravmf: {recipe: paravmf_paper}
   parace: {recipe: parace_paper}
+  seq2seq: {recipe: seq2seq}
 
 rows:
-  # The forward model has the paper's size. The backward one is still the small bundled one.
-  rd: {settings: {forward: openai-community/gpt2-xl}}
+  rd: {system: rd_paper}
+  cgmh: {settings: {steps: 100, candidates: 50}}
+  roundtrip: {system: roundtrip}
+  prompted: {system: prompted}
   paravmf: {trained: {checkpoint: paravmf}}
   paravmf_plus: {trained: {checkpoint: paravmf}}
   parace: {trained: {checkpoint: parace}}

@@ -10,6 +10,9 @@ tables:
     blank: [sari]  # It has no references.
     metrics: [bleu_source, meteor_source, bertscore_source, iou, wer, pted]
 
+models:
+  seq2seq: {recipe: seq2seq_small}
+
 rows:
   rd: {system: rd}
   paravmf: {system: paravmf}
@@ -17,6 +20,10 @@ rows:
   parace: {system: parace}
   bp_vmf: {system: bp_vmf}
   bp_ce: {system: bp_ce}
+  cgmh: {system: cgmh, settings: {steps: 50, candidates: 20}}  # A fifth of its usual search.
+  roundtrip: {system: roundtrip_t5}
+  seq2seq: {system: seq2seq, trained: {model: seq2seq}}
+  prompted: {system: prompted_small}
   copy: {system: copy}
   truncate: {system: truncate}
   telegraph: {system: telegraph}

@@ -6,5 +6,5 @@ title: Reflective Decoding, Table 4
 
 tables:
   quora:
-    metrics: [rouge1, rouge2, bertscore, novelty]  # bleurt needs an extra; see docs/metrics.md.
+    metrics: [rouge1, rouge2, bertscore, novelty]  # bleurt needs a checkpoint; see docs/metrics.md.
     paper: rd_table4

@@ -3,6 +3,8 @@ _target_: bench.systems.ReflectiveDecoding
 name: rd
 forward: openai-community/gpt2
 backward: bundled
+backward_device: null
+memory_gb: 4.0
 contexts: 80
 context_length: 50
 context_top_p: 0.7

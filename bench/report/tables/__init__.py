@@ -7,11 +7,20 @@ from bench.errors import BenchError
 from bench.report.human.study import rates_by_row
 from bench.report.tables.building import build_sections
 from bench.report.tables.formats import FORMATS
+from bench.report.tables.layout import Section
 from bench.report.tables.plan import PLAN, Plan, PlannedRow, PlannedRun, PlannedTable
 from bench.run_folder import DAMAGE
 from bench.storage import locked, safe_name, write_text
 
-__all__ = ["Plan", "PlannedRow", "PlannedRun", "PlannedTable", "rebuild_tables", "write_tables"]
+__all__ = [
+    "Plan",
+    "PlannedRow",
+    "PlannedRun",
+    "PlannedTable",
+    "rebuild_tables",
+    "write_sections",
+    "write_tables",
+]
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +32,12 @@ def write_tables(root: Path, plan: Plan) -> dict[str, Path]:
         paths = _write(root, plan, folder)
         plan.save(folder)
     return paths
+
+
+def write_sections(root: Path, name: str, title: str, sections: list[Section]) -> dict[str, Path]:
+    """A table that comes from no run folders, and so has no plan."""
+    with locked(folder := root / "tables" / safe_name(name)):
+        return _render(folder, title, sections)
 
 
 def rebuild_tables(root: Path) -> list[Path]:
@@ -40,7 +55,11 @@ def rebuild_tables(root: Path) -> list[Path]:
 def _write(root: Path, plan: Plan, folder: Path) -> dict[str, Path]:
     rates = rates_by_row(root)
     sections = [section for table in plan.tables for section in build_sections(root, table, rates)]
+    return _render(folder, str(plan.title), sections)
+
+
+def _render(folder: Path, title: str, sections: list[Section]) -> dict[str, Path]:
     paths = {suffix: folder / f"table.{suffix}" for suffix in FORMATS}
     for suffix, render in FORMATS.items():
-        write_text(paths[suffix], render(str(plan.title), sections))
+        write_text(paths[suffix], render(title, sections))
     return paths

@@ -8,7 +8,16 @@ from itertools import groupby
 
 from bench.data.table import as_text_cell
 from bench.report.tables.building import SIGNIFICANCE
-from bench.report.tables.layout import NORMALIZED, PAPER, SYSTEM, Cell, Line, Section, base_name
+from bench.report.tables.layout import (
+    NORMALIZED,
+    PAPER,
+    SYSTEM,
+    TAU,
+    Cell,
+    Line,
+    Section,
+    base_name,
+)
 
 _FACTS = ("task", "split", "lang", "threshold")
 _HEADINGS = {
@@ -121,7 +130,7 @@ def _name(line: Line) -> str:
 
 def _spell(cell: Cell, column: str) -> tuple[str, str, bool]:
     is_small = base_name(column) == "pted" or (cell.interval is None and 0 < abs(cell.value) < 1)
-    digits = 2 if is_small else 1
+    digits = 3 if column == TAU else 2 if is_small else 1
     score = f"{cell.value:z.{digits}f}"
     score += "" if cell.deviation is None else f" ± {cell.deviation:.{digits}f}"
     ends = ", ".join(f"{end:z.{digits}f}" for end in cell.interval or ())

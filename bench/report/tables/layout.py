@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 SYSTEM, CONTROL, PAPER = "system", "control", "paper"
+TAU = "tau"  # The column of a correlation, which runs from -1 to 1.
 NORMALIZED = "normalize=True"  # In a column's tag.
 
 

@@ -15,9 +15,10 @@ def paper_tables() -> dict[str, Any]:
     return dict(yaml.safe_load(text)["tables"])
 
 
-def add_paper(section: Section, key: str, threshold: float | None) -> None:
+def add_paper(section: Section, key: str, part: float | str | None) -> None:
+    """`part` is a threshold or a language pair, for a table that has rows for each."""
     table = paper_tables()[key]
-    rows = table["rows"] if threshold is None else table.get("at", {}).get(threshold, {})
+    rows = table["rows"] if part is None else table.get("at", {}).get(part, {})
     # A metric with other settings than the paper's is another column.
     ours = {
         base_name(column): column
@@ -28,7 +29,7 @@ def add_paper(section: Section, key: str, threshold: float | None) -> None:
     for name, values in rows.items():
         pairs = zip(columns, values, strict=True)
         cells = {column: Cell(value) for column, value in pairs if value is not None}
-        n = table["n"] if threshold is None else table["kept"][threshold]
+        n = table.get("kept", {}).get(part, table.get("n"))
         section.lines.append(
             Line(name, PAPER, table.get("models", {}).get(name, ""), n, None, cells)
         )

@@ -6,12 +6,12 @@ shared:
     PG-IL: supervised
     DiPS: supervised
     BART: supervised
-    MT: bilingual, WMT19
+    MT: "bilingual: WMT19"
     R-VQVAE: unsupervised
     CGMH@top: unsupervised
     CGMH@30: unsupervised
     CGMH@45: unsupervised
-    RD@top: &rd_pair 1.5B each way, OpenWebText
+    RD@top: &rd_pair "unsupervised: 1.5B each way, OpenWebText"
     RD@30: *rd_pair
     RD@45: *rd_pair
   - &iwslt_models
@@ -69,6 +69,64 @@ tables:
       RD@top: [65.8, 42.3, 15.3, 94.8, 20.8]
       RD@30: [62.1, 38.0, 7.7, 94.2, 30.0]
       RD@45: [56.8, 31.1, -1.9, 93.5, 45.0]
+  rd_table2:
+    source: West et al. (2021), Table 2
+    note: It has human ratings alone, of 1,000 stories.
+    n: 1000
+    models:
+      Human: control
+      COMeT-Emb+GPT2: &gpt2_large "supervised: GPT-2 large"
+      COMeT-Txt+GPT2: *gpt2_large
+      O1-O2-Only: *gpt2_large
+      GPT2-Fixed: unsupervised
+      RD: *rd_pair
+    columns: [human_follows, human_explains, human_links, human_story]
+    rows:
+      Human: [86.7, 84.3, 78.0, 83.8]
+      COMeT-Emb+GPT2: [72.4, 61.9, 55.1, 60.1]
+      COMeT-Txt+GPT2: [72.1, 60.3, 54.6, 59.4]
+      O1-O2-Only: [72.5, 61.6, 55.7, 60.9]
+      GPT2-Fixed: [24.2, 21.0, 18.5, 19.3]
+      RD: [56.7, 55.3, 46.2, 50.0]
+  rd_table6:
+    source: West et al. (2021), Table 6
+    note: It does not say which test pairs it used. Its BLEU fits BLEU-2 best.
+    n: null
+    models: *rd_models
+    columns: [sari, bleu2, meteor, terp, novelty]
+    rows:
+      Source: [13.6, 36.7, 25.0, 75.0, 0.0]
+      Reference: [90.7, 100.0, 100.0, 0.0, 63.3]
+      MT: [36.1, 29.4, 22.1, 80.0, 30.4]
+      R-VQVAE: [31.1, 25.2, 21.0, 90.0, 40.4]
+      CGMH@top: [32.7, 28.2, 19.8, 77.0, 25.5]
+      CGMH@30: [33.2, 26.3, 18.7, 78.0, 30.1]
+      CGMH@45: [31.8, 20.0, 15.0, 83.0, 46.9]
+      RD@top: [31.4, 27.2, 19.9, 86.0, 37.0]
+      RD@30: [31.4, 27.2, 19.9, 86.0, 37.0]
+      RD@45: [36.4, 25.5, 18.9, 89.0, 47.0]
+  rd_table7:
+    source: West et al. (2021), Table 7
+    note: It uses every judged segment, and a 1.5B model for the Reflective Score.
+    n: null
+    columns: [tau]
+    rows: {}
+    at:
+      cs-en:
+        {Reflective Score: [0.357], chrF+: [0.288], sentBLEU: [0.233], CharacTER: [0.256],
+         BEER: [0.295], ITER: [0.198], RUSE: [0.347], chrF: [0.288],
+         meteor++: [0.270], YiSi-1: [0.319], YiSi-0: [0.301], BLEND: [0.322],
+         YiSi-1 srl: [0.317], UHH TSKM: [0.274]}
+      de-en:
+        {Reflective Score: [0.490], chrF+: [0.479], sentBLEU: [0.415], CharacTER: [0.450],
+         BEER: [0.481], ITER: [0.396], RUSE: [0.498], chrF: [0.479],
+         meteor++: [0.457], YiSi-1: [0.488], YiSi-0: [0.474], BLEND: [0.492],
+         YiSi-1 srl: [0.483], UHH TSKM: [0.436]}
+      et-en:
+        {Reflective Score: [0.364], chrF+: [0.332], sentBLEU: [0.285], CharacTER: [0.286],
+         BEER: [0.341], ITER: [0.235], RUSE: [0.368], chrF: [0.328],
+         meteor++: [0.329], YiSi-1: [0.351], YiSi-0: [0.330], BLEND: [0.354],
+         YiSi-1 srl: [0.345], UHH TSKM: [0.300]}
   rd_table8:
     source: West et al. (2021), Table 8
     note: Its models have 1.5B parameters each way, and its 1,000 test pairs differ from ours.

@@ -1,6 +1,7 @@
 """What systems ask of a language model: continue, mix, and score. Ids are in its reading order."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -25,6 +26,9 @@ def sample_continuations(
     rng: np.random.Generator,
 ) -> list[list[int]]:
     """`count` independent continuations of one prompt, which is encoded once."""
+    if len(parts := _split(count, model.cached_tokens // (len(prompt) + length))) > 1:
+        sample = partial(sample_continuations, model, prompt)
+        return [ids for part in parts for ids in sample(part, length, top_p, rng)]
     branches = max(size for size in range(1, _MOST_BRANCHES + 1) if count % size == 0)
     prefix = model.new_cache(1, len(prompt), 1)
     hidden = model.read(prefix, [prompt], predict=1)[0].expand(count, -1)  # [count, width]
@@ -52,9 +56,12 @@ def sample_product_of_experts(
 
     Each expert has one tree. Samples that agree so far share a tip, and are computed once.
     """
-    experts, device = len(prompts), model.device
+    experts, device, longest = len(prompts), model.device, max(map(len, prompts))
+    if len(parts := _split(count, model.cached_tokens // (experts * (longest + length)))) > 1:
+        sample = partial(sample_product_of_experts, model, prompts, weights)
+        return [ids for part in parts for ids in sample(part, length, top_p, rng)]
     mix = torch.tensor(weights, dtype=torch.float32, device=device)
-    cache = model.new_cache(experts, max(map(len, prompts)) + count * length, count)
+    cache = model.new_cache(experts, longest + count * length, count)
     hidden = model.read(cache, prompts, predict=1)  # [experts, tips, width]
     tip_of_sample = torch.zeros(count, dtype=torch.long, device=device)
     vocabulary = len(model.head.weight)
@@ -87,7 +94,11 @@ def continuation_log_probabilities(
 ) -> Tensor:
     """log p(continuation | prompt), [prompts, continuations]. Each prompt is encoded once."""
     longest = max(map(len, continuations))
-    batch = max(1, model.tokens_at_once // max(longest, *map(len, prompts)))
+    widest = max(map(len, prompts))
+    batch = min(
+        model.tokens_at_once // max(longest, widest), model.cached_tokens // (longest + widest)
+    )
+    batch = max(1, batch)
     by_length = sorted(range(len(prompts)), key=lambda index: len(prompts[index]))
     scores = torch.empty(len(prompts), len(continuations), device=model.device)
     for start in range(0, len(prompts), batch):
@@ -105,3 +116,32 @@ def continuation_log_probabilities(
             columns.append(model.head.log_probabilities(hidden, targets).sum(-1))
         scores[torch.tensor(indices, device=model.device)] = torch.stack(columns, dim=1)
     return scores
+
+
+def branch_log_probabilities(
+    model: LanguageModel, prompt: Ids, continuations: Sequence[Ids]
+) -> Tensor:
+    """log p(continuation | prompt) for one prompt and many continuations: [continuations]."""
+    prefix = model.new_cache(1, len(prompt), 1)
+    first = model.read(prefix, [prompt], predict=1)  # [1, 1, width]
+    longest = max(map(len, continuations))
+    batch = min(model.tokens_at_once // longest, model.cached_tokens // (len(prompt) + longest))
+    scores = []
+    for start in range(0, len(continuations), max(1, batch)):
+        part = continuations[start : start + max(1, batch)]
+        rows = [[*ids, *[0] * (longest - len(ids))] for ids in part]  # No id sees what follows it.
+        hidden = first.expand(len(rows), -1, -1)
+        if longest > 1:
+            cache = model.new_cache(len(rows), longest, longest, prefix)
+            rest = model.read(cache, [row[:-1] for row in rows], longest - 1)
+            hidden = torch.cat([hidden, rest], dim=1)  # [rows, longest, width]
+        log_p = model.head.log_probabilities(hidden, torch.tensor(rows, device=model.device))
+        lengths = torch.tensor(list(map(len, part)), device=model.device)
+        is_real = torch.arange(longest, device=model.device) < lengths[:, None]
+        scores.append((log_p * is_real).sum(-1))
+    return torch.cat(scores)
+
+
+def _split(count: int, most: int) -> list[int]:
+    """Into as few parts as the memory allows, of about one size."""
+    return [len(part) for part in np.array_split(range(count), -(-count // max(1, most)))]

@@ -10,7 +10,7 @@ from bench.linear import Gelu
 from bench.systems.lm.cache import TreeCache
 from bench.systems.lm.head import OutputHead
 from bench.systems.lm.layers import Weights
-from bench.systems.lm.model import LanguageModel
+from bench.systems.lm.model import TreeModel
 from bench.systems.lm.vocabulary import Vocabulary
 
 _GELUS: dict[str, Gelu] = {
@@ -46,7 +46,7 @@ class Gpt2Block:
         return x + self._narrow(self._widen(self._mlp_norm(x)))
 
 
-class Gpt2(LanguageModel):
+class Gpt2(TreeModel):
     def __init__(
         self,
         config: dict[str, Any],
@@ -64,10 +64,7 @@ class Gpt2(LanguageModel):
         output = tensors[
             "wte.weight" if config.get("tie_word_embeddings", True) else "lm_head.weight"
         ]
-        # A tokenizer may add tokens that the model lacks; a model may pad its output layer.
-        banned = [index for index in vocabulary.banned if index < len(output)]
-        banned += range(len(vocabulary), len(output))
-        self.head = OutputHead(output, None, banned, hardware)
+        self.head = OutputHead(output, None, vocabulary.banned_among(len(output)), hardware)
 
     def _advance(self, cache: TreeCache, ids: Tensor, visible: Tensor, predict: int) -> Tensor:
         ancestors = visible.sum(-1) - 1  # [trees, new]

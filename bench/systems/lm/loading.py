@@ -13,29 +13,36 @@ from torch import Tensor
 
 from bench.errors import BenchError
 from bench.hardware import Hardware
-from bench.hub import BUNDLED, OPENAI_GPT2, find_file, require_file
+from bench.hub import (
+    BUNDLED,
+    OPEN_GPT2,
+    OPENAI_GPT2,
+    find_file,
+    require_file,
+    short_name,
+    weight_files,
+)
 from bench.storage import hash_file, hash_json, read_json
+from bench.systems.fine_tuned import read_origin
 from bench.systems.lm import adapter
+from bench.systems.lm.general import GeneralModel
 from bench.systems.lm.gpt2 import Gpt2
 from bench.systems.lm.model import LanguageModel
+from bench.systems.lm.open_gpt2 import OpenGpt2
 from bench.systems.lm.two_stream import TwoStreamRoberta
 from bench.systems.lm.vocabulary import Vocabulary
-from bench.systems.sizes import in_words
+from bench.systems.sizes import in_words, size_of
 
 log = logging.getLogger(__name__)
 
-_GPT2, _GPT2_VOCABULARY_SIZE = "openai-community/gpt2", 50257
-_WEIGHT_FILES = (
-    "model.safetensors",
-    "model.safetensors.index.json",
-    "pytorch_model.bin",
-    "pytorch_model.bin.index.json",
-)
+_GPT2 = "openai-community/gpt2"
+_GPT2_VOCABULARY_SIZES = {"gpt2": 50257, None: 50271}  # By model type.
+_OWN_LAYOUTS: dict[str | None, type[Gpt2 | OpenGpt2]] = {"gpt2": Gpt2, None: OpenGpt2}
 _UNIMPORTANT_CONFIG = ("_name_or_path", "transformers_version")
 
 
 class ModelFiles:
-    """A GPT-2, or a two-stream adapter with the RoBERTa that it names."""
+    """A causal model, or a two-stream adapter with the RoBERTa that it names."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -44,10 +51,11 @@ class ModelFiles:
         self._config: dict[str, Any] = read_json(config)
         if self.is_adapter and self._config.get("format") != adapter.ADAPTER_FORMAT:
             raise BenchError(f"'{name}' is from a newer paraphrase-bench; upgrade to use it.")
-        if not self.is_adapter and self._config.get("model_type") != "gpt2":
+        self._type = self._config.get("model_type")  # OpenGPT2 has none.
+        if not self.is_adapter and not self._is_causal():
             raise BenchError(
-                f"'{name}' is a {self._config.get('model_type', 'model of unknown type')}, not a "
-                "GPT-2 or a model made by `python -m bench train recipe=backward_lm`."
+                f"'{name}' is a {self._type or 'model of unknown type'}, not a GPT-2, another "
+                "causal model, or one made by `python -m bench train recipe=backward_lm`."
             )
 
     @cached_property
@@ -57,7 +65,7 @@ class ModelFiles:
             weights = hash_file(require_file(self.name, adapter.ADAPTER_WEIGHTS))
             return hash_json([weights, self._config["base_sha256"]])
         config = {k: v for k, v in self._config.items() if k not in _UNIMPORTANT_CONFIG}
-        return hash_json([config, *map(hash_file, self._weight_files())])
+        return hash_json([config, *map(hash_file, weight_files(self.name))])
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -65,31 +73,29 @@ class ModelFiles:
             return Vocabulary(self._config["base"])
         if find_file(self.name, "tokenizer.json") or find_file(self.name, "vocab.json"):
             return Vocabulary(self.name)
-        if self._config.get("vocab_size") != _GPT2_VOCABULARY_SIZE:
+        if self._config.get("vocab_size") != _GPT2_VOCABULARY_SIZES.get(self._type, 0):
             raise BenchError(f"'{self.name}' has no tokenizer; save one beside its weights.")
-        log.warning("'%s' has no tokenizer, and GPT-2's vocabulary size; using GPT-2's.", self.name)
+        if self._type:  # OpenGPT2 never has one.
+            log.warning(
+                "'%s' has GPT-2's vocabulary size and no tokenizer; using GPT-2's.", self.name
+            )
         return Vocabulary(_GPT2)
 
     def describe(self) -> str:
         """`gpt2 (124M, WebText)`. The text is given where it is known."""
         base = self._config["base"] if self.is_adapter else self.name
-        config = read_json(require_file(base, "config.json"))
-        width = config.get("n_embd") or config["hidden_size"]
-        layers = config.get("n_layer") or config["num_hidden_layers"]
-        positions = config.get("n_positions") or config["max_position_embeddings"]
-        inner = config.get("n_inner") or config.get("intermediate_size") or 4 * width
-        facts = [
-            in_words(width * (config["vocab_size"] + positions + layers * (4 * width + 2 * inner)))
-        ]
+        if self.is_adapter or self._type in _OWN_LAYOUTS:
+            facts = [in_words(_parameters(read_json(require_file(base, "config.json"))))]
+        else:
+            facts = [size_of(self.name)]
         if self.is_adapter:
             text = "1.3M tokens of open text" if self.name == BUNDLED else "your text"
             facts.append(f"reversed on {text}")
-        elif self.name.startswith(OPENAI_GPT2) and not Path(self.name).is_dir():
-            facts.append("WebText")
-        folder = Path(base)
-        return (
-            f"{folder.parent.name if folder.name == 'model' else folder.name} ({', '.join(facts)})"
-        )
+        elif self.name.startswith((*OPENAI_GPT2, OPEN_GPT2)) and not Path(self.name).is_dir():
+            facts.append("OpenWebText" if self.name.startswith(OPEN_GPT2) else "WebText")
+        elif origin := read_origin(self.name):
+            return f"{origin['base']} ({facts[0]}, fine-tuned on {origin['text']})"
+        return f"{short_name(base)} ({', '.join(facts)})"
 
     def fetch(self) -> None:
         _ = self.fingerprint, self.vocabulary
@@ -104,10 +110,19 @@ class ModelFiles:
                 return self._load_two_stream(vocabulary, hardware)
             if self.vocabulary.tokens != vocabulary.tokens:
                 raise BenchError(f"'{self.name}' does not share the forward model's tokenizer.")
-            tensors = {k: v for path in self._weight_files() for k, v in _tensors(path).items()}
-            return Gpt2(self._config, tensors, vocabulary, hardware)
+            paths = weight_files(self.name)
+            if self._type not in _OWN_LAYOUTS:
+                return GeneralModel(self.name, paths[0].parent, vocabulary, hardware)
+            tensors = {k: v for path in paths for k, v in _tensors(path).items()}
+            return _OWN_LAYOUTS[self._type](self._config, tensors, vocabulary, hardware)
         except KeyError as error:
             raise BenchError(f"The model '{self.name}' is incomplete: it lacks {error}.") from error
+
+    def _is_causal(self) -> bool:
+        if self._type is None:
+            return "hidden_size" in self._config
+        names = self._config.get("architectures") or []
+        return self._type == "gpt2" or any(n.endswith(("CausalLM", "LMHeadModel")) for n in names)
 
     def _load_two_stream(self, vocabulary: Vocabulary, hardware: Hardware) -> LanguageModel:
         base = self._config["base"]
@@ -119,12 +134,19 @@ class ModelFiles:
         config = read_json(require_file(base, "config.json"))
         return TwoStreamRoberta(config, tensors, vocabulary, self.vocabulary, hardware)
 
-    def _weight_files(self) -> list[Path]:
-        path = require_file(self.name, *_WEIGHT_FILES)
-        if path.suffix != ".json":
-            return [path]
-        shards = sorted(set(read_json(path)["weight_map"].values()))
-        return [require_file(self.name, shard) for shard in shards]
+
+def forward_files(name: str) -> ModelFiles:
+    if (files := ModelFiles(name)).is_adapter:
+        raise BenchError(f"'{name}' reads right to left; it cannot be a forward model.")
+    return files
+
+
+def _parameters(config: dict[str, Any]) -> int:
+    width = config.get("n_embd") or config["hidden_size"]
+    layers = config.get("n_layer") or config["num_hidden_layers"]
+    positions = config.get("n_positions") or config["max_position_embeddings"]
+    inner = config.get("n_inner") or config.get("intermediate_size") or 4 * width
+    return int(width * (config["vocab_size"] + positions + layers * (4 * width + 2 * inner)))
 
 
 def _tensors(path: Path) -> dict[str, Tensor]:

@@ -1,14 +1,15 @@
-"""A causal language model over a `TreeCache`. Ids are in the model's own reading order."""
+"""A causal language model with a cache. Ids are in the model's own reading order."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
 from bench.hardware import Hardware
+from bench.systems.lm import MEMORY_GB
 from bench.systems.lm.cache import TreeCache
 from bench.systems.lm.head import OutputHead
 
@@ -28,35 +29,62 @@ class Block(Protocol):
 
 
 class LanguageModel(ABC):
+    """Its cache holds trees of tokens, and has a `size` to `rewind` to."""
+
     head: OutputHead
     max_tokens: int
 
+    def __init__(self, bytes_per_token: int, hardware: Hardware) -> None:
+        self.device, self._bytes_per_token = hardware.device, bytes_per_token
+        self.limit_memory(MEMORY_GB)
+
+    def limit_memory(self, gigabytes: float) -> None:
+        """Of the keys and values. One sequence is held whatever its size."""
+        self.cached_tokens = max(1, int(gigabytes * 2**30 / self._bytes_per_token))
+        fastest = TOKENS_AT_ONCE.get(self.device.type, TOKENS_AT_ONCE["cpu"])
+        self.tokens_at_once = min(fastest, self.cached_tokens)
+
+    @abstractmethod
+    def new_cache(self, trees: int, tokens: int, predictions: int, prefix: Any = None) -> Any:
+        """Room for `tokens` more tokens a tree, and for `predictions` of them in one call."""
+
+    @abstractmethod
+    def read(self, cache: Any, rows: Sequence[Sequence[int]], predict: int) -> Tensor:
+        """Add a row of ids to each tree's trunk, padding short rows at their start.
+
+        Returns the states that predict what follows each of the last `predict` ids:
+        [trees, predict, width].
+        """
+
+    @abstractmethod
+    def branch(self, cache: Any, ids: Tensor, parents: Tensor) -> Tensor:
+        """Hang ids [trees, new] under the tips `parents` [new]. Returns [trees, new, width]."""
+
+    def _padded(self, rows: Sequence[Sequence[int]]) -> Tensor:
+        longest = max(map(len, rows))
+        padded = [[-1] * (longest - len(row)) + list(row) for row in rows]
+        return torch.tensor(padded, device=self.device)
+
+
+class TreeModel(LanguageModel):
+    """A transformer in plain torch over a `TreeCache`, which stores a shared prefix once."""
+
     def __init__(self, blocks: Sequence[Block], heads: int, width: int, hardware: Hardware) -> None:
-        self.device, self._dtype = hardware.device, hardware.dtype
-        self.tokens_at_once = TOKENS_AT_ONCE.get(self.device.type, TOKENS_AT_ONCE["cpu"])
-        self._blocks, self._heads = blocks, heads
+        super().__init__(2 * len(blocks) * width * hardware.dtype.itemsize, hardware)
+        self._blocks, self._heads, self._dtype = blocks, heads, hardware.dtype
         shape = (len(blocks), 2, 1, heads, 0, width // heads)
         self._root = TreeCache(torch.empty(shape, device=self.device, dtype=self._dtype))
 
     def new_cache(
         self, trees: int, tokens: int, predictions: int, prefix: TreeCache | None = None
     ) -> TreeCache:
-        """Room for `tokens` more tokens a tree, and for `predictions` of them in one call."""
         return (prefix or self._root).fork(trees, tokens + self._slots_to_predict(predictions))
 
     def read(self, cache: TreeCache, rows: Sequence[Sequence[int]], predict: int) -> Tensor:
-        """Add a row of ids to each tree's trunk, padding short rows at their start.
-
-        Returns the states that predict what follows each of the last `predict` ids:
-        [trees, predict, width].
-        """
-        longest = max(map(len, rows))
-        padded = [[-1] * (longest - len(row)) + list(row) for row in rows]
-        ids = torch.tensor(padded, device=self.device)
+        ids = self._padded(rows)
         return self._advance(cache, ids.clamp(min=0), cache.grow_trunk(ids >= 0), predict)
 
     def branch(self, cache: TreeCache, ids: Tensor, parents: Tensor) -> Tensor:
-        """Hang ids [trees, new] under the tips `parents` [new]. Returns [trees, new, width]."""
         return self._advance(cache, ids, cache.grow_branches(parents), len(parents))
 
     @abstractmethod

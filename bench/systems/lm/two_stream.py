@@ -16,7 +16,7 @@ from bench.systems.lm import adapter
 from bench.systems.lm.cache import TreeCache
 from bench.systems.lm.head import OutputHead
 from bench.systems.lm.layers import Weights
-from bench.systems.lm.model import LanguageModel
+from bench.systems.lm.model import TreeModel
 from bench.systems.lm.vocabulary import Vocabulary
 
 _MARKERS = ("<s>", "</s>")
@@ -42,7 +42,7 @@ class RobertaBlock:
         return self._mlp_norm(x + self._narrow(self._widen(x)))
 
 
-class TwoStreamRoberta(LanguageModel):
+class TwoStreamRoberta(TreeModel):
     """Takes and predicts the forward model's ids: RoBERTa's rows are reordered once, here."""
 
     max_tokens = adapter.MAX_TOKENS

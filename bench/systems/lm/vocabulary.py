@@ -49,7 +49,12 @@ class Vocabulary:
         """Ids that are never sampled: tabs and newlines, end-of-text and other added tokens."""
         added = self._tokenizer.get_added_tokens_decoder()
         unwanted = {"\t", "\n", "\n\n", "<|endoftext|>", ""}
-        return [i for i, text in enumerate(self.texts) if text in unwanted or i in added]
+        space = self.ids.get("▁")  # SentencePiece's, which has no text on its own.
+        return [i for i, t in enumerate(self.texts) if (t in unwanted and i != space) or i in added]
+
+    def banned_among(self, outputs: int) -> list[int]:
+        """A tokenizer may add tokens that the model lacks; a model may pad its output layer."""
+        return [index for index in self.banned if index < outputs] + [*range(len(self), outputs)]
 
     @cached_property
     def fingerprint(self) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bench.data import Example, Split
+from bench.data.base import PARAPHRASING
 from bench.errors import BenchError, require_choice, require_int
 from bench.hardware import Hardware
 from bench.systems.base import Generation, System
@@ -29,7 +30,8 @@ class ZeroShot(System):
     name = "paravmf"
     uses_torch = True
     block_size = 32
-    kinds = ("paraphrasing",)
+    kinds = (PARAPHRASING,)
+    supervision = "bilingual"
 
     def __init__(
         self,

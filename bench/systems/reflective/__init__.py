@@ -1,5 +1,5 @@
 """Reflective Decoding (West et al., 2021). Start reading at `decoder.py`."""
 
-from bench.systems.reflective.system import ReflectiveDecoding
+from bench.systems.reflective.system import ReflectiveDecoding, ReflectiveInfilling
 
-__all__ = ["ReflectiveDecoding"]
+__all__ = ["ReflectiveDecoding", "ReflectiveInfilling"]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from bench.errors import ExampleError
+from bench.errors import BenchError, ExampleError
 from bench.systems.base import Candidate, Generation
 from bench.systems.lm import decoding
 from bench.systems.lm.model import LanguageModel
@@ -72,6 +72,12 @@ class ReflectiveDecoder:
         vocabulary: Vocabulary,
         settings: Settings,
     ) -> None:
+        room = min(forward.max_tokens, backward.max_tokens)
+        if settings.longest_sequence > room:
+            raise BenchError(
+                f"These models read {room} tokens at most, but system.context_length, "
+                f"max_source_tokens and extra_length need {settings.longest_sequence}."
+            )
         rightwards, leftwards = Reader(forward, backward=False), Reader(backward, backward=True)
         self.sides = (
             Side("left", writer=leftwards, reader=rightwards),
@@ -82,6 +88,13 @@ class ReflectiveDecoder:
     @torch.inference_mode()
     def paraphrase(self, source: str, rng: np.random.Generator) -> Generation:
         frame = frame_source(source, self.vocabulary, self.settings.max_source_tokens)
+        ensembles, candidates = self.propose(frame, rng)
+        return Generation(self.rank(candidates, frame, ensembles), self.describe(ensembles))
+
+    def propose(
+        self, frame: Frame, rng: np.random.Generator
+    ) -> tuple[list[Ensemble], list[list[int]]]:
+        """Every stage but the ranking, on both sides."""
         ensembles, samples = [], {}
         for side in self.sides:
             if contexts := self.sample_contexts(side, frame, rng):
@@ -92,8 +105,7 @@ class ReflectiveDecoder:
             raise ExampleError("every context repeated the source (see system.allow_copy)")
         if not (candidates := self.extract(frame, samples)):
             raise ExampleError("no sample held a well-formed candidate")
-        details = {ensemble.side.name: self._describe(ensemble) for ensemble in ensembles}
-        return Generation(self.rank(candidates, frame, ensembles), details)
+        return ensembles, candidates
 
     def sample_contexts(
         self, side: Side, frame: Frame, rng: np.random.Generator
@@ -175,6 +187,9 @@ class ReflectiveDecoder:
         for index in np.argsort(-scores, kind="stable"):
             best.setdefault(frame.sentence(distinct[index], self.vocabulary), float(scores[index]))
         return [Candidate(text, round(score, 4)) for text, score in best.items()]
+
+    def describe(self, ensembles: list[Ensemble]) -> dict[str, object]:
+        return {ensemble.side.name: self._describe(ensemble) for ensemble in ensembles}
 
     def _describe(self, ensemble: Ensemble) -> dict[str, object]:
         contexts = [

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bench.data.anlg import split_observations
 from bench.data.text import tidy
 from bench.errors import ExampleError
 from bench.systems.lm.vocabulary import Vocabulary
@@ -31,14 +32,37 @@ class Frame:
 
 
 def frame_source(source: str, vocabulary: Vocabulary, max_tokens: int) -> Frame:
-    too_long = f"too long: the limit is {max_tokens} tokens (system.max_source_tokens)"
+    *ids, last = vocabulary.encode(f' "{_tidied(source, max_tokens)}"')
+    # A SentencePiece tokenizer may spend a token on the space.
+    opening = next((n for n in (1, 2, 3) if '"' in vocabulary.decode(ids[:n])), 1)
+    _check_length(len(ids) - opening, max_tokens)
+    return Frame(ids[:opening], ids[opening:], [last])
+
+
+def frame_observations(source: str, vocabulary: Vocabulary, max_tokens: int) -> Frame:
+    """For infilling: L and R are the observations, with no quotes, and S is empty."""
+    _tidied(source, max_tokens)
+    first, second = (vocabulary.encode(f" {text}") for text in split_observations(source))
+    _check_length(len(first) + len(second), max_tokens)
+    return Frame(first, [], second)
+
+
+def _tidied(source: str, max_tokens: int) -> str:
     if len(source) > _LONGEST_TOKEN * max_tokens:
-        raise ExampleError(f"{too_long}, and it has {len(source)} characters")
+        raise _too_long(max_tokens, f"{len(source)} characters")
     # Tabs and line breaks are banned tokens, which the ensemble could never give back.
     text = tidy(source)
     if not any(character.isalnum() for character in text):
         raise ExampleError("the source has no words")
-    first, *middle, last = vocabulary.encode(f' "{text}"')
-    if len(middle) > max_tokens:
-        raise ExampleError(f"{too_long}, and it has {len(middle)}")
-    return Frame([first], middle, [last])
+    return text
+
+
+def _check_length(tokens: int, max_tokens: int) -> None:
+    if tokens > max_tokens:
+        raise _too_long(max_tokens, str(tokens))
+
+
+def _too_long(max_tokens: int, size: str) -> ExampleError:
+    return ExampleError(
+        f"too long: the limit is {max_tokens} tokens (system.max_source_tokens), and it has {size}"
+    )

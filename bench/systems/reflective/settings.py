@@ -10,6 +10,14 @@ _RANGES = {
     "weight_rate": (0, 100),
     "entropy": (0, 10_000),
 }
+# Table 3's other column. S is empty, so `extra_length` is the whole length of a sample.
+FOR_INFILLING = {
+    "contexts": 50,
+    "context_top_p": 0.9,
+    "entropy": 6.0,
+    "samples": 20,
+    "extra_length": 20,
+}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,13 @@
+defaults:
+  - common
+  - _self_
+
+judgements: ${data_dir}/wmt18  # A folder; see docs/correlation.md.
+pairs: [cs-en, de-en, et-en]
+metrics: [bleu, chrf]
+metric: {}
+normalize: false
+limit: null  # The first so many judged segments of each pair.
+name: correlation  # The table goes to <runs_dir>/tables/<name>/.
+runs_dir: runs
+data_dir: ${default_data_dir:}

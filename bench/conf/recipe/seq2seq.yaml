@@ -1,0 +1,13 @@
+# BART on Quora's training pairs, for about three epochs. It wants a GPU.
+_target_: bench.training.FineTuningRecipe
+base: facebook/bart-base  # Any encoder-decoder, by hub name or folder.
+task: {_target_: bench.data.Quora}
+split: train  # Or sample: as much of it as the file at hand holds.
+extra: null  # A table or JSON lines with more pairs,
+extra_columns: [question1, question2]  # in these columns.
+prompt: "{source}"
+steps: 14000
+batch_size: 32
+learning_rate: 3.0e-5
+checkpoint_every: 500
+data_dir: ${data_dir}

@@ -1,0 +1,1 @@
+"""The baselines of the Reflective Decoding paper, and a prompted model."""

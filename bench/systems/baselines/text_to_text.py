@@ -1,0 +1,114 @@
+"""Baselines that pass a source through hub models: `seq2seq`, `prompted` and `roundtrip`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from bench.data import Example
+from bench.data.base import PARAPHRASING
+from bench.errors import BenchError, ExampleError, require_int
+from bench.hardware import Hardware
+from bench.systems.base import Candidate, Generation, System
+from bench.systems.baselines.hub_files import HubFiles
+from bench.systems.fine_tuned import SOURCE, fill, read_origin, require_prompt, require_trained
+
+_WIDEST_BEAM = 64
+
+
+class _Relay(System):
+    """Each model rewrites what the one before it wrote. `legs` are a model and a prompt."""
+
+    uses_torch = True
+    block_size = 16
+    kinds = (PARAPHRASING,)
+
+    def __init__(self, legs: dict[str, tuple[str, str]], beam: int, lang: str) -> None:
+        self._files = {setting: HubFiles(str(model)) for setting, (model, _) in legs.items()}
+        self._prompts = [require_prompt("A prompt", prompt, SOURCE) for _, prompt in legs.values()]
+        self._beam, self._lang = require_int("system.beam", beam, 1), str(lang)
+        if beam > _WIDEST_BEAM:
+            raise BenchError(f"system.beam must be {_WIDEST_BEAM} at most; got {beam}.")
+
+    def languages(self) -> Sequence[str]:
+        return [self._lang]
+
+    def describe_model(self) -> str:
+        return ", then ".join(files.describe() for files in self._files.values())
+
+    def fetch(self) -> None:
+        self.fingerprint()
+
+    def fingerprint(self) -> dict[str, Any]:
+        return self.settings | {name: files.fingerprint for name, files in self._files.items()}
+
+    def load(self, hardware: Hardware | None) -> None:
+        from bench.systems.baselines.writer import Writer
+
+        assert hardware is not None
+        self._writers = [Writer(files, hardware, self._beam) for files in self._files.values()]
+
+    def generate(self, examples: Sequence[Example], seed: int) -> list[Generation]:
+        stages = [[example.source for example in examples]]
+        if not all(map(str.strip, stages[0])):
+            raise ExampleError("the source has no words")
+        for writer, prompt in zip(self._writers, self._prompts, strict=True):
+            stages.append(writer.write([fill(prompt, text) for text in stages[-1]]))
+        return [
+            Generation([Candidate(output)], {"pivot": between[0]} if between else {})
+            for _, *between, output in zip(*stages, strict=True)
+        ]
+
+
+class Seq2Seq(_Relay):
+    """An encoder-decoder tuned on paraphrases. By default `prompt` is the one our recipe used."""
+
+    name = "seq2seq"
+    supervision = "supervised"
+
+    def __init__(
+        self,
+        model: str | Path | None = None,
+        prompt: str | None = None,
+        beam: int = 4,
+        lang: str = "en",
+    ) -> None:
+        name = require_trained(model, "seq2seq")
+        prompt = read_origin(name).get("prompt", SOURCE) if prompt is None else prompt
+        super().__init__({"model": (name, prompt)}, beam, lang)
+
+
+class Prompted(_Relay):
+    """An instruction-tuned chat model or encoder-decoder, asked for a paraphrase."""
+
+    name = "prompted"
+    supervision = "supervised"
+
+    def __init__(
+        self,
+        model: str = "Qwen/Qwen2.5-1.5B-Instruct",
+        prompt: str = "Paraphrase this, and write nothing else: {source}",
+        beam: int = 1,
+        lang: str = "en",
+    ) -> None:
+        super().__init__({"model": (model, prompt)}, beam, lang)
+
+    def describe_model(self) -> str:
+        return f"{super().describe_model()}, instruction-tuned"
+
+
+class RoundTrip(_Relay):
+    """Into another language with the model `out`, and home again with `back`."""
+
+    name = "roundtrip"
+    supervision = "bilingual"
+
+    def __init__(
+        self,
+        out: str = "Helsinki-NLP/opus-mt-en-de",
+        back: str = "Helsinki-NLP/opus-mt-de-en",
+        out_prompt: str = SOURCE,
+        back_prompt: str = SOURCE,
+        beam: int = 4,
+        lang: str = "en",
+    ) -> None:
+        super().__init__({"out": (out, out_prompt), "back": (back, back_prompt)}, beam, lang)

@@ -1,0 +1,48 @@
+"""What the fine-tuning recipe and the systems that run its models agree on."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from bench.data.anlg import split_observations
+from bench.data.text import tidy
+from bench.errors import BenchError
+from bench.storage import read_json
+
+ORIGIN = "fine_tuning.json"  # Its base, its text and its prompt.
+SOURCE, FIRST, SECOND = "{source}", "{first}", "{second}"
+_SLOT = re.compile("|".join(map(re.escape, (SOURCE, FIRST, SECOND))))
+
+
+def read_origin(model: str) -> dict[str, Any]:
+    """Empty for a model from elsewhere."""
+    path = Path(model).expanduser() / ORIGIN
+    return read_json(path) if path.is_file() else {}
+
+
+def require_trained(model: object, recipe: str) -> str:
+    if model is None or (str(model).startswith(("/", ".", "~")) and not _is_folder(str(model))):
+        raise BenchError(
+            f"{'No model is given' if model is None else f'There is no {model}'}. Train one with "
+            f"`python -m bench train recipe={recipe}`, and give the folder that it prints as "
+            "system.model."
+        )
+    return str(model)
+
+
+def require_prompt(setting: str, prompt: object, *slots: str) -> str:
+    if not isinstance(prompt, str) or set(_SLOT.findall(prompt)) != set(slots):
+        raise BenchError(f"{setting} must be a text with {' and '.join(slots)}; got {prompt!r}.")
+    return prompt
+
+
+def fill(prompt: str, source: str) -> str:
+    """In one pass, so that a source's own braces stay text."""
+    texts = {SOURCE: tidy(source)}
+    if SOURCE not in prompt:
+        texts = dict(zip((FIRST, SECOND), split_observations(source), strict=True))
+    return _SLOT.sub(lambda slot: texts[slot[0]], prompt)
+
+
+def _is_folder(model: str) -> bool:
+    return Path(model).expanduser().is_dir()

@@ -1,0 +1,179 @@
+"""Fine-tuning, and the baselines that run hub models."""
+
+import json
+import shutil
+
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+from tokenizers import Tokenizer, processors
+
+from bench import BenchError, ExampleError, Infiller, Paraphraser, run
+from bench.data import Example, Sample, Task
+from bench.metrics import BLEU
+from bench.systems import Prompted, RoundTrip, Seq2Seq, TunedGPT2
+from bench.systems.baselines.writer import answer_of
+from bench.systems.fine_tuned import fill
+from bench.training import FineTuningRecipe, fine_tuning
+from support import read_csv, records
+
+PAIRS = [("Why do cats sleep?", "What makes cats sleep?"), ("How can I cook?", "How do I learn?")]
+END = "<|endoftext|>"
+
+
+class Few(Task):
+    splits = ("test", "dev", "train")
+
+    def __init__(self, pairs, kind="paraphrasing"):
+        self._pairs, self.kind = pairs, kind
+
+    def read(self, split, data_dir):
+        held_out = {"test": [("In\ntest?", "Its answer?")], "dev": [("In\ndev?", "Another one?")]}
+        return [Example(i, a, [b]) for i, (a, b) in enumerate(held_out.get(split, self._pairs))]
+
+
+def save_tokenizer(models, folder, closes, **options):
+    inner = Tokenizer.from_file(str(models.forward / "tokenizer.json"))
+    if closes:
+        inner.post_processor = processors.TemplateProcessing(f"$A {END}", special_tokens=[(END, 0)])
+    kind = transformers.PreTrainedTokenizerFast
+    kind(tokenizer_object=inner, eos_token=END, **options).save_pretrained(folder)
+
+
+@pytest.fixture(scope="module")
+def base(models, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("t5")
+    torch.manual_seed(0)
+    sizes = {"d_model": 32, "d_kv": 8, "d_ff": 64, "num_layers": 1, "num_heads": 4}
+    ids = {"eos_token_id": 0, "pad_token_id": 0, "decoder_start_token_id": 0}
+    config = transformers.T5Config(vocab_size=900, **sizes, **ids)
+    transformers.T5ForConditionalGeneration(config).save_pretrained(folder)
+    save_tokenizer(models, folder, closes=True)
+    return folder
+
+
+def recipe(base, pairs=PAIRS, kind="paraphrasing", **changes):
+    settings = {"prompt": "say: {source}", "steps": 150, "batch_size": 2, "learning_rate": 0.01}
+    return FineTuningRecipe(str(base), Few(pairs, kind), "train", **settings | changes)
+
+
+@pytest.fixture(scope="module")
+def tuned(base, tmp_path_factory):
+    return recipe(base).train(tmp_path_factory.mktemp("runs"), 0, "cpu", "float32")
+
+
+def test_seq2seq_writes_what_it_was_taught_and_its_row_says_so(tuned, tmp_path):
+    options = {"metrics": [BLEU()], "split": "train", "runs_dir": tmp_path, "precision": "float32"}
+    result = run(Seq2Seq(tuned), Few(PAIRS), **options)
+    assert result.rows[0].outputs == [reference for _, reference in PAIRS]
+    label = json.loads((result.folder / "run.json").read_text())["model"]
+    assert label.startswith("supervised: t5") and "fine-tuned on 2 pairs of few" in label
+
+
+def test_no_pair_shares_a_text_with_test_or_dev(base, tmp_path):
+    (extra := tmp_path / "more.csv").write_text(
+        "question1,question2\nNew?,Fresh?\nOld?,ITS answer\nin dev,Stale?\n"
+    )
+    pairs = recipe(base, [*PAIRS, PAIRS[0], ("Another one?", "Leak?")], extra=extra).pairs()
+    assert pairs == [*PAIRS, ("New?", "Fresh?")]
+
+
+def test_interrupted_training_ends_with_the_same_weights(base, tmp_path, monkeypatch):
+    short, save = recipe(base, steps=6, checkpoint_every=3), fine_tuning.save_checkpoint
+    unbroken = short.train(tmp_path / "a", 0, "cpu", "float32")
+
+    def save_and_stop(*arguments):
+        save(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(fine_tuning, "save_checkpoint", save_and_stop)
+        short.train(tmp_path / "b", 0, "cpu", "float32")
+    resumed = short.train(tmp_path / "b", 0, "cpu", "float32")
+    weights = (load_file(folder / "model.safetensors") for folder in (unbroken, resumed))
+    torch.testing.assert_close(*weights, atol=0, rtol=0)
+
+
+def test_o1o2_writes_the_hypothesis_that_it_was_taught(models, tmp_path):
+    causal = shutil.copytree(models.forward, tmp_path / "gpt2")
+    save_tokenizer(models, causal, closes=False)
+    stories = [("Bo ran.\nBo won.", "He was fast"), ("It snowed.\nWe read.", "Roads closed.")]
+    tuning = recipe(causal, stories, "infilling", prompt="{first} {second} So:")
+    folder = tuning.train(tmp_path, 0, "cpu", "float32")
+    infill = Infiller(TunedGPT2(folder, top_p=0.1), precision="float32")
+    found = [infill(*source.split("\n"))[0].text for source, _ in stories]
+    assert found == ["He was fast.", "Roads closed."]
+
+
+def test_a_round_trip_feeds_one_model_with_the_other(base, tuned, tmp_path):
+    back = recipe(base, [(b, f"Back: {a}") for a, b in PAIRS], prompt="undo: {source}")
+    home = back.train(tmp_path, 0, "cpu", "float32")
+    system = RoundTrip(tuned, home, "say: {source}", "undo: {source}")
+    result = run(system, Few(PAIRS), split="train", runs_dir=tmp_path, precision="float32")
+    assert result.rows[0].outputs == [f"Back: {source}" for source, _ in PAIRS]
+    assert [r["details"]["pivot"] for r in records(result.folder)] == [b for _, b in PAIRS]
+
+
+def test_a_chat_model_answers_in_a_batch_as_it_does_alone(models, tmp_path):
+    folder = shutil.copytree(models.forward, tmp_path / "chat")
+    save_tokenizer(models, folder, closes=False)
+    with pytest.raises(BenchError, match="nor a chat model"):
+        Paraphraser(Prompted(folder))
+    save_tokenizer(models, folder, closes=False, chat_template='"{{ messages[0].content }}" "')
+    system = Prompted(folder, "{source}")
+    result = run(system, Sample(), limit=4, runs_dir=tmp_path, precision="float32")
+    plain = transformers.GPT2LMHeadModel.from_pretrained(folder)
+    for example, output in zip(result.examples, result.rows[0].outputs, strict=True):
+        ids = models.vocabulary.encode(f'"{example.source}" "')
+        written = plain.generate(torch.tensor([ids]), max_new_tokens=8)[0, len(ids) :].tolist()
+        assert models.vocabulary.decode(written).strip(' "') in output
+
+
+@pytest.mark.parametrize("source", ["cats " * 300, f"Why {END}?"])
+def test_a_source_that_the_model_would_misread_fails(tuned, source):
+    with pytest.raises(ExampleError):
+        Paraphraser(Seq2Seq(tuned))(source)
+
+
+def test_a_sources_braces_stay_text():
+    assert fill("{first} / {second}", "a {second}\nb {0}") == "a {second} / b {0}"
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ('Here it is:\n\n"Why rest?"\nHope that helps!', "Why rest?"),
+        ('"Big" or "large"', '"Big" or "large"'),
+        ("", ""),
+    ],
+)
+def test_the_answer_in_a_reply(reply, answer):
+    assert answer_of(reply) == answer
+
+
+@pytest.mark.parametrize("system", ["seq2seq", "o1o2"])
+def test_a_missing_checkpoint_names_the_command_that_makes_it(cli, system):
+    message = cli(f"system={system}", succeeds=False).stderr
+    assert f"python -m bench train recipe={system}" in message
+
+
+def test_an_experiment_fetches_for_and_trains_its_baseline(base, cli, shared_data, tmp_path):
+    arguments = [
+        *("experiment=rd_table1", "limit=3", "metrics=[sari]", f"data_dir={shared_data}"),
+        *(f"~experiment.rows.{row}" for row in ("rd", "cgmh", "roundtrip", "prompted")),
+        f"experiment.models.seq2seq.settings={{base:{base},steps:2}}",
+    ]
+    cli("fetch", *arguments)
+    assert not (tmp_path / "runs/train").exists()
+    cli(*arguments)
+    row = read_csv(tmp_path / "runs/tables/rd_table1/table.csv")[0]
+    assert row["sari@normalize=True"] and "fine-tuned on 32 pairs of quora" in row["model"]
+
+
+@pytest.mark.large
+def test_real_models_translate_there_and_back():
+    prompts = ("translate English to German: {source}", "translate German to English: {source}")
+    system = RoundTrip("google-t5/t5-small", "google/flan-t5-base", *prompts)
+    [found] = Paraphraser(system, precision="float32")("The house is very small.")
+    assert "house" in found.text and "small" in found.text
