@@ -8,12 +8,14 @@ import numpy as np
 from bench.data import Example
 from bench.data.wmt import Judgement, Judgements
 from bench.errors import BenchError
-from bench.metrics import Metric, SelfBLEU
+from bench.metrics import PTED, WER, CopyRate, IoU, Metric, Novelty, SelfBLEU
 from bench.metrics.bootstrap import middle, resamples
 from bench.progress import progress
 from bench.storage import hash_json, locked, read_json, write_json
 
 _SEGMENTS_BETWEEN_SAVES = 16
+# Their arrows point away from the source, but here it is the reference, and closer is better.
+_OF_CHANGE = (CopyRate, IoU, Novelty, PTED, WER)
 
 _Text = tuple[str, str]  # A reference, and a translation.
 
@@ -41,7 +43,8 @@ def correlate(metric: Metric, judgements: Judgements, store: Path | None = None)
     A costly metric's scores are kept in the folder `store`, so that a killed job resumes.
     """
     scores = _scores(metric, judgements.segments, store)
-    sign = -1 if metric.higher_is_better is False else 1
+    is_distance = isinstance(metric, _OF_CHANGE) == (metric.higher_is_better is not False)
+    sign = -1 if is_distance else 1
 
     def agrees(each: Judgement) -> bool:
         gap = scores[each.reference, each.better] - scores[each.reference, each.worse]

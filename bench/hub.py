@@ -1,12 +1,13 @@
 """Finding a model's files, given a Hugging Face name or a folder."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
 
 from bench.errors import BenchError
-from bench.storage import read_json
+from bench.storage import read_json, write_text
 
 BUNDLED = "bundled"
 OPENAI_GPT2 = ("openai-community/gpt2", "gpt2")  # How their names start, in all sizes.
@@ -38,6 +39,8 @@ def find_file(model: str, filename: str) -> Path | None:
     except HFValidationError as error:
         raise BenchError(f"'{model}' is neither a folder nor a Hugging Face model name.") from error
     except Exception as error:  # The hub client raises its own, its HTTP library's and the OS's.
+        if _note_absence(model, filename, error):
+            return None
         reason = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise BenchError(
             f"'{model}' is not a folder, and its {filename} could not be fetched from the "
@@ -66,3 +69,14 @@ def short_name(model: str) -> str:
     """For a label. A recipe leaves its model in `<recipe>-<hash>/model`."""
     folder = Path(model)
     return folder.parent.name if folder.name == "model" else folder.name
+
+
+def _note_absence(model: str, filename: str, error: Exception) -> bool:
+    """A mirror may answer a bare 404. Record it as the hub's client would, for use offline."""
+    status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
+    if status != 404 or not isinstance(config := try_to_load_from_cache(model, "config.json"), str):
+        return False
+    snapshot = Path(config).parent  # <model>/snapshots/<commit>
+    with suppress(OSError):
+        write_text(snapshot.parents[1] / ".no_exist" / snapshot.name / filename, "")
+    return True

@@ -1,6 +1,7 @@
 """Fine-tuning, and the baselines that run hub models."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -16,7 +17,7 @@ from bench.systems import Prompted, RoundTrip, Seq2Seq, TunedGPT2
 from bench.systems.baselines.writer import answer_of
 from bench.systems.fine_tuned import fill
 from bench.training import FineTuningRecipe, fine_tuning
-from support import read_csv, records
+from support import Pairs, read_csv, records
 
 PAIRS = [("Why do cats sleep?", "What makes cats sleep?"), ("How can I cook?", "How do I learn?")]
 END = "<|endoftext|>"
@@ -65,10 +66,16 @@ def tuned(base, tmp_path_factory):
 
 def test_seq2seq_writes_what_it_was_taught_and_its_row_says_so(tuned, tmp_path):
     options = {"metrics": [BLEU()], "split": "train", "runs_dir": tmp_path, "precision": "float32"}
-    result = run(Seq2Seq(tuned), Few(PAIRS), **options)
+    with pytest.raises(BenchError, match="hold 2 of these sources"):
+        run(Seq2Seq(tuned), Few(PAIRS), **options)
+    result = run(Seq2Seq(tuned, allow_seen=True), Few(PAIRS), **options)
     assert result.rows[0].outputs == [reference for _, reference in PAIRS]
     label = json.loads((result.folder / "run.json").read_text())["model"]
     assert label.startswith("supervised: t5") and "fine-tuned on 2 pairs of few" in label
+    assert label.endswith("trained on some of these sources")
+    bare = shutil.copytree(tuned, tmp_path / "bare")
+    (bare / "fine_tuning.json").unlink()  # And with it the prompt.
+    assert Seq2Seq(bare).fingerprint() != Seq2Seq(tuned).fingerprint()
 
 
 def test_no_pair_shares_a_text_with_test_or_dev(base, tmp_path):
@@ -77,6 +84,7 @@ def test_no_pair_shares_a_text_with_test_or_dev(base, tmp_path):
     )
     pairs = recipe(base, [*PAIRS, PAIRS[0], ("Another one?", "Leak?")], extra=extra).pairs()
     assert pairs == [*PAIRS, ("New?", "Fresh?")]
+    assert recipe(base, hold_out=[Pairs([[PAIRS[0][1]]])]).pairs() == PAIRS[1:]
 
 
 def test_interrupted_training_ends_with_the_same_weights(base, tmp_path, monkeypatch):
@@ -152,9 +160,9 @@ def test_the_answer_in_a_reply(reply, answer):
     assert answer_of(reply) == answer
 
 
-@pytest.mark.parametrize("system", ["seq2seq", "o1o2"])
-def test_a_missing_checkpoint_names_the_command_that_makes_it(cli, system):
-    message = cli(f"system={system}", succeeds=False).stderr
+@pytest.mark.parametrize(("system", "model"), [("seq2seq", "runs/gone/model"), ("o1o2", "null")])
+def test_a_missing_checkpoint_names_the_command_that_makes_it(cli, system, model):
+    message = cli(f"system={system}", f"system.model={model}", succeeds=False).stderr
     assert f"python -m bench train recipe={system}" in message
 
 
@@ -177,3 +185,10 @@ def test_real_models_translate_there_and_back():
     system = RoundTrip("google-t5/t5-small", "google/flan-t5-base", *prompts)
     [found] = Paraphraser(system, precision="float32")("The house is very small.")
     assert "house" in found.text and "small" in found.text
+
+
+@pytest.mark.large
+def test_a_fetched_baseline_runs_offline(cli):
+    arguments = ["system=prompted", "system.model=google-t5/t5-small", "limit=1"]
+    cli("fetch", *arguments)
+    assert "failed=0" in cli(*arguments, env=os.environ | {"HF_HUB_OFFLINE": "1"}).stdout

@@ -101,3 +101,17 @@ def test_no_tatoeba_test_sentence_is_trained_on(shared_data):
             wording(example.source) for example in Tatoeba(lang).examples("test", shared_data)
         }
         assert len(tested) == 1000 and not tested & seen
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ('"Say ""hi""."\tSalue.\nGo.\tVa.', 'Say "hi".'),
+        ('"Hi."\t"Salut."\n"Go."\t"Va."', "Hi."),
+        ('"Hi."\t"Salut."\nGo.\tVa.', '"Hi."'),
+        ('"Hi," he said.\tSalut.\nGo.\tVa.', '"Hi," he said.'),
+    ],
+)
+def test_a_spreadsheets_quotes_are_undone_and_a_texts_own_stay(tmp_path, text, first):
+    (tmp_path / "pairs.tsv").write_text(text)
+    assert [one for one, _ in UserCorpus([tmp_path / "pairs.tsv"]).pairs()] == [first, "Go."]

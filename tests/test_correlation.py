@@ -64,7 +64,7 @@ def test_a_text_past_the_window_is_cut_and_counted(models):
     assert rows[:, 1].tolist() == [1, 0]
 
 
-@pytest.mark.parametrize("name", ["bleu", "chrf", "ter"])
+@pytest.mark.parametrize("name", ["bleu", "chrf", "ter", "wer", "iou", "copy_rate"])
 def test_a_tie_is_discordant_and_direction_counts(wmt, name):
     found = correlate(by_name(name), read_judgements(wmt, "cs-en"))
     assert (found.tau, found.pairs, found.low, found.high) == (0.2, 5, -1, 0.5)

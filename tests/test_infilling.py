@@ -13,7 +13,7 @@ from bench import BenchError, ExampleError, Infiller, run
 from bench.data import ANLG, anlg, export
 from bench.data.base import pairs_hash
 from bench.metrics import BLEU
-from bench.systems import GRF, FixedGPT2, ReflectiveDecoding, ReflectiveInfilling
+from bench.systems import GRF, Candidate, FixedGPT2, ReflectiveDecoding, ReflectiveInfilling
 from bench.systems.baselines.abductive import first_sentence
 from bench.systems.reflective.frame import frame_observations
 from bench.systems.reflective.infilling import InfillingDecoder
@@ -148,6 +148,15 @@ def test_rd_on_anlg_gives_one_row(models, shared_data, cli, tmp_path):
     [row] = leaderboard(tmp_path / "runs")
     assert (row["system"], row["failed"]) == ("rd@top", "0")
     assert "explains_both" in records(tmp_path / "runs" / row["folder"])[0]["details"]
+
+
+def test_a_row_counts_the_stories_where_the_filter_fell_back(models, stories, monkeypatch):
+    answers = iter([([Candidate("So.")], False), ([Candidate("So.")], True)])
+    monkeypatch.setattr(InfillingDecoder, "rank_hypotheses", lambda *_: next(answers))
+    system = ReflectiveInfilling(**models.settings())
+    run(system, ANLG(), metrics=[BLEU()], runs_dir=stories, data_dir=stories)
+    [row] = leaderboard(stories)
+    assert row["notes"] == "1 with no hypothesis that explains both observations"
 
 
 def test_the_fixed_model_continues_its_prompt(models):

@@ -153,8 +153,9 @@ def test_no_cache_outgrows_the_memory_budget(models, monkeypatch):
     assert max(sizes) <= budget
 
 
-def test_only_a_changed_memory_budget_enters_the_hash(models):
+def test_the_memory_budget_enters_the_hash_if_it_is_changed_or_can_split_the_work(models):
     usual = ReflectiveDecoding(**models.settings()).fingerprint()
     assert ReflectiveDecoding(**models.settings(backward_device="cpu")).fingerprint() == usual
     small = ReflectiveDecoding(**models.settings(memory_gb=1)).fingerprint()
     assert "memory_gb" not in usual and small == usual | {"memory_gb": 1.0}
+    assert "memory_gb" in ReflectiveDecoding(**models.settings(contexts=10**5)).fingerprint()

@@ -29,7 +29,7 @@ def correlate_metrics(config: DictConfig) -> None:
             found = correlate(metric, judgements, root / "correlations")
             cells = {TAU: Cell(found.tau, (found.low, found.high))}
             section.lines.append(
-                Line(metric.column, SYSTEM, metric.variant, found.pairs, None, cells)
+                Line(metric.column, SYSTEM, _label(metric), found.pairs, None, cells)
             )
         if judgements.test_set == _PAPERS_TEST_SET:
             add_paper(section, "rd_table7", judgements.pair)
@@ -54,3 +54,9 @@ def load_correlation(config: DictConfig) -> list[tuple[Judgements, list[Metric]]
         )
         for judgements in (read_judgements(folder, pair) for pair in pairs)
     ]
+
+
+def _label(metric: Metric) -> str:
+    """Its model and the like. What it says of pooling a corpus does not hold for one segment."""
+    facts = metric.describe().items()
+    return ", ".join(f"{k}: {v}" for k, v in facts if k not in ("level", "effective_order"))

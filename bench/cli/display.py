@@ -36,7 +36,9 @@ def show_run(task: str, result: RunResult) -> None:
     for row in result.rows:
         if not row.reached:
             console.print(f"{row.system} did not reach that novelty at any tau.", style="yellow")
-        for note in notes(row.empty, {c: score.remarks for c, score in row.scores.items()}):
+        for note in notes(
+            row.empty, row.remarks, {c: score.remarks for c, score in row.scores.items()}
+        ):
             console.print(_text(f"{row.system}: {note}"), style="yellow")
     if failed:
         console.print("Failed examples are scored as empty outputs.", style="yellow")

@@ -41,12 +41,10 @@ def run_experiment(sweep: Sweep, overrides: Sequence[str]) -> None:
         # A setting for all yields to one that was given for this table or row.
         places = (f"experiment.tables.{table}.", f"experiment.rows.{row}.")
         own = {key_of(change).removeprefix(place) for change in changes for place in places}
-        # A model that is yet to be trained has nothing to fetch, but its task and metrics have.
-        is_awaited = sweep.fetching and experiment.rows[row].models()
         return sweep.expand(
             [
                 *experiment.tables[table].overrides(),
-                *(["system=copy"] if is_awaited else experiment.rows[row].overrides(row, folders)),
+                *experiment.rows[row].overrides(row, folders),
                 *(override for override in general if key_of(override) not in own),
                 *seed,
             ]

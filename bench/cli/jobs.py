@@ -1,5 +1,6 @@
 """The work that a sweep spreads: a run, a training, and fetching what either needs."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from bench.runs import run
 from bench.runs.shards import check_shard
 from bench.runs.suitability import why_unsuited
 from bench.systems import System
+from bench.systems.fine_tuned import Untrained
 
 
 class Skipped(BenchError):
@@ -85,10 +87,12 @@ def fetch_needs(config: DictConfig, sweep: SweepFolder | None = None) -> dict[st
             raise BenchError(f"{config.recipe._target_} has no fetch method.")
         recipe.fetch()
         return {}
-    task, system = build(config, "task", Task), build(config, "system", System)
-    _skip_unsuited(config, system, task)
+    task = build(config, "task", Task)
+    with suppress(Untrained):  # It has nothing to fetch yet; its task and metrics have.
+        system = build(config, "system", System)
+        _skip_unsuited(config, system, task)
+        system.fetch()
     examples = task.examples(config.split, data_dir(config))[: _limit(config)]
-    system.fetch()
     for metric in build_metrics(config, task.default_metrics):
         metric.under(task.lang, config.normalize, "cpu").check(examples)  # This opens its model.
     return {}

@@ -3,15 +3,18 @@
 import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from bench.data.streaming import fetch, stream_lines, utf8_lines
+from bench.data.table import QUOTED_CELL
 from bench.errors import BenchError
 
 Pair = tuple[str, str]
+
+_PAIRS_TO_JUDGE = 10_000
 
 
 class ParallelCorpus(ABC):
@@ -42,7 +45,7 @@ class UserCorpus(ParallelCorpus):
 
     def pairs(self) -> Iterator[Pair]:
         if len(self._paths) == 1:
-            return tab_separated(stream_lines(self._paths[0]), str(self._paths[0]))
+            return _unquoted(tab_separated(stream_lines(self._paths[0]), str(self._paths[0])))
         one, other = self._paths
         return aligned(stream_lines(one), stream_lines(other), str(one), str(other))
 
@@ -100,6 +103,23 @@ def tab_separated(lines: Iterable[str], name: str) -> Iterator[Pair]:
                     f"{name}, line {number}: expected a tab between the two languages."
                 )
             yield one, rest.partition("\t")[0]
+
+
+def _unquoted(pairs: Iterator[Pair]) -> Iterator[Pair]:
+    """Undo a spreadsheet's quoting, if the first pairs show it. Elsewhere a quote is text."""
+    opening = list(islice(pairs, _PAIRS_TO_JUDGE))
+    cells = [cell for pair in opening for cell in pair if cell]
+    marked = [cell for cell in cells if '"' in cell]
+    is_quoted = all(map(QUOTED_CELL.fullmatch, marked)) and (
+        len(marked) == len(cells) or any('""' in cell for cell in marked)
+    )
+
+    def text(cell: str) -> str:
+        is_wrapped = is_quoted and QUOTED_CELL.fullmatch(cell)
+        return cell.strip()[1:-1].replace('""', '"') if is_wrapped else cell
+
+    for one, other in chain(opening, pairs):
+        yield text(one), text(other)
 
 
 def _members(path: Path) -> list[str]:

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 _DELIMITERS = ",\t;|"
 _ROWS_ABOVE_HEADER, _TITLE_ROWS = 20, 3
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_QUOTED_CELL = re.compile(r' *"(?:[^"]|"")*"')
+QUOTED_CELL = re.compile(r' *"(?:[^"]|"")*"')
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def _is_unquoted_tsv(text: str, position: int, width: int) -> bool:
     """Many programs never quote: each line is then a whole row, and quotes stand anywhere."""
     rows = [line.split("\t") for line in split_lines(text)[position:] if line.strip()]
     return all(len(row) == width > 1 for row in rows) and any(
-        '"' in cell and not _QUOTED_CELL.fullmatch(cell) for row in rows for cell in row
+        '"' in cell and not QUOTED_CELL.fullmatch(cell) for row in rows for cell in row
     )
 
 

@@ -81,9 +81,10 @@ def write_leaderboard(root: Path) -> Leaderboard:
     return board
 
 
-def notes(empty: int, remarks: dict[str, dict[str, int]]) -> list[str]:
+def notes(empty: int, of_system: dict[str, int], remarks: dict[str, dict[str, int]]) -> list[str]:
     """What a reader of a row should know: `2 empty`, `pted: 1 cut to 200 words`."""
-    counted = [f"{c}: {n} {what}" for c, each in remarks.items() for what, n in each.items()]
+    counted = [f"{n} {what}" for what, n in of_system.items()]
+    counted += [f"{c}: {n} {what}" for c, each in remarks.items() for what, n in each.items()]
     return [f"{empty} empty", *counted] if empty else counted
 
 
@@ -105,7 +106,10 @@ def _read_entries(folder: RunFolder, root: Path, rates: RatesByRow) -> list[_Ent
             "failed": int(row["failed"]),
             "tau": "" if row["tau"] is None else f"{row['tau']:.2f}",
             "flag": "" if row["reached"] else "novelty not reached",
-            "notes": "; ".join(notes(row.get("empty", 0), remarks) + [r.note for r in rated]),
+            "notes": "; ".join(
+                notes(row.get("empty", 0), row.get("remarks", {}), remarks)
+                + [r.note for r in rated]
+            ),
             "folder": place,
         }
         scores = {

@@ -9,6 +9,7 @@ from typing import Any
 
 from bench.component import Component
 from bench.data import Example, Split, Task
+from bench.data.base import INFILLING
 from bench.errors import BenchError, require_bool, require_int
 from bench.hardware import Hardware
 from bench.metrics import Metric, SelfBLEU, by_name
@@ -21,7 +22,7 @@ from bench.runs.scoring import Row, score_and_store
 from bench.runs.shards import check_shard, gather, share
 from bench.runs.status import Status
 from bench.runs.suitability import why_unsuited
-from bench.selection import selection_names
+from bench.selection import TOP, selection_names
 from bench.storage import hash_json, locked
 from bench.systems import System
 from bench.systems.attempt import hardware_for
@@ -64,6 +65,8 @@ def run(
     chosen = map(by_name, task.default_metrics()) if metrics is None else metrics
     metrics = [metric.under(task.lang, normalize, device) for metric in chosen]
     names, split, root = selection_names(selections), split or task.splits[0], Path(runs_dir)
+    if task.kind == INFILLING:  # Novelty against the observations means nothing.
+        names = [TOP]
     require_int("seed", seed, 0)
     if limit is not None:
         require_int("limit", limit, 1)

@@ -1,5 +1,6 @@
 """From stored candidates to scored rows, one for each selection."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -34,6 +35,7 @@ class Row:
     tau: float | None
     reached: bool  # False if no τ gave the novelty that the selection names.
     selection: str = TOP  # Its key in the run folder.
+    remarks: dict[str, int] = field(default_factory=dict)  # The system's, counted.
 
     @property
     def empty(self) -> int:
@@ -51,6 +53,7 @@ def score_and_store(
     folder: RunFolder,
 ) -> list[Row]:
     candidates = [[candidate["text"] for candidate in record.candidates] for record in records]
+    remarks = Counter(filter(None, (system.remark(record.details) for record in records)))
     rows = []
     for selection in select(
         selections if system.ranked else [TOP], candidates, examples, conditions
@@ -64,6 +67,7 @@ def score_and_store(
             tau=selection.tau,
             reached=selection.reached,
             selection=selection.key,
+            remarks=dict(remarks),
         )
         unsaved: list[tuple[Metric, Floats]] = []
         for metric in metrics:
@@ -113,6 +117,7 @@ def _store(
     summary = shared | {
         "failed": row.failed,
         "empty": row.empty,
+        "remarks": row.remarks,
         "tau": row.tau,
         "normalized": selection.normalized,
         "reached": row.reached,

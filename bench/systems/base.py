@@ -57,6 +57,10 @@ class System(Component, ABC):
         """Its size and training data, for the label of its rows."""
         return ""
 
+    def remark(self, details: dict[str, Any]) -> str | None:
+        """What a reader should know of a generation with these details. A row counts them."""
+        return None
+
     def fetch(self) -> None:
         """Download all that `load` needs, for a machine with no network."""
 

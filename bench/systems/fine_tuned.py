@@ -5,24 +5,33 @@ from pathlib import Path
 from typing import Any
 
 from bench.data.anlg import split_observations
-from bench.data.text import tidy
+from bench.data.text import tidy, wording
 from bench.errors import BenchError
-from bench.storage import read_json
+from bench.storage import hash_json, read_json
 
 ORIGIN = "fine_tuning.json"  # Its base, its text and its prompt.
+SEEN = "seen_texts.json"  # A short hash of each text that it was trained on.
 SOURCE, FIRST, SECOND = "{source}", "{first}", "{second}"
 _SLOT = re.compile("|".join(map(re.escape, (SOURCE, FIRST, SECOND))))
 
 
-def read_origin(model: str) -> dict[str, Any]:
+class Untrained(BenchError):
+    """A system lacks its fine-tuned model."""
+
+
+def text_key(text: str) -> str:
+    return hash_json(wording(text))[:12]
+
+
+def read_origin(model: str | Path) -> dict[str, Any]:
     """Empty for a model from elsewhere."""
     path = Path(model).expanduser() / ORIGIN
     return read_json(path) if path.is_file() else {}
 
 
 def require_trained(model: object, recipe: str) -> str:
-    if model is None or (str(model).startswith(("/", ".", "~")) and not _is_folder(str(model))):
-        raise BenchError(
+    if model is None or _is_missing_folder(str(model)):
+        raise Untrained(
             f"{'No model is given' if model is None else f'There is no {model}'}. Train one with "
             f"`python -m bench train recipe={recipe}`, and give the folder that it prints as "
             "system.model."
@@ -44,5 +53,6 @@ def fill(prompt: str, source: str) -> str:
     return _SLOT.sub(lambda slot: texts[slot[0]], prompt)
 
 
-def _is_folder(model: str) -> bool:
-    return Path(model).expanduser().is_dir()
+def _is_missing_folder(model: str) -> bool:
+    is_path = model.startswith(("/", ".", "~")) or model.count("/") > 1  # Not a hub name.
+    return is_path and not Path(model).expanduser().is_dir()

@@ -5,6 +5,7 @@ task: {_target_: bench.data.Quora}
 split: train  # Or sample: as much of it as the file at hand holds.
 extra: null  # A table or JSON lines with more pairs,
 extra_columns: [question1, question2]  # in these columns.
+hold_out: []  # More tasks to keep out of training: [{_target_:bench.data.QuoraDiffuSeq}]
 prompt: "{source}"
 steps: 14000
 batch_size: 32

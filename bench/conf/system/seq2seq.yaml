@@ -4,3 +4,4 @@ model: null  # The folder that `python -m bench train recipe=seq2seq` prints, or
 prompt: null  # By default, the one that our recipe trained it with; else "{source}".
 beam: 4
 lang: en
+allow_seen: false  # Score it even on sources that our recipe trained it on.

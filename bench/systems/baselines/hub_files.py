@@ -6,7 +6,7 @@ from pathlib import Path
 from bench.errors import BenchError
 from bench.hub import find_file, require_file, short_name, weight_files
 from bench.storage import hash_file, hash_json, read_json
-from bench.systems.fine_tuned import read_origin
+from bench.systems.fine_tuned import ORIGIN, SEEN, read_origin
 from bench.systems.sizes import size_of
 
 _VOCABULARIES = (
@@ -16,7 +16,7 @@ _VOCABULARIES = (
 _OTHERS = (
     *("config.json", "generation_config.json", "chat_template.jinja", "tokenizer_config.json"),
     *("special_tokens_map.json", "added_tokens.json", "merges.txt", "vocab-tgt.json"),
-    *("source.spm", "target.spm", "target_vocab.json"),
+    *("source.spm", "target.spm", "target_vocab.json", ORIGIN, SEEN),
 )
 
 
@@ -39,7 +39,7 @@ class HubFiles:
     def describe(self) -> str:
         """`t5-small (61M)`, with the text that our recipe tuned it on."""
         size = size_of(self.name)
-        if origin := read_origin(self.name):
+        if origin := read_origin(self.folder):
             return f"{origin['base']} ({size}, fine-tuned on {origin['text']})"
         return f"{short_name(self.name)} ({size})"
 

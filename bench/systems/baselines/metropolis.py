@@ -1,4 +1,8 @@
-"""The Markov chain of CGMH (Miao et al., 2019), which replaces, inserts or deletes one word."""
+"""The Markov chain of CGMH (Miao et al., 2019), which replaces, inserts or deletes one word.
+
+It is exact where preselection proposes the word that is present. As in the paper, that word can be
+replaced or deleted anyway, though no move could bring it back.
+"""
 
 import math
 from collections.abc import Iterator, Sequence

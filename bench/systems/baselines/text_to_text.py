@@ -4,13 +4,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from bench.data import Example
+from bench.data import Example, Split
 from bench.data.base import PARAPHRASING
-from bench.errors import BenchError, ExampleError, require_int
+from bench.errors import BenchError, ExampleError, require_bool, require_int
 from bench.hardware import Hardware
+from bench.storage import read_json
 from bench.systems.base import Candidate, Generation, System
 from bench.systems.baselines.hub_files import HubFiles
-from bench.systems.fine_tuned import SOURCE, fill, read_origin, require_prompt, require_trained
+from bench.systems.fine_tuned import (
+    SEEN,
+    SOURCE,
+    fill,
+    read_origin,
+    require_prompt,
+    require_trained,
+    text_key,
+)
 
 _WIDEST_BEAM = 64
 
@@ -71,10 +80,31 @@ class Seq2Seq(_Relay):
         prompt: str | None = None,
         beam: int = 4,
         lang: str = "en",
+        allow_seen: bool = False,
     ) -> None:
-        name = require_trained(model, "seq2seq")
-        prompt = read_origin(name).get("prompt", SOURCE) if prompt is None else prompt
-        super().__init__({"model": (name, prompt)}, beam, lang)
+        leg = require_trained(model, "seq2seq"), SOURCE if prompt is None else prompt
+        super().__init__({"model": leg}, beam, lang)
+        self._has_prompt, self._seen = prompt is not None, 0
+        self._allow_seen = require_bool("system.allow_seen", allow_seen)
+
+    def see_split(self, split: Split) -> None:
+        """Quora's splits overlap: one's test pairs are another's training pairs."""
+        path = self._files["model"].folder / SEEN
+        keys = set(read_json(path)["keys"] if path.is_file() else [])
+        self._seen = sum(text_key(e.source) in keys for e in split.examples[: split.scored])
+        if self._seen and not self._allow_seen:
+            raise BenchError(
+                f"The model's training pairs hold {self._seen} of these sources of {split.name}. "
+                "Train it with that task in recipe.hold_out, or set system.allow_seen=true."
+            )
+
+    def describe_model(self) -> str:
+        return super().describe_model() + ", trained on some of these sources" * bool(self._seen)
+
+    def load(self, hardware: Hardware | None) -> None:
+        if not self._has_prompt:
+            self._prompts = [read_origin(self._files["model"].folder).get("prompt", SOURCE)]
+        super().load(hardware)
 
 
 class Prompted(_Relay):

@@ -1,6 +1,7 @@
 """From a name or a folder to a language model, and to the hash of what it is made of."""
 
 import logging
+import math
 import pickle
 from functools import cached_property
 from pathlib import Path
@@ -97,6 +98,14 @@ class ModelFiles:
             return f"{origin['base']} ({facts[0]}, fine-tuned on {origin['text']})"
         return f"{short_name(base)} ({', '.join(facts)})"
 
+    def cache_gb(self, tokens: int) -> float:
+        """Of their keys and values in float32. Infinite for a layout that is not ours."""
+        if not self.is_adapter and self._type not in _OWN_LAYOUTS:
+            return math.inf
+        base = self._config["base"] if self.is_adapter else self.name
+        layers, width = _layers_and_width(read_json(require_file(base, "config.json")))
+        return tokens * 2 * layers * width * 4 / 2**30
+
     def fetch(self) -> None:
         _ = self.fingerprint, self.vocabulary
         if self.is_adapter:
@@ -141,9 +150,13 @@ def forward_files(name: str) -> ModelFiles:
     return files
 
 
-def _parameters(config: dict[str, Any]) -> int:
-    width = config.get("n_embd") or config["hidden_size"]
+def _layers_and_width(config: dict[str, Any]) -> tuple[int, int]:
     layers = config.get("n_layer") or config["num_hidden_layers"]
+    return layers, config.get("n_embd") or config["hidden_size"]
+
+
+def _parameters(config: dict[str, Any]) -> int:
+    layers, width = _layers_and_width(config)
     positions = config.get("n_positions") or config["max_position_embeddings"]
     inner = config.get("n_inner") or config.get("intermediate_size") or 4 * width
     return int(width * (config["vocab_size"] + positions + layers * (4 * width + 2 * inner)))

@@ -11,7 +11,6 @@ from bench.errors import require_number
 from bench.hardware import Hardware, choose_hardware
 from bench.hub import BUNDLED, OPEN_GPT2, OPENAI_GPT2
 from bench.systems.base import System
-from bench.systems.lm import MEMORY_GB
 
 if TYPE_CHECKING:
     from bench.systems.lm.loading import ModelFiles
@@ -47,9 +46,8 @@ class PairSystem(System):
 
     def fingerprint(self) -> dict[str, Any]:
         forward, backward = self._files
-        # Splitting the work changes the random draws. Stored runs have no such key.
-        memory = {} if self._memory_gb == MEMORY_GB else {"memory_gb": self._memory_gb}
-        return memory | {
+        return {
+            "memory_gb": self._memory_gb,  # Splitting the work changes the random draws.
             "forward": forward.fingerprint,
             "backward": backward.fingerprint,
             "tokenizer": forward.vocabulary.fingerprint,

@@ -1,6 +1,5 @@
 """Abductive infilling (§2.6): the same ensembles, sampled in the gap between two observations."""
 
-import logging
 import re
 
 import numpy as np
@@ -13,8 +12,6 @@ from bench.systems.reflective.candidates import prefixes, suffixes
 from bench.systems.reflective.decoder import ReflectiveDecoder, Side
 from bench.systems.reflective.frame import Frame, frame_observations
 
-log = logging.getLogger(__name__)
-
 _SENTENCE = re.compile(r"[^\W_][^\ufffd]*[.?!][\"”]?")
 
 
@@ -24,8 +21,6 @@ class InfillingDecoder(ReflectiveDecoder):
         frame = frame_observations(source, self.vocabulary, self.settings.max_source_tokens)
         ensembles, hypotheses = self.propose(frame, rng)
         ranked, is_filtered = self.rank_hypotheses(hypotheses, frame)
-        if not is_filtered:
-            log.info("No hypothesis explains both observations; all are kept, and marked so.")
         return Generation(ranked, self.describe(ensembles) | {"explains_both": is_filtered})
 
     def extract(self, frame: Frame, samples: dict[Side, list[list[int]]]) -> list[list[int]]:

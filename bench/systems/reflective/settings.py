@@ -52,3 +52,8 @@ class Settings:
     def longest_sequence(self) -> int:
         """In tokens: a context beside the longest candidate in its two quotes."""
         return self.context_length + self.max_source_tokens + self.extra_length + 2
+
+    @property
+    def most_cached_tokens(self) -> int:
+        """At once, if no work is split: all the contexts, or every expert's samples."""
+        return max(self.contexts, self.kept_contexts * self.samples) * self.longest_sequence

@@ -44,7 +44,11 @@ class ReflectiveDecoding(PairSystem):
             )
 
     def fingerprint(self) -> dict[str, Any]:
-        return asdict(self._method) | super().fingerprint()
+        settings = asdict(self._method) | super().fingerprint()
+        needed = max(files.cache_gb(self._method.most_cached_tokens) for files in self._files)
+        if needed <= self._memory_gb == MEMORY_GB:  # As in the runs stored before it existed.
+            del settings["memory_gb"]
+        return settings
 
     def load(self, hardware: Hardware | None) -> None:
         from bench.systems.reflective.decoder import ReflectiveDecoder
@@ -61,6 +65,10 @@ class ReflectiveInfilling(ReflectiveDecoding):
     revision = 1
     kinds = (INFILLING,)
     _defaults: ClassVar = FOR_INFILLING
+
+    def remark(self, details: dict[str, Any]) -> str | None:
+        is_fallback = details.get("explains_both") is False
+        return "with no hypothesis that explains both observations" if is_fallback else None
 
     def load(self, hardware: Hardware | None) -> None:
         from bench.systems.reflective.infilling import InfillingDecoder

@@ -1,0 +1,68 @@
+"""A hub model being fine-tuned: its pairs as ids and labels, and its loss on them."""
+
+import logging
+
+import torch
+from torch import Tensor
+
+from bench.data.text import tidy
+from bench.errors import BenchError
+from bench.hardware import Hardware, autocast
+from bench.systems.baselines.hub_files import HubFiles
+from bench.systems.baselines.writer import MOST_TOKENS, open_with_tokenizer
+from bench.systems.fine_tuned import fill
+
+log = logging.getLogger(__name__)
+
+Pair = tuple[str, str]  # A source, and one of its references.
+Encoded = tuple[list[int], list[int]]
+
+_IGNORED = -100  # The label that `transformers` leaves out of the loss.
+
+
+class HubStudent:
+    """An encoder-decoder, or a causal model that learns only what follows its prompt."""
+
+    def __init__(self, files: HubFiles, prompt: str, hardware: Hardware) -> None:
+        model, self.tokenizer = open_with_tokenizer(files, torch.float32)
+        self.model, self._is_causal = model.to(hardware.device), not files.is_encoder_decoder
+        self._prompt, self._hardware = prompt, hardware
+
+    def encode(self, pairs: list[Pair]) -> list[Encoded]:
+        """Ids and labels. Pairs that are too long are dropped."""
+        if not pairs:
+            return []
+        prompts = [fill(self._prompt, source) for source, _ in pairs]
+        targets = [tidy(reference) for _, reference in pairs]
+        if self._is_causal:  # Its system stops at the end of a sentence, so each needs one.
+            targets = [
+                f" {t}" if t.rstrip('"”').endswith((".", "?", "!")) else f" {t}." for t in targets
+            ]
+        options = {"add_special_tokens": not self._is_causal, "verbose": False}
+        given = self.tokenizer(prompts, **options).input_ids
+        rows = zip(given, self.tokenizer(text_target=targets, **options).input_ids, strict=True)
+        encoded = [(a + b, [_IGNORED] * len(a) + b) if self._is_causal else (a, b) for a, b in rows]
+        kept = [pair for pair in encoded if max(map(len, pair)) <= MOST_TOKENS]
+        if not kept:
+            raise BenchError(f"Every pair is over {MOST_TOKENS} tokens.")
+        if len(kept) < len(encoded):
+            log.info("Dropped %d pairs of over %d tokens", len(encoded) - len(kept), MOST_TOKENS)
+        return kept
+
+    def loss(self, batch: list[Encoded]) -> Tensor:
+        ids, labels = (self._padded([pair[side] for pair in batch]) for side in (0, 1))
+        with autocast(self._hardware):
+            mask = (ids != _IGNORED).long()
+            loss: Tensor = self.model(ids.clamp(min=0), attention_mask=mask, labels=labels).loss
+        return loss
+
+    @torch.no_grad()
+    def mean_loss(self, pairs: list[Encoded], size: int) -> float | None:
+        self.model.eval()
+        losses = [float(self.loss(pairs[i : i + size])) for i in range(0, len(pairs), size)]
+        return sum(losses) / len(losses) if losses else None
+
+    def _padded(self, rows: list[list[int]]) -> Tensor:
+        width = max(map(len, rows))
+        padded = [row + [_IGNORED] * (width - len(row)) for row in rows]
+        return torch.tensor(padded, device=self._hardware.device)
