@@ -1,5 +1,7 @@
+# Chosen on Quora dev, where SmolLM2-135M-Instruct mostly answered the questions.
 defaults:
   - prompted
   - _self_
 
-model: HuggingFaceTB/SmolLM2-135M-Instruct
+model: google/flan-t5-base
+prompt: "Write a paraphrase of this sentence, in other words: {source}"
