@@ -19,14 +19,13 @@ from bench.storage import hash_file, hash_json, locked, write_json
 from bench.systems.lm.vocabulary import Vocabulary
 from bench.training.checkpoint import load_checkpoint, save_checkpoint
 from bench.training.corpus import Corpus, hold_out, read_documents
+from bench.training.descent import descend
 from bench.training.evaluation import WINDOW, evaluate, evaluation_windows
-from bench.training.rates import warm_up_and_fall
 from bench.training.students import Gpt2, Student, load_student
 from bench.training.windows import WindowMix, WindowSampler
 
 log = logging.getLogger(__name__)
 
-_MAX_GRADIENT_NORM = 1.0
 _MONITORED_WINDOWS = 32
 
 
@@ -163,14 +162,7 @@ class BackwardLMRecipe:
                 ids = torch.from_numpy(sampler.batch(seed, step)).flip(1).to(hardware.device)
                 with autocast(hardware):
                     loss = student(ids).mean()
-                if not loss.isfinite():
-                    raise BenchError(f"Diverged at step {step}; lower recipe.learning_rate.")
-                optimizer.zero_grad()
-                loss.backward()
-                torch.nn.utils.clip_grad_norm_(parameters.values(), _MAX_GRADIENT_NORM)
-                rate = self.learning_rate * warm_up_and_fall(step, self.steps)
-                optimizer.param_groups[0]["lr"] = rate
-                optimizer.step()
+                descend(loss, optimizer, self.learning_rate, step, self.steps)
                 if step % self.checkpoint_every == 0 or step == self.steps:
                     seconds = time.monotonic() - started
                     save_checkpoint(checkpoint, parameters, optimizer, step, seconds)

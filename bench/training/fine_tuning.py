@@ -30,14 +30,13 @@ from bench.systems.fine_tuned import (
     text_key,
 )
 from bench.training.checkpoint import load_checkpoint, save_checkpoint
+from bench.training.descent import descend
 from bench.training.hub_student import Encoded, HubStudent, Pair
-from bench.training.rates import warm_up_and_fall
 
 log = logging.getLogger(__name__)
 
 
 _HELD_OUT = ("test", "dev")
-_MAX_GRADIENT_NORM = 1.0
 _DEV_PAIRS = 128
 
 
@@ -168,14 +167,7 @@ class FineTuningRecipe:
                 torch.manual_seed(int(hash_json([seed, step])[:15], 16))  # Dropout, on resuming.
                 batch = order[(step - 1) * self.batch_size : step * self.batch_size]
                 loss = student.loss([pairs[index] for index in batch])
-                if not loss.isfinite():
-                    raise BenchError(f"Diverged at step {step}; lower recipe.learning_rate.")
-                optimizer.zero_grad()
-                torch.autograd.backward(loss)
-                torch.nn.utils.clip_grad_norm_(parameters.values(), _MAX_GRADIENT_NORM)
-                rate = self.learning_rate * warm_up_and_fall(step, self.steps)
-                optimizer.param_groups[0]["lr"] = rate
-                optimizer.step()
+                descend(loss, optimizer, self.learning_rate, step, self.steps)
                 if step % self.checkpoint_every == 0 or step == self.steps:
                     seconds = time.monotonic() - started
                     save_checkpoint(checkpoint, parameters, optimizer, step, seconds)
