@@ -10,8 +10,11 @@ import numpy as np
 from bench.component import Component
 from bench.data import Example, Split
 from bench.data.text import tidy
+from bench.errors import BenchError, require_int
 from bench.hardware import Hardware
 from bench.storage import hash_json
+
+_WIDEST_BEAM = 64
 
 
 @dataclass(frozen=True)
@@ -82,3 +85,9 @@ class System(Component, ABC):
 def example_rng(seed: int, example: Example) -> np.random.Generator:
     """A random stream that depends on the seed and the source, not on what ran before."""
     return np.random.default_rng(int(hash_json([seed, tidy(example.source)]), 16))
+
+
+def require_beam(beam: int) -> int:
+    if require_int("system.beam", beam, 1) > _WIDEST_BEAM:
+        raise BenchError(f"system.beam must be {_WIDEST_BEAM} at most; got {beam}.")
+    return beam

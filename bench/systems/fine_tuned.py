@@ -29,6 +29,10 @@ def read_origin(model: str | Path) -> dict[str, Any]:
     return read_json(path) if path.is_file() else {}
 
 
+def describe_origin(origin: dict[str, Any], size: str) -> str:
+    return f"{origin['base']} ({size}, fine-tuned on {origin['text']})"
+
+
 def require_trained(model: object, recipe: str) -> str:
     if model is None or _is_missing_folder(str(model)):
         raise Untrained(

@@ -6,7 +6,7 @@ from pathlib import Path
 from bench.errors import BenchError
 from bench.hub import find_file, require_file, short_name, weight_files
 from bench.storage import hash_file, hash_json, read_json
-from bench.systems.fine_tuned import ORIGIN, SEEN, read_origin
+from bench.systems.fine_tuned import ORIGIN, SEEN, describe_origin, read_origin
 from bench.systems.sizes import size_of
 
 _VOCABULARIES = (
@@ -40,7 +40,7 @@ class HubFiles:
         """`t5-small (61M)`, with the text that our recipe tuned it on."""
         size = size_of(self.name)
         if origin := read_origin(self.folder):
-            return f"{origin['base']} ({size}, fine-tuned on {origin['text']})"
+            return describe_origin(origin, size)
         return f"{short_name(self.name)} ({size})"
 
     @cached_property

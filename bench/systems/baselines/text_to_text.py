@@ -6,10 +6,10 @@ from typing import Any
 
 from bench.data import Example, Split
 from bench.data.base import PARAPHRASING
-from bench.errors import BenchError, ExampleError, require_bool, require_int
+from bench.errors import BenchError, ExampleError, require_bool
 from bench.hardware import Hardware
 from bench.storage import read_json
-from bench.systems.base import Candidate, Generation, System
+from bench.systems.base import Candidate, Generation, System, require_beam
 from bench.systems.baselines.hub_files import HubFiles
 from bench.systems.fine_tuned import (
     SEEN,
@@ -20,8 +20,6 @@ from bench.systems.fine_tuned import (
     require_trained,
     text_key,
 )
-
-_WIDEST_BEAM = 64
 
 
 class _Relay(System):
@@ -34,9 +32,7 @@ class _Relay(System):
     def __init__(self, legs: dict[str, tuple[str, str]], beam: int, lang: str) -> None:
         self._files = {setting: HubFiles(str(model)) for setting, (model, _) in legs.items()}
         self._prompts = [require_prompt("A prompt", prompt, SOURCE) for _, prompt in legs.values()]
-        self._beam, self._lang = require_int("system.beam", beam, 1), str(lang)
-        if beam > _WIDEST_BEAM:
-            raise BenchError(f"system.beam must be {_WIDEST_BEAM} at most; got {beam}.")
+        self._beam, self._lang = require_beam(beam), str(lang)
 
     def languages(self) -> Sequence[str]:
         return [self._lang]

@@ -24,7 +24,7 @@ from bench.hub import (
     weight_files,
 )
 from bench.storage import hash_file, hash_json, read_json
-from bench.systems.fine_tuned import read_origin
+from bench.systems.fine_tuned import describe_origin, read_origin
 from bench.systems.lm import adapter
 from bench.systems.lm.general import GeneralModel
 from bench.systems.lm.gpt2 import Gpt2
@@ -95,7 +95,7 @@ class ModelFiles:
         elif self.name.startswith((*OPENAI_GPT2, OPEN_GPT2)) and not Path(self.name).is_dir():
             facts.append("OpenWebText" if self.name.startswith(OPEN_GPT2) else "WebText")
         elif origin := read_origin(self.name):
-            return f"{origin['base']} ({facts[0]}, fine-tuned on {origin['text']})"
+            return describe_origin(origin, facts[0])
         return f"{short_name(base)} ({', '.join(facts)})"
 
     def cache_gb(self, tokens: int) -> float:

@@ -8,15 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from bench.data import Example, Split
 from bench.data.base import PARAPHRASING
-from bench.errors import BenchError, require_choice, require_int
+from bench.errors import BenchError, require_choice
 from bench.hardware import Hardware
-from bench.systems.base import Generation, System
+from bench.systems.base import Generation, System, require_beam
 from bench.systems.paravmf.folders import RECIPES, content_hash, describe, languages, locate
 
 if TYPE_CHECKING:
     from bench.systems.paravmf.translator import Translator
-
-_WIDEST_BEAM = 64
 
 
 class ZeroShot(System):
@@ -45,9 +43,7 @@ class ZeroShot(System):
         self._stray_words = require_choice(
             "value of stray_words", stray_words, ("replace", "ban", "keep")
         )
-        self._beam = require_int("system.beam", beam, 1)
-        if beam > _WIDEST_BEAM:
-            raise BenchError(f"system.beam must be {_WIDEST_BEAM} at most; got {beam}.")
+        self._beam = require_beam(beam)
         self._folders = {"checkpoint": locate(checkpoint, head, "system.checkpoint")}
         self.ranked = beam > 1
 
