@@ -1,6 +1,7 @@
 """The recipe and the systems on a toy pair of languages, through the command line's configs."""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -191,21 +192,24 @@ def test_killed_training_resumes_to_the_same_weights(folder, tmp_path, monkeypat
 
 
 def test_two_processes_train_the_model_that_one_does(folder, tmp_path):
-    arguments = overrides(folder, **SHORT)
-    launcher = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--local-addr=127.0.0.1",
-    ]
-    command = [*launcher, "--nproc-per-node=2", "-m", "bench", "train", *arguments, "device=cpu"]
-    result = subprocess.run(
-        [*command, f"runs_dir={tmp_path}"], capture_output=True, text=True, timeout=600
-    )
-    assert result.returncode == 0, result.stderr
-    [model] = tmp_path.glob("train/paravmf-*/model")
-    torch.testing.assert_close(weights(model), weights(train(folder, arguments)), rtol=0, atol=1e-4)
+    def trained(launcher, runs):
+        command = [sys.executable, *launcher, "-m", "bench", "train", *overrides(folder, **SHORT)]
+        # One thread each. Threads change the rounding, which is the whole gradient of a key's
+        # bias, and Adam takes full steps along it.
+        result = subprocess.run(
+            [*command, "device=cpu", f"runs_dir={runs}"],
+            env=os.environ | {"OMP_NUM_THREADS": "1"},
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert result.returncode == 0, result.stderr
+        [model] = runs.glob("train/paravmf-*/model")
+        return weights(model)
+
+    torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+    two = trained([*torchrun, "--nproc-per-node=2"], tmp_path / "two")
+    torch.testing.assert_close(two, trained([], tmp_path / "one"), rtol=0, atol=1e-4)
 
 
 def test_early_stopping_keeps_the_best_model(folder, tmp_path, monkeypatch):
