@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import logging
 import os
 import platform
 from dataclasses import dataclass
@@ -13,7 +14,10 @@ from bench.errors import BenchError, unknown_name
 if TYPE_CHECKING:
     import torch
 
-PRECISIONS = ("auto", "bfloat16", "float32")
+log = logging.getLogger(__name__)
+
+INT8 = "int8"  # For products alone; all else is then float32.
+PRECISIONS = ("auto", "bfloat16", "float32", INT8)
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,19 @@ class Hardware:
         return {"device": name, "threads": torch.get_num_threads()}
 
 
-def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
+def choose_hardware(
+    device: str = "auto", precision: str = "auto", has_int8: bool = False
+) -> Hardware:
     """Resolve `auto`: CUDA when present, and bfloat16 where the device computes it natively."""
     if precision not in PRECISIONS:
         raise unknown_name("precision", precision, PRECISIONS)
     chosen = _choose_device(device)
+    if precision == INT8:
+        if chosen.type != "cpu" or platform.machine().lower() not in ("x86_64", "amd64"):
+            raise BenchError("precision=int8 needs device=cpu and an x86 processor.")
+        if not has_int8:  # So that one sweep can hold systems of both kinds.
+            log.warning("precision=int8 is for the language-model engine; this runs in float32.")
+            precision = "float32"
     if precision == "auto":
         precision = "bfloat16" if _has_fast_bfloat16(chosen) else "float32"
     return Hardware(chosen, precision)

@@ -25,7 +25,7 @@ class Failure:
 
 
 def hardware_for(system: System, device: str, precision: str) -> Hardware | None:
-    return choose_hardware(device, precision) if system.uses_torch else None
+    return choose_hardware(device, precision, system.has_int8) if system.uses_torch else None
 
 
 def load(system: System, hardware: Hardware | None) -> None:

@@ -38,6 +38,8 @@ class System(Component, ABC):
     ranked = False
     #: Whether `load` gets a device and a precision, and the precision is part of the run's hash.
     uses_torch = False
+    #: Whether it has `precision=int8`. If not, it gets float32 in its place, with a warning.
+    has_int8 = False
     #: `generate` gets fixed blocks of this many consecutive examples, whatever is already stored,
     #: because in bfloat16 an example's batch changes its outputs.
     block_size = 1

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from bench.hardware import Hardware
-from bench.linear import Linear
+from bench.systems.lm.layers import make_linear
 
 _ROWS_AT_ONCE = 128  # Of [rows, vocabulary] logits, which are the largest temporaries.
 
@@ -20,7 +20,7 @@ class OutputHead:
         # bfloat16 has half-unit steps, to near 0.
         weight = weight.float()
         self.weight = (weight - weight.mean(0)).to(hardware.device, hardware.dtype)
-        self._project = Linear(self.weight, bias, hardware)
+        self._project = make_linear(self.weight, bias, hardware)
         self._banned = torch.tensor(banned, dtype=torch.long, device=hardware.device)
 
     def sampling_logits(self, hidden: Tensor) -> Tensor:

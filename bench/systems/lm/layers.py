@@ -6,8 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm
 
-from bench.hardware import Hardware
+from bench.hardware import INT8, Hardware
 from bench.linear import Gelu, Linear
+from bench.systems.lm.int8 import Int8Linear
+
+Layer = Linear | Int8Linear
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,17 @@ class Weights:
     def norm(self, name: str) -> Norm:
         return Norm(self.table(f"{name}.weight"), self.table(f"{name}.bias"), self._epsilon)
 
-    def linear(self, *names: str, input_major: bool = False, gelu: Gelu | None = None) -> Linear:
+    def linear(self, *names: str, input_major: bool = False, gelu: Gelu | None = None) -> Layer:
         """One layer, or several with the same input fused into one."""
         weights = [self.tensors[f"{name}.weight"] for name in names]
         weight = torch.cat([w.T if input_major else w for w in weights])
         bias = torch.cat([self.tensors[f"{name}.bias"] for name in names])
-        return Linear(weight, bias, self._hardware, gelu)
+        return make_linear(weight, bias, self._hardware, gelu)
+
+
+def make_linear(
+    weight: Tensor, bias: Tensor | None, hardware: Hardware, gelu: Gelu | None = None
+) -> Layer:
+    if hardware.precision == INT8:
+        return Int8Linear(weight, bias, gelu)
+    return Linear(weight, bias, hardware, gelu)

@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from bench.errors import BenchError
-from bench.hardware import Hardware
+from bench.hardware import INT8, Hardware
 from bench.hub import (
     BUNDLED,
     OPEN_GPT2,
@@ -26,6 +26,7 @@ from bench.hub import (
 from bench.storage import hash_file, hash_json, read_json
 from bench.systems.fine_tuned import describe_origin, read_origin
 from bench.systems.lm import adapter
+from bench.systems.lm.calibration import calibrate
 from bench.systems.lm.general import GeneralModel
 from bench.systems.lm.gpt2 import Gpt2
 from bench.systems.lm.model import LanguageModel
@@ -112,20 +113,29 @@ class ModelFiles:
             for name in ("config.json", "model.safetensors"):
                 require_file(self._config["base"], name)
 
-    def load(self, vocabulary: Vocabulary, hardware: Hardware) -> LanguageModel:
+    def load(
+        self, vocabulary: Vocabulary, hardware: Hardware, backward: bool = False
+    ) -> LanguageModel:
         """The model, taking and predicting the ids of `vocabulary`."""
         try:
-            if self.is_adapter:
-                return self._load_two_stream(vocabulary, hardware)
-            if self.vocabulary.tokens != vocabulary.tokens:
-                raise BenchError(f"'{self.name}' does not share the forward model's tokenizer.")
-            paths = weight_files(self.name)
-            if self._type not in _OWN_LAYOUTS:
-                return GeneralModel(self.name, paths[0].parent, vocabulary, hardware)
-            tensors = {k: v for path in paths for k, v in _tensors(path).items()}
-            return _OWN_LAYOUTS[self._type](self._config, tensors, vocabulary, hardware)
+            load = self._load_two_stream if self.is_adapter else self._load_causal
+            model = load(vocabulary, hardware)
         except KeyError as error:
             raise BenchError(f"The model '{self.name}' is incomplete: it lacks {error}.") from error
+        if hardware.precision == INT8:
+            calibrate(model, vocabulary, backward)
+        return model
+
+    def _load_causal(self, vocabulary: Vocabulary, hardware: Hardware) -> LanguageModel:
+        if self.vocabulary.tokens != vocabulary.tokens:
+            raise BenchError(f"'{self.name}' does not share the forward model's tokenizer.")
+        paths = weight_files(self.name)
+        if self._type in _OWN_LAYOUTS:
+            tensors = {k: v for path in paths for k, v in _tensors(path).items()}
+            return _OWN_LAYOUTS[self._type](self._config, tensors, vocabulary, hardware)
+        if hardware.precision == INT8:
+            raise BenchError(f"precision=int8 is for GPT-2's layouts; '{self.name}' has another.")
+        return GeneralModel(self.name, paths[0].parent, vocabulary, hardware)
 
     def _is_causal(self) -> bool:
         if self._type is None:

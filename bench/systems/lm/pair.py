@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 class PairSystem(System):
     ranked = True
     uses_torch = True
+    has_int8 = True
     supervision = "unsupervised"
 
     def __init__(
@@ -59,9 +60,10 @@ class PairSystem(System):
         assert hardware is not None
         other = hardware
         if self._backward_device is not None:
-            other = choose_hardware(self._backward_device, hardware.precision)
+            other = choose_hardware(self._backward_device, hardware.precision, self.has_int8)
         vocabulary = self._files[0].vocabulary
-        backward = self._files[1].load(vocabulary, other)  # First, as it is the one to be refused.
+        # First, as it is the one to be refused.
+        backward = self._files[1].load(vocabulary, other, backward=True)
         forward = self._files[0].load(vocabulary, hardware)
         for model in (forward, backward):
             model.limit_memory(self._memory_gb)
