@@ -2,10 +2,12 @@
 
 GPT-2 stands in both directions. The engine's default precision goes first, and its contexts,
 ensembles and candidates are the input of each later stage for everyone, so all do the same work.
+Then `rd` and `rd_plus` run whole with the bundled pair, each beside its floor.
 Run nothing else meanwhile.
 """
 
 import argparse
+import platform
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,12 +17,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import torch
 
-from bench.data import Sample
-from bench.hardware import Hardware, choose_hardware, limit_threads, reuse_freed_memory
+from bench.data import Example, Sample
+from bench.hardware import INT8, Hardware, choose_hardware, limit_threads, reuse_freed_memory
+from bench.systems import ReflectiveDecoding, ReflectivePlus
 from bench.systems.lm.loading import ModelFiles
 from bench.systems.reflective.decoder import Ensemble, ReflectiveDecoder
 from bench.systems.reflective.frame import Frame, frame_source
 from bench.systems.reflective.settings import Settings
+from floor import counting_products, product_rate
 from plain_reflective import PlainModel, prune
 
 STAGES = ("contexts", "weights", "sampling", "scoring")
@@ -118,6 +122,23 @@ def time_plain(files: ModelFiles, hardware: Hardware, warm_up: Work, works: list
     return clock
 
 
+def print_floors(hardware: Hardware, examples: list[Example]) -> None:
+    rate, seconds = product_rate(hardware), []
+    print(f"bundled pair, {hardware.precision}: products reach {rate / 1e9:.0f} G a second")
+    for system in (ReflectiveDecoding(), ReflectivePlus()):
+        system.load(hardware)
+        clock = Clock()
+        with counting_products() as count, clock.stage("all"):
+            system.generate(examples, seed=0)
+        seconds.append(clock.total / len(examples))
+        work = count.operations / len(examples)
+        print(
+            f"  {system.name}: {seconds[-1]:.2f} s a question, {work / 1e12:.2f} T operations, "
+            f"time over floor: {seconds[-1] * rate / work:.2f}"
+        )
+    print(f"  rd_plus over rd: {seconds[1] / seconds[0]:.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--questions", type=int, default=2, help="from the bundled sample")
@@ -127,15 +148,19 @@ def main() -> None:
     limit_threads()
     reuse_freed_memory()
     hardware, files = choose_hardware(arguments.device), ModelFiles(arguments.model)
-    sources = [example.source for example in Sample().examples()[: arguments.questions]]
-    frames = [frame_source(s, files.vocabulary, Settings.max_source_tokens) for s in sources]
+    examples = Sample().examples()[: arguments.questions]
+    frames = [
+        frame_source(e.source, files.vocabulary, Settings.max_source_tokens) for e in examples
+    ]
+    has_int8 = hardware.device.type == "cpu" and platform.machine() == "x86_64"
+    precisions = [hardware.precision, *[INT8] * has_int8]
     warm_up, works = Work(frames[0]), [Work(frame) for frame in frames]
 
     clocks = {
         f"engine {precision}": time_engine(
             files, Hardware(hardware.device, precision), warm_up, works
         )
-        for precision in dict.fromkeys([hardware.precision, "float32"])
+        for precision in dict.fromkeys([*precisions, "float32"])
     }
     clocks["plain float32"] = plain = time_plain(files, hardware, warm_up, works)
 
@@ -147,6 +172,10 @@ def main() -> None:
         print(f"{name:<20}" + "".join(f"{value / len(works):>10.2f}" for value in seconds))
     print(f"at equal precision: {plain.total / clocks['engine float32'].total:.2f}")
     print(f"speedup: {plain.total / clocks[f'engine {hardware.precision}'].total:.2f}")
+    if has_int8:
+        print(f"speedup in int8: {plain.total / clocks['engine int8'].total:.2f}")
+    for precision in precisions:
+        print_floors(Hardware(hardware.device, precision), examples)
 
 
 if __name__ == "__main__":

@@ -3,16 +3,20 @@
 import csv
 import json
 import os
+import platform
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+import pytest
 
 from bench.data import Example, Task
 from bench.systems import Candidate, Generation, System
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "bench"]
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="int8 needs an x86 processor")
 
 
 # The stand-in systems of `sweep_systems.py`, for jobs in other processes.

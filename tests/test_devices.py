@@ -9,7 +9,7 @@ from torch.utils._pytree import tree_leaves
 
 from bench import BenchError, Paraphraser, hardware, run
 from bench.data import Sample
-from bench.systems import ReflectiveDecoding
+from bench.systems import ReflectiveDecoding, ReflectivePlus
 from bench.systems.lm import decoding
 from bench.systems.reflective.weights import learn_weights
 from bench.training.students import load_student
@@ -33,9 +33,10 @@ def test_the_check_notices_a_stray_tensor():
         torch.ones(3, device=META)[torch.tensor([0, 1])]
 
 
+@pytest.mark.parametrize("kind", [ReflectiveDecoding, ReflectivePlus])
 @pytest.mark.parametrize("backward", ["two_stream", "reversed_gpt2"])
-def test_no_tensor_is_made_on_the_default_device(models, backward):
-    system = ReflectiveDecoding(**models.settings(backward=getattr(models, backward)))
+def test_no_tensor_is_made_on_the_default_device(models, backward, kind):
+    system = kind(**models.settings(backward=getattr(models, backward)))
     paraphrase = Paraphraser(system, device="cpu", keep_copies=True)
     expected = paraphrase(QUESTION, n=3)
     with META, OneDevice():

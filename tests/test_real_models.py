@@ -1,6 +1,7 @@
 """GPT-2 and the bundled backward model, at full size."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -8,15 +9,16 @@ import pytest
 
 from against_plain import assert_matches_plain
 from bench import Paraphraser
+from bench.data import Sample
 from bench.hardware import choose_hardware
-from bench.systems import ReflectiveDecoding
+from bench.systems import ReflectiveDecoding, ReflectivePlus
 from bench.systems.lm import decoding
 from bench.systems.lm.loading import ModelFiles
 from bench.systems.lm.vocabulary import Vocabulary
 from bench.systems.reflective.frame import Frame, frame_source
 from plain_reflective import PlainModel
 from plain_two_stream import PlainTwoStream
-from support import ROOT
+from support import ROOT, on_x86
 
 pytestmark = pytest.mark.large
 
@@ -49,6 +51,33 @@ def test_log_probabilities_match_transformers(vocabulary, precision, error):
     actual = score("bundled", vocabulary, precision, right[::-1], left[::-1])
     assert actual == pytest.approx(backward, abs=error)
     assert backward / len(left) > -5.5  # GPT-2 on reversed text, untrained, gets about -9.
+
+
+@on_x86
+@pytest.mark.parametrize("name", [GPT2, "bundled"])
+def test_int8_predicts_as_float32_does(vocabulary, name):
+    backward = name == "bundled"
+    ids = vocabulary.encode(" ".join(e.source for e in Sample().examples()[:8]))
+    ids = ids[::-1] if backward else ids
+
+    def log_probabilities(precision):
+        model = ModelFiles(name).load(vocabulary, choose_hardware("cpu", precision, True), backward)
+        hidden = decoding.predicting_states(model, [ids[:1]], ids[1:])
+        return model.head.sampling_logits(hidden).clamp(min=-1e4).log_softmax(-1)
+
+    exact, rounded = log_probabilities("float32"), log_probabilities("int8")
+    assert 1e-4 < (exact.exp() * (exact - rounded)).sum(-1).mean() < 0.02  # Nats a token.
+
+
+def test_rd_plus_rewords_and_keeps_names_numbers_and_negation():
+    paraphrase = Paraphraser(ReflectivePlus())
+    texts = [c.text for c in paraphrase("Why can't Maria find a flat in Lisbon for $700?", n=5)]
+    assert len(texts) == 5
+    assert all(re.search(r"Maria.*Lisbon.*\$700.*\?$", text) for text in texts)
+    assert all(re.search(r"n't|not\b|\bno\b|never", text) for text in texts)
+    [statement] = paraphrase("regular exercise can improve memory in older adults")
+    assert statement.text.islower() and statement.text[-1].isalpha()
+    assert {"exercise", "memory"} < set(statement.text.split())
 
 
 def test_weights_and_ranking_match_the_plain_implementation(vocabulary):

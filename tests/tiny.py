@@ -40,7 +40,7 @@ class Models:
 
     def load(self, name, precision="float32", device=CPU):
         files = ModelFiles(str(getattr(self, name)))
-        return files.load(self.vocabulary, Hardware(device, precision))
+        return files.load(self.vocabulary, Hardware(device, precision), name != "forward")
 
     def settings(self, **changes):
         return {"forward": self.forward, "backward": self.two_stream, **SETTINGS, **changes}

@@ -5,7 +5,7 @@ defaults:
 
 seed: 0
 device: auto  # auto, cpu, cuda or cuda:<index>
-precision: auto  # auto, bfloat16 or float32
+precision: auto  # auto, bfloat16, float32 or int8
 
 hydra:
   job:

@@ -7,7 +7,7 @@ from bench.systems.baselines.text_to_text import Prompted, RoundTrip, Seq2Seq
 from bench.systems.controls import Copy, Reference, Telegraph, Truncate, Unrelated
 from bench.systems.outputs import Outputs
 from bench.systems.paravmf import CheckedRewording, Pivot, ZeroShot
-from bench.systems.reflective import ReflectiveDecoding, ReflectiveInfilling
+from bench.systems.reflective import ReflectiveDecoding, ReflectiveInfilling, ReflectivePlus
 
 __all__ = [
     "CGMH",
@@ -23,6 +23,7 @@ __all__ = [
     "Reference",
     "ReflectiveDecoding",
     "ReflectiveInfilling",
+    "ReflectivePlus",
     "RoundTrip",
     "Seq2Seq",
     "System",

@@ -15,6 +15,7 @@ models:
 
 rows:
   rd: {system: rd}
+  rd_plus: {system: rd_plus}
   paravmf: {system: paravmf}
   paravmf_plus: {system: paravmf_plus}
   parace: {system: parace}

@@ -122,6 +122,13 @@ def branch_log_probabilities(
     model: LanguageModel, prompt: Ids, continuations: Sequence[Ids]
 ) -> Tensor:
     """log p(continuation | prompt) for one prompt and many continuations: [continuations]."""
+    return branch_token_log_probabilities(model, prompt, continuations).sum(-1)
+
+
+def branch_token_log_probabilities(
+    model: LanguageModel, prompt: Ids, continuations: Sequence[Ids]
+) -> Tensor:
+    """The same for each token, with 0 past a continuation's end: [continuations, longest]."""
     prefix = model.new_cache(1, len(prompt), 1)
     first = model.read(prefix, [prompt], predict=1)  # [1, 1, width]
     longest = max(map(len, continuations))
@@ -138,7 +145,7 @@ def branch_log_probabilities(
         log_p = model.head.log_probabilities(hidden, torch.tensor(rows, device=model.device))
         lengths = torch.tensor(list(map(len, part)), device=model.device)
         is_real = torch.arange(longest, device=model.device) < lengths[:, None]
-        scores.append((log_p * is_real).sum(-1))
+        scores.append(log_p * is_real)
     return torch.cat(scores)
 
 

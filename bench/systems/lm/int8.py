@@ -44,12 +44,17 @@ class Int8Linear:
         steps = largest.clamp_(min=1e-20) / _INPUT_LEVELS  # [rows, 1]
         # By way of int8, since torch takes three times as long to make uint8 from floats.
         levels = rows.div_(steps).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(_ZERO)
+        y = self.product(levels)
+        return torch.addcmul(self._bias, y, steps, out=y)
+
+    def product(self, levels: Tensor) -> Tensor:
+        """Of inputs in unsigned levels: [rows, inputs] -> [rows, outputs], in float32."""
         y: Tensor = torch.ops.onednn.qlinear_pointwise(
             *(levels, 1.0, 0),
             *(self._weight, self._steps, self._no_offsets, self._of_zero),
             *(1.0, 0, torch.float32, "none", [], ""),
         )
-        return torch.addcmul(self._bias, y, steps, out=y)
+        return y
 
     def _quantize(self, rows: Tensor) -> None:
         centre = rows.mean(0)

@@ -20,6 +20,7 @@ class ReflectiveDecoding(PairSystem):
     name = "rd"
     revision = 2
     kinds: Sequence[str] = (PARAPHRASING,)
+    _settings_class: ClassVar = Settings
     _defaults: ClassVar[dict[str, Any]] = {}
 
     def __init__(
@@ -31,11 +32,11 @@ class ReflectiveDecoding(PairSystem):
         **settings: Any,
     ) -> None:
         super().__init__(forward, backward, backward_device, memory_gb)
-        valid = [field.name for field in fields(Settings)]
+        valid = [field.name for field in fields(self._settings_class)]
         if unknown := sorted(settings.keys() - set(valid)):
             own = ["forward", "backward", "backward_device", "memory_gb"]
-            raise unknown_name("setting of rd", unknown[0], [*own, *valid])
-        self._method = Settings(**self._defaults | settings)
+            raise unknown_name(f"setting of {type(self).name}", unknown[0], [*own, *valid])
+        self._method = self._settings_class(**self._defaults | settings)
 
     def see_split(self, split: Split) -> None:
         if split.kind == INFILLING and INFILLING not in self.kinds:

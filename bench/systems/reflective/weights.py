@@ -58,7 +58,7 @@ def learn_weights(
     target_logits = torch.einsum("cpw,pw->c", hidden - hidden.mean(0), targets)
     theta = hidden.new_zeros(len(hidden))
     optimizer = torch.optim.Adam([theta], lr=learning_rate)
-    for step in range(steps):
+    for step in range(steps if len(hidden) > 1 else 0):
         weights = theta.softmax(0)
         if step % _STEPS_BETWEEN_REFRESHES == 0:
             shortlist = _Shortlist.at(weights, hidden, head)

@@ -1,0 +1,40 @@
+"""The changes of `rd_plus`, each of which can be turned off. Tuned on Quora's dev split."""
+
+from dataclasses import dataclass
+
+from bench.errors import BenchError, require_bool, require_int, require_number
+from bench.systems.reflective.settings import Settings
+
+_WIDEST_BEAM, _MOST_RETRIES = 64, 2
+_FRAME_TOKENS = 32  # At most, in the words around a restated source.
+_RANGES = {"copy_cost": (0, 100), "word_cost": (0, 100), "max_bleu": (1, 100)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlusSettings(Settings):
+    restate: bool = True  # Contexts restate the source, in place of sampled ones.
+    beam: int = 20  # 0 samples, as the paper does.
+    copy_cost: float = 1.0  # In nats, for a pair of words that the search copies.
+    word_cost: float = 4.0  # In nats, for a content word that is dropped. Other changes cost less.
+    keep_facts: bool = True
+    max_bleu: float | None = 70.0  # Against the source. None lets even a copy pass.
+    predict_source: bool = True  # The ranking, in place of Equation 3.
+    retries: int = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("restate", "keep_facts", "predict_source"):
+            require_bool(f"system.{name}", getattr(self, name))
+        for name, most in (("beam", _WIDEST_BEAM), ("retries", _MOST_RETRIES)):
+            if (value := require_int(f"system.{name}", getattr(self, name), 0)) > most:
+                raise BenchError(f"system.{name} must be {most} at most; got {value}.")
+        for name, (low, high) in _RANGES.items():
+            if name != "max_bleu" or self.max_bleu is not None:
+                number = require_number(f"system.{name}", getattr(self, name), low, high)
+                object.__setattr__(self, name, number)
+
+    @property
+    def longest_sequence(self) -> int:
+        restated = self.max_source_tokens + _FRAME_TOKENS
+        longer = restated - self.context_length if self.restate or self.predict_source else 0
+        return super().longest_sequence + max(0, longer)

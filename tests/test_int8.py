@@ -1,0 +1,88 @@
+"""Products in 8 bits, against float32."""
+
+import pytest
+import torch
+from torch.nn.functional import linear
+
+from bench import BenchError, run
+from bench.data import Sample
+from bench.hardware import choose_hardware
+from bench.systems import ReflectiveDecoding
+from bench.systems.lm import decoding
+from bench.systems.lm.int8 import CALIBRATION_ROWS, Int8Linear
+from floor import counting_products
+from support import on_x86, records
+
+pytestmark = on_x86
+
+
+def calibrated(weight, bias, rows):
+    layer = Int8Linear(weight, bias)
+    torch.testing.assert_close(layer(rows), linear(rows, weight, bias))
+    return layer
+
+
+def test_a_huge_channel_does_not_drown_the_others():
+    torch.manual_seed(0)
+    weight, bias, x = torch.randn(40, 64), torch.randn(40), torch.randn(2, CALIBRATION_ROWS, 64)
+    x[..., 3], weight[:, 3] = 500 + 50 * x[..., 3], weight[:, 3] / 50
+    exact = linear(x[1], weight, bias)
+    error = calibrated(weight, bias, x[0])(x[1]) - exact
+    assert 0.001 < error.std() / exact.std(0).mean() < 0.03
+
+
+def test_the_largest_levels_do_not_overflow():
+    signs = torch.ones(CALIBRATION_ROWS, 256)
+    signs[::2] = -1
+    weight = torch.ones(8, 256)
+    layer = calibrated(weight, None, signs)
+    torch.testing.assert_close(layer(signs), linear(signs, weight), rtol=1e-4, atol=0)
+
+
+def test_a_row_does_not_depend_on_its_batch():
+    torch.manual_seed(0)
+    layer = calibrated(torch.randn(40, 64), None, torch.randn(CALIBRATION_ROWS, 64))
+    x = torch.randn(5, 64) * torch.tensor([1, 100, 0, 1e-3, 1])[:, None]
+    torch.testing.assert_close(layer(x), torch.cat([layer(row[None]) for row in x]))
+
+
+@pytest.mark.parametrize("name", ["forward", "two_stream"])
+def test_a_loaded_model_is_near_float32_whatever_it_has_read(models, name):
+    text = models.vocabulary.encode(' "Why do cats sleep so much during the day?"')
+
+    def score(model):
+        return decoding.continuation_log_probabilities(model, [text], [text]).item()
+
+    model, exact = models.load(name, "int8"), score(models.load(name))
+    first = score(model)
+    assert first != exact and first == pytest.approx(exact, abs=0.05 * len(text))
+    decoding.continuation_log_probabilities(model, [text] * 30, [text])
+    assert score(model) == first
+
+
+def test_a_run_extends_to_the_outputs_of_an_unbroken_one(models, tmp_path):
+    def generate(folder, limit, precision="int8"):
+        system = ReflectiveDecoding(**models.settings())
+        options = {"limit": limit, "device": "cpu", "precision": precision, "metrics": []}
+        return run(system, Sample(), runs_dir=tmp_path / folder, **options).folder
+
+    first = generate("extended", 1)
+    assert records(generate("extended", 3)) == records(generate("unbroken", 3))
+    assert generate("extended", 1, "float32") != first
+
+
+def test_what_has_no_int8_says_so(caplog, monkeypatch):
+    assert choose_hardware("cpu", "int8").precision == "float32"
+    assert "runs in float32" in caplog.text
+    monkeypatch.setattr("platform.machine", lambda: "arm64")
+    with pytest.raises(BenchError, match="x86"):
+        choose_hardware("cpu", "int8", has_int8=True)
+
+
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+def test_the_benchmark_counts_the_products_of_a_pass(models, precision):
+    model, width, tokens = models.load("forward", precision), 48, 7
+    with counting_products() as count:
+        hidden = model.read(model.new_cache(1, tokens, tokens), [range(tokens)], tokens)
+        model.head.sampling_logits(hidden)
+    assert count.operations == 2 * tokens * (2 * 12 * width**2 + width * len(models.vocabulary))
