@@ -22,9 +22,10 @@ from support import records
 
 QUESTION = "How can I get better at playing chess?"
 ALL_OFF = {"restate": False, "beam": 0, "keep_facts": False, "max_bleu": None}
-ALL_OFF |= {"predict_source": False, "retries": 0}
-RARE = {"icloud", "zorblat"}
-WORDS = SimpleNamespace(encode=lambda text: [0, 0] if text.strip() in RARE else [0])
+ALL_OFF |= {"predict_source": False, "retries": 0, "as_sentence": False}
+# A vocabulary in which two words are rare, and one is commoner with a capital.
+IDS = {" icloud": [1, 1], " zorblat": [1, 1], " Google": [0]}
+WORDS = SimpleNamespace(encode=lambda text: IDS.get(text, [1]), texts=["a", "b"])
 
 
 def loaded(models, kind=ReflectivePlus, **changes):
@@ -37,10 +38,11 @@ def generate(system, source):
     return system.generate([Example("0", source)], seed=0)[0]
 
 
-def test_with_every_change_off_it_is_rd(models):
-    plain = generate(loaded(models, ReflectiveDecoding), QUESTION)
-    assert len(plain.candidates) > 2
-    assert generate(loaded(models, **ALL_OFF), QUESTION).candidates == plain.candidates
+@pytest.mark.parametrize("source", [QUESTION, "why do cats sleep so much"])
+def test_with_every_change_off_it_is_rd(models, source):
+    plain = generate(loaded(models, ReflectiveDecoding), source)
+    assert len(plain.candidates) > 1
+    assert generate(loaded(models, **ALL_OFF), source).candidates == plain.candidates
 
 
 @pytest.mark.parametrize(
@@ -62,6 +64,12 @@ def test_with_every_change_off_it_is_rd(models):
         ("how do i unlock icloud", "how can i unlock icloud", True),
         ("how do i unlock icloud", "how do i unlock it", False),
         ("Zorblat won the race.", "He won the race.", False),
+        ("Google is a big firm.", "It is a big firm.", False),
+        ("Is the US a democracy?", "Are we a democracy?", False),
+        ("Why do we need the US dollar?", "Why is the US dollar needed?", True),
+        ("Why dont I sleep?", "Why do I sleep?", False),
+        ("Why did it end?", "When did it end?", False),
+        ("What made it end?", "Why did it end?", True),
         ("What are the rules?", "Are there any rules?", False),
         ("It rained. We left.", "It rained, so we left.", True),
     ],
@@ -90,6 +98,8 @@ def test_a_rewording_both_drops_and_adds_and_is_far_enough():
         ("how do i win", "How do I win?"),
         ("isn't it late", "Isn't it late?"),
         ("island life is slow .", "Island life is slow ."),
+        ("why don 't cats swim", "Why don't cats swim?"),
+        ("i ' m new . to whom do i write in c + +", "I'm new . to whom do I write in c + +?"),
         ("iPhones are dear", "iPhones are dear."),
         (QUESTION, QUESTION),
     ],
@@ -180,8 +190,16 @@ def test_when_nothing_passes_the_source_stays_and_the_run_says_so(
 
 
 @pytest.mark.parametrize("source", ["Hi", "42", 'He said "no" (twice)', "é " * 30, "a\tb\nc ?"])
-def test_odd_sources_get_an_answer(models, source):
-    assert generate(loaded(models, beam=4), source).candidates[0].text
+def test_an_odd_source_is_reworded_or_said_to_be_unchanged(models, source):
+    generation = generate(loaded(models, beam=4), source)
+    assert generation.details["unchanged"] == (generation.candidates[0].text == source)
+
+
+def test_settings_that_cannot_work_are_named(models, caplog):
+    loaded(models, restate=False, entropy=6)
+    assert "beam=0: entropy, samples." in caplog.text
+    with pytest.raises(BenchError, match="memory_gb"):
+        generate(loaded(models, memory_gb=1e-5), QUESTION)
 
 
 def test_a_long_source_is_refused_and_the_longest_fits(models):

@@ -5,6 +5,7 @@ defaults:
 
 _target_: bench.systems.ReflectivePlus
 name: rd_plus
+as_sentence: true
 restate: true
 beam: 20
 copy_cost: 1.0

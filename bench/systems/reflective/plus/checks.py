@@ -13,9 +13,10 @@ from bench.systems.reflective.plus.words import NEGATION, sense, spelling
 
 # A number with its separators, a clitic, a word, or a symbol such as $, + or %.
 _WORD = regex.compile(r"\d+(?:[.,:]\d+)+|(?<=\w)['\u2019][a-z]{1,2}\b|\w+|[\p{S}%#]")
-_STARTS_SENTENCE = re.compile(r"(^|[.?!:] )\W*$")
+_STARTS_SENTENCE = re.compile(r"(^|[.?!] )\W*$")
 _NUMBER_WORDS = set(NUMBERS["en"].split()) - {"one"}  # "One day" is "a day".
-_QUESTION_WORDS = {"what", "which", "how", "why", "who", "whom", "whose", "when", "where"}
+_OPEN_QUESTION_WORDS = {"what", "which"}
+_QUESTION_WORDS = {*_OPEN_QUESTION_WORDS, "how", "why", "who", "whom", "whose", "when", "where"}
 _BLEU = sacrebleu.BLEU(lowercase=True, effective_order=True)
 
 
@@ -38,20 +39,35 @@ def keeps_facts(candidate: str, source: str, vocabulary: Vocabulary) -> bool:
         return [form for form in map(_form, words) if form in facts], negations, asks_for_a_word
 
     invents = any(_form(word) not in known for word in _facts(candidate, vocabulary))
-    return not invents and summary(ours, candidate) == summary(theirs, source)
+    # "What is the reason" may become "why", and back; "when" may not.
+    new_questions = _QUESTION_WORDS.intersection(ours).difference(theirs, _OPEN_QUESTION_WORDS)
+    asks_otherwise = bool(new_questions) and _OPEN_QUESTION_WORDS.isdisjoint(theirs)
+    return not (invents or asks_otherwise) and summary(ours, candidate) == summary(theirs, source)
 
 
 def _facts(text: str, vocabulary: Vocabulary) -> Iterator[str]:
-    """Rare words are among them, since a name may have no capital to mark it."""
     for match in _WORD.finditer(text):
         word = match[0]
         if word == "I" or word[0] in "'\u2019" or sense(word) == NEGATION:
             continue
         marked = word[1:] if _STARTS_SENTENCE.search(text[: match.start()]) else word
-        is_rare = sense(word) is not None and len(vocabulary.encode(f" {word.lower()}")) > 1
         is_figure = not word.isalpha() or word.lower() in _NUMBER_WORDS
-        if marked != marked.lower() or is_rare or is_figure:
+        if marked != marked.lower() or is_figure or _may_be_a_name(word, vocabulary):
             yield word
+
+
+def _may_be_a_name(word: str, vocabulary: Vocabulary) -> bool:
+    """With no capital to mark it: a rare word, or one that is commoner with a capital.
+
+    A vocabulary splits rare words, and gives commoner tokens lower ids.
+    """
+    if sense(word) is None:
+        return False
+    lower, capital = (
+        [token for token in vocabulary.encode(f" {form}") if vocabulary.texts[token].strip()]
+        for form in (word.lower(), word.capitalize())
+    )
+    return len(lower) > 1 or (len(capital) == 1 and capital < lower)
 
 
 def _words(text: str) -> list[str]:

@@ -40,34 +40,27 @@ class PlusDecoder(ReflectiveDecoder):
     @torch.inference_mode()
     def paraphrase(self, source: str, rng: np.random.Generator) -> Generation:
         """If nothing passes, the source is the only candidate, and the details say so."""
-        limit = self.settings.max_source_tokens
-        frame_source(
-            source, self.vocabulary, limit
-        )  # It is refused as it was given, or not at all.
-        surface = Surface(tidy(source))
-        frame = frame_source(surface.sentence, self.vocabulary, limit + 2)
-        ensembles, candidates = self._propose_from_both(frame, rng)
+        settings = self.settings
+        frame, surface = frame_source(source, self.vocabulary, settings.max_source_tokens), None
+        if settings.as_sentence:
+            surface = Surface(tidy(source))
+            frame = frame_source(surface.sentence, self.vocabulary, settings.longest_sequence)
+        ensembles, drawn = [], {}
+        for side in self.sides:
+            if contexts := self.sample_contexts(side, frame, rng):
+                ensembles.append(self.learn_ensemble(side, frame, contexts))
+                drawn[side] = self._draw(ensembles[-1], frame, rng, retry=0)
         retries = 0
-        while not candidates and retries < self.settings.retries:
+        while not (candidates := self.extract(frame, drawn)) and retries < settings.retries:
             retries += 1
-            candidates = [ids for e in ensembles for ids in self._find(e, frame, rng, retries)]
+            drawn = {each.side: self._draw(each, frame, rng, retries) for each in ensembles}
         details = self.describe(ensembles) | {"retries": retries, "unchanged": not candidates}
+        if not candidates:
+            return Generation([Candidate(source)], details)
         best: dict[str, float | None] = {}
-        for candidate in self.rank(candidates, frame, ensembles) if candidates else []:
-            best.setdefault(surface.restore(candidate.text), candidate.score)
-        return Generation(
-            [Candidate(*each) for each in best.items()] or [Candidate(source)], details
-        )
-
-    def _propose_from_both(
-        self, frame: Frame, rng: np.random.Generator
-    ) -> tuple[list[Ensemble], list[list[int]]]:
-        if not self.settings.beam:
-            ensembles, candidates = self.propose(frame, rng)
-            return ensembles, [ids for ids in candidates if self._passes(ids, frame)]
-        written = ((side, self.sample_contexts(side, frame, rng)) for side in self.sides)
-        ensembles = [self.learn_ensemble(side, frame, ids) for side, ids in written if ids]
-        return ensembles, [ids for e in ensembles for ids in self._find(e, frame, rng, 0)]
+        for each in self.rank(candidates, frame, ensembles):
+            best.setdefault(surface.restore(each.text) if surface else each.text, each.score)
+        return Generation([Candidate(text, score) for text, score in best.items()], details)
 
     def sample_contexts(
         self, side: Side, frame: Frame, rng: np.random.Generator
@@ -79,15 +72,14 @@ class PlusDecoder(ReflectiveDecoder):
             return [self.vocabulary.encode(_AFTER) + frame.ids]
         return [self._before(frame) + frame.ids + self.vocabulary.encode(_BETWEEN)]
 
-    def _find(
+    def _draw(
         self, ensemble: Ensemble, frame: Frame, rng: np.random.Generator, retry: int
     ) -> list[list[int]]:
-        """Candidates that pass. A retry searches twice as widely, and further from the source."""
+        """Samples, or a search's texts. A retry searches wider, and further from the source."""
         settings, side, reader = self.settings, ensemble.side, ensemble.side.reader
         if not settings.beam:
-            drawn = self.extract(frame, {side: self.sample(ensemble, frame, rng)})
-            return [ids for ids in drawn if self._passes(ids, frame)]
-        source, copy_cost = reader.order(frame.middle), settings.copy_cost + retry
+            return self.sample(ensemble, frame, rng)
+        source, copy_cost = reader.order(frame.middle), settings.copy_cost * (1 + retry)
         found = self._searches[side](
             [reader.order(context) + reader.opening(frame) for context in ensemble.contexts],
             ensemble.weights,
@@ -101,9 +93,15 @@ class PlusDecoder(ReflectiveDecoder):
         )
         return [reader.order(ids) for ids in found]
 
+    def extract(self, frame: Frame, samples: dict[Side, list[list[int]]]) -> list[list[int]]:
+        if self.settings.beam:  # A search's texts are whole, and have passed.
+            return [ids for found in samples.values() for ids in found]
+        return [ids for ids in super().extract(frame, samples) if self._passes(ids, frame)]
+
     def _is_whole(self, ids: list[int], frame: Frame) -> bool:
         text, original = self.vocabulary.decode(ids), self.vocabulary.decode(frame.middle)
-        has_clean_ends = all(text[i].isalnum() or text[i] == original[i] for i in (0, -1))
+        ends = ((text[:1], original[:1]), (text[-1:], original[-1:]))
+        has_clean_ends = all(ours.isalnum() or ours == theirs for ours, theirs in ends)
         return (
             has_clean_ends
             and is_well_formed(text, original)

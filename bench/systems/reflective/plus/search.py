@@ -14,6 +14,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from bench.errors import BenchError
 from bench.systems.lm.model import LanguageModel
 from bench.systems.reflective.plus.words import NEGATION, PERSONS, Lexicon
 
@@ -109,7 +110,12 @@ class BeamSearch:
         """The best texts that `accepts` takes, best first, of `length` tokens at most and `end`."""
         model, wanted = self._model, math.ceil(0.7 * width)
         mix = torch.tensor(weights, dtype=torch.float32, device=model.device)
-        cache = model.new_cache(len(prompts), max(map(len, prompts)) + width * length, width)
+        slots = max(map(len, prompts)) + width * length
+        if len(prompts) * slots > model.cached_tokens:
+            raise BenchError(
+                "The search does not fit: raise system.memory_gb or lower system.beam."
+            )
+        cache = model.new_cache(len(prompts), slots, width)
         hidden = model.read(cache, prompts, predict=1)  # [experts, hypotheses, width]
         beam, ended = [guide.start], [(-math.inf, Ids())] * wanted  # A heap: the worst is first.
         for step in range(length + 1):

@@ -7,11 +7,17 @@ from bench.systems.reflective.settings import Settings
 
 _WIDEST_BEAM, _MOST_RETRIES = 64, 2
 _FRAME_TOKENS = 32  # At most, in the words around a restated source.
+_OF_CONTEXTS = (
+    *("contexts", "context_length", "context_top_p", "allow_copy"),
+    *("weight_steps", "weight_rate", "kept_contexts", "min_weight"),
+)
+_OF_SAMPLING = ("entropy", "samples", "keep_fragments")
 _RANGES = {"copy_cost": (0, 100), "word_cost": (0, 100), "max_bleu": (1, 100)}
 
 
 @dataclass(frozen=True, kw_only=True)
 class PlusSettings(Settings):
+    as_sentence: bool = True  # The models read the source with a capital and a final mark.
     restate: bool = True  # Contexts restate the source, in place of sampled ones.
     beam: int = 20  # 0 samples, as the paper does.
     copy_cost: float = 1.0  # In nats, for a pair of words that the search copies.
@@ -23,7 +29,7 @@ class PlusSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("restate", "keep_facts", "predict_source"):
+        for name in ("as_sentence", "restate", "keep_facts", "predict_source"):
             require_bool(f"system.{name}", getattr(self, name))
         for name, most in (("beam", _WIDEST_BEAM), ("retries", _MOST_RETRIES)):
             if (value := require_int(f"system.{name}", getattr(self, name), 0)) > most:
@@ -32,6 +38,11 @@ class PlusSettings(Settings):
             if name != "max_bleu" or self.max_bleu is not None:
                 number = require_number(f"system.{name}", getattr(self, name), low, high)
                 object.__setattr__(self, name, number)
+
+    def changed_in_vain(self) -> list[str]:
+        """The paper's settings that were changed, though their stage is replaced."""
+        unused = _OF_CONTEXTS * self.restate + _OF_SAMPLING * bool(self.beam)
+        return [name for name in unused if getattr(self, name) != getattr(Settings, name)]
 
     @property
     def longest_sequence(self) -> int:

@@ -1,11 +1,14 @@
 """`rd_plus` as a system of the suite. Torch is imported once the models are needed."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from bench.hardware import Hardware
 from bench.systems.reflective.plus.settings import PlusSettings
 from bench.systems.reflective.system import ReflectiveDecoding
+
+log = logging.getLogger(__name__)
 
 
 class ReflectivePlus(ReflectiveDecoding):
@@ -26,4 +29,6 @@ class ReflectivePlus(ReflectiveDecoding):
     def load(self, hardware: Hardware | None) -> None:
         from bench.systems.reflective.plus.decoder import PlusDecoder
 
+        if unused := self._method.changed_in_vain():
+            log.warning("No effect without restate=false or beam=0: %s.", ", ".join(unused))
         self.decoder = PlusDecoder(*self._load_pair(hardware), self._method)

@@ -22,7 +22,9 @@ _GRAMMAR = """
 """
 _FREE = frozenset(_GRAMMAR.split())
 _PAST = ("was", "were", "did", "had", "wasn", "weren", "didn", "hadn")
+_TYPED_NEGATIONS = "dont doesnt didnt isnt arent wasnt cant wont couldnt shouldnt wouldnt havent"
 _GROUPS = {
+    **dict.fromkeys(_TYPED_NEGATIONS.split(), NEGATION),
     **FACT_GROUPS["en"],
     **dict.fromkeys(("what", "which", "how"), "what"),
     **dict.fromkeys(_PAST, "was"),
@@ -32,7 +34,12 @@ _stem = PorterStemmer().stem
 
 
 def spelling(text: str) -> str:
-    return text.strip().lower().replace("\u2019", "'")
+    """In lower case, but for the likes of US and IT."""
+    word = text.strip().replace("\u2019", "'")
+    is_acronym = word.isalpha() and word.isupper() and len(word) > 1
+    return (
+        word if is_acronym and (word.lower() in _FREE or word.lower() in _GROUPS) else word.lower()
+    )
 
 
 @lru_cache(2**16)
