@@ -8,7 +8,7 @@ import numpy as np
 from bench.data import Example
 from bench.data.wmt import Judgement, Judgements
 from bench.errors import BenchError
-from bench.metrics import PTED, WER, CopyRate, IoU, Metric, Novelty, SelfBLEU
+from bench.metrics import PTED, WER, BERTiBLEU, CopyRate, IoU, Metric, Novelty, SelfBLEU, Valid
 from bench.metrics.bootstrap import middle, resamples
 from bench.progress import progress
 from bench.storage import hash_json, locked, read_json, write_json
@@ -32,6 +32,8 @@ def prepare(metric: Metric, judgements: Judgements, normalize: bool, device: str
     """The metric for the language of the translations, if it can score them."""
     if isinstance(metric, SelfBLEU) or not metric.has_source_form:
         raise BenchError(f"{metric.name} needs more than a translation and its reference.")
+    if isinstance(metric, BERTiBLEU | Valid):
+        raise BenchError(f"{metric.name} gives 0 to a translation that equals its reference.")
     metric = metric.under(judgements.pair.partition("-")[2], normalize, device)
     metric.check([_example(judgements.segments[0][0].reference)])
     return metric

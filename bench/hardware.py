@@ -9,7 +9,7 @@ import platform
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from bench.errors import BenchError, unknown_name
+from bench.errors import BenchError, require_choice, unknown_name
 
 if TYPE_CHECKING:
     import torch
@@ -44,14 +44,13 @@ def choose_hardware(
     device: str = "auto", precision: str = "auto", has_int8: bool = False
 ) -> Hardware:
     """Resolve `auto`: CUDA when present, and bfloat16 where the device computes it natively."""
-    if precision not in PRECISIONS:
-        raise unknown_name("precision", precision, PRECISIONS)
+    require_choice("precision", precision, PRECISIONS)
     chosen = _choose_device(device)
     if precision == INT8:
         if chosen.type != "cpu" or platform.machine().lower() not in ("x86_64", "amd64"):
             raise BenchError("precision=int8 needs device=cpu and an x86 processor.")
         if not has_int8:  # So that one sweep can hold systems of both kinds.
-            log.warning("precision=int8 is for the language-model engine; this runs in float32.")
+            log.warning("precision=int8 is for rd, rd_plus and cgmh; this runs in float32.")
             precision = "float32"
     if precision == "auto":
         precision = "bfloat16" if _has_fast_bfloat16(chosen) else "float32"

@@ -1,5 +1,6 @@
 """Paraphrases of one's own text, with no task, metric or run folder."""
 
+import logging
 from collections.abc import Sequence
 
 from bench.data import Example
@@ -8,6 +9,8 @@ from bench.errors import BenchError, ExampleError, require_bool, require_int, re
 from bench.selection import source_overlap
 from bench.systems import Candidate, ReflectiveDecoding, System
 from bench.systems.attempt import Failure, attempt, hardware_for, load
+
+log = logging.getLogger(__name__)
 
 
 class Paraphraser:
@@ -38,6 +41,8 @@ class Paraphraser:
         require_bool("keep_copies", keep_copies)
         if threshold is not None:
             require_number("threshold", threshold, 0.001, 1)
+            if not self._system.ranked:
+                log.warning("threshold has no effect: '%s' does not rank.", self._system.name)
         self._keep_copies, self._threshold = keep_copies, threshold
         self._seed = require_int("seed", seed, 0)
         load(self._system, hardware_for(self._system, device, precision))

@@ -72,7 +72,7 @@ def test_seq2seq_writes_what_it_was_taught_and_its_row_says_so(tuned, tmp_path):
     assert result.rows[0].outputs == [reference for _, reference in PAIRS]
     label = json.loads((result.folder / "run.json").read_text())["model"]
     assert label.startswith("supervised: t5") and "fine-tuned on 2 pairs of few" in label
-    assert label.endswith("trained on some of these sources")
+    assert label.endswith("trained on some of this split's sources")
     bare = shutil.copytree(tuned, tmp_path / "bare")
     (bare / "fine_tuning.json").unlink()  # And with it the prompt.
     assert Seq2Seq(bare).fingerprint() != Seq2Seq(tuned).fingerprint()
@@ -84,6 +84,8 @@ def test_no_pair_shares_a_text_with_test_or_dev(base, tmp_path):
     )
     pairs = recipe(base, [*PAIRS, PAIRS[0], ("Another one?", "Leak?")], extra=extra).pairs()
     assert pairs == [*PAIRS, ("New?", "Fresh?")]
+    with pytest.raises(BenchError, match="question3"):
+        recipe(base, extra=extra, extra_columns=["question1", "question3"]).pairs()
     assert recipe(base, hold_out=[Pairs([[PAIRS[0][1]]])]).pairs() == PAIRS[1:]
 
 

@@ -104,6 +104,7 @@ def test_table_7_sets_the_papers_figures_beside_ours(wmt, cli, tmp_path):
     [row] = read_csv(tmp_path / "runs/tables/correlation/table.csv")  # Another test set.
     assert row["tau"] == "1.0000"
     assert "needs more than" in cli("correlate", *options, "metrics=[sari]", succeeds=False).stderr
+    assert "gives 0 to" in cli("correlate", *options, "metrics=[valid]", succeeds=False).stderr
 
 
 @pytest.mark.parametrize(

@@ -124,6 +124,10 @@ def test_a_beam_ranks_and_a_long_source_fails_alone(trained, cli, tmp_path):
     assert float(rows["paravmf@45"]["novelty"]) >= 45
 
 
+def test_a_softmax_head_is_not_listed_as_vmf():
+    assert [kind(head="softmax").name for kind in (ZeroShot, Pivot)] == ["parace", "bp_ce"]
+
+
 def test_a_checkpoint_that_does_not_fit_is_refused(trained, tmp_path):
     for arguments, message in [
         ((tmp_path, "softmax"), "not a checkpoint.*recipe=parace"),

@@ -10,7 +10,7 @@ from bench.cli.building import as_list, build_metrics
 from bench.cli.display import show_text
 from bench.correlation import correlate, prepare
 from bench.data.wmt import Judgements, read_judgements
-from bench.errors import BenchError, require_int
+from bench.errors import BenchError, require_limit
 from bench.metrics import Metric
 from bench.report.tables import write_sections
 from bench.report.tables.layout import SYSTEM, TAU, Cell, Line, Section
@@ -40,7 +40,7 @@ def correlate_metrics(config: DictConfig) -> None:
 
 def load_correlation(config: DictConfig) -> list[tuple[Judgements, list[Metric]]]:
     """All that can fail does so here, before any scoring."""
-    limit = None if config.limit is None else require_int("limit", config.limit, 1)
+    limit = require_limit(config.limit)
     pairs = list(dict.fromkeys(map(str, as_list(config.pairs))))
     if not pairs or not all(re.fullmatch("[a-z]+-[a-z]+", pair) for pair in pairs):
         raise BenchError(f"pairs must list language pairs, such as [de-en]; got {pairs}.")

@@ -4,7 +4,7 @@ from omegaconf import DictConfig
 
 from bench.cli.building import as_list, build, data_dir
 from bench.data import Task, export, find_leakage
-from bench.errors import BenchError, require_int
+from bench.errors import BenchError, require_limit
 
 
 def export_split(config: DictConfig) -> None:
@@ -16,8 +16,7 @@ def export_split(config: DictConfig) -> None:
 def report_leakage(config: DictConfig) -> None:
     if config.input is None:
         raise BenchError("leakage needs a training file: input=FILE, or input=[FILE,FILE].")
-    if config.limit is not None:
-        require_int("limit", config.limit, 1)
+    require_limit(config.limit)
     task, files = build(config, "task", Task), list(map(str, as_list(config.input)))
     split = config.split or task.splits[0]
     found = find_leakage(task.examples(split, data_dir(config))[: config.limit], files)

@@ -18,7 +18,7 @@ from bench.cli.correlation_command import load_correlation
 from bench.cli.display import show_run
 from bench.cli.outcomes import SweepFolder
 from bench.data import Task
-from bench.errors import BenchError, require_int
+from bench.errors import BenchError, require_int, require_limit
 from bench.runs import run
 from bench.runs.shards import check_shard
 from bench.runs.suitability import why_unsuited
@@ -32,7 +32,7 @@ class Skipped(BenchError):
 
 def check_run(config: DictConfig) -> None:
     """What can be refused without loading anything."""
-    _limit(config)
+    require_limit(config.limit)
     check_shard(config.get("shards", 1), config.get("shard"))
     check_metric_names(config)
 
@@ -92,7 +92,7 @@ def fetch_needs(config: DictConfig, sweep: SweepFolder | None = None) -> dict[st
         system = build(config, "system", System)
         _skip_unsuited(config, system, task)
         system.fetch()
-    examples = task.examples(config.split, data_dir(config))[: _limit(config)]
+    examples = task.examples(config.split, data_dir(config))[: require_limit(config.limit)]
     for metric in build_metrics(config, task.default_metrics):
         metric.under(task.lang, config.normalize, "cpu").check(examples)  # This opens its model.
     return {}
@@ -100,12 +100,8 @@ def fetch_needs(config: DictConfig, sweep: SweepFolder | None = None) -> dict[st
 
 def _skip_unsuited(config: DictConfig, system: System, task: Task) -> None:
     examples = task.examples(config.split, data_dir(config)) if system.sees_references else []
-    if reason := why_unsuited(system, task, examples[: _limit(config)]):
+    if reason := why_unsuited(system, task, examples[: require_limit(config.limit)]):
         raise Skipped(reason)
-
-
-def _limit(config: DictConfig) -> int | None:
-    return None if config.limit is None else require_int("limit", config.limit, 1)
 
 
 def _precision(config: DictConfig, sweep: SweepFolder | None) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench.data.base import INFILLING, Example, Task
-from bench.data.streaming import fetch, find, published_lines
+from bench.data.download import fetch, find
+from bench.data.streaming import published_lines
 from bench.data.text import decode, json_records, read_text, tidy, wording
 from bench.errors import BenchError, ExampleError
 

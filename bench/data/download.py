@@ -1,15 +1,38 @@
-"""Downloads that are checked, atomic and retried."""
+"""Finding a data file, or downloading it: checked, atomic and retried."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from bench.errors import BenchError
+from bench.storage import locked
 
 log = logging.getLogger(__name__)
 
 _RETRIES = 2
 _TIMEOUT_SECONDS = 30
+
+
+def find(folder: Path, patterns: Iterable[str]) -> Path | None:
+    """The first file under `folder`, plain or gzipped, that fits one of the patterns."""
+    paths = (sorted(folder.rglob(pattern + end)) for pattern in patterns for end in ("", ".gz"))
+    return next((path for found in paths for path in found if path.is_file()), None)
+
+
+def fetch(url: str, path: Path, check: Callable[[Path], object], instead: str) -> Path:
+    """`path`, downloaded unless it is there. `instead` says what the user can put there."""
+    if path.is_file():
+        return path
+    try:
+        with locked(path.parent):
+            if not path.is_file():  # Another job may have fetched it while we waited.
+                download(url, path, check)
+    except (BenchError, OSError) as error:
+        raise BenchError(
+            f"{path.name} could not be downloaded: {error}\n"
+            f"Put {instead} in {path.parent}, or set data_dir."
+        ) from error
+    return path
 
 
 def download(url: str, path: Path, check: Callable[[Path], object]) -> None:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from bench.data.base import INFILLING, Task
-from bench.errors import require_int
+from bench.errors import require_limit
 from bench.storage import safe_name, write_text
 
 
@@ -16,8 +16,7 @@ def export(
     data_dir: str | Path | None = None,
 ) -> list[Path]:
     """JSON lines with everything, then a file of sources and one for each reference."""
-    if limit is not None:
-        require_int("limit", limit, 1)
+    require_limit(limit)
     split = split or task.splits[0]
     examples = task.examples(split, data_dir)[:limit]
     records = [{"id": e.id, "source": e.source, "references": e.references} for e in examples]

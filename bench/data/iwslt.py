@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bench.data.base import SOURCE_METRICS, Example, Task, pairs_hash
+from bench.data.download import fetch, find
 from bench.data.parallel import Pair, ParallelCorpus, aligned
-from bench.data.streaming import fetch, find, stream_lines
+from bench.data.streaming import stream_lines
 from bench.data.text import read_text, tidy
 from bench.errors import BenchError, require_choice
 from bench.storage import atomic_path

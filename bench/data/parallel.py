@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.data.streaming import fetch, stream_lines, utf8_lines
+from bench.data.download import fetch
+from bench.data.streaming import stream_lines, utf8_lines
 from bench.data.table import QUOTED_CELL
 from bench.errors import BenchError
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from bench.data.base import REFERENCE_METRICS, Example, Task, pairs_hash
-from bench.data.streaming import fetch
+from bench.data.download import fetch
 from bench.data.text import json_records, read_text, split_lines
 from bench.errors import BenchError
 

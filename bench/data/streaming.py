@@ -1,17 +1,16 @@
-"""Reading corpora of any size line by line, and fetching the archives that hold them."""
+"""Reading corpora of any size line by line."""
 
 import gzip
 import io
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 from bench.data.base import pairs_hash
-from bench.data.download import download
+from bench.data.download import fetch, find
 from bench.data.text import GZIP_MAGIC, read_text
 from bench.errors import BenchError
-from bench.storage import locked
 
 _READ_WHOLE_BYTES, _OPENING_BYTES = 32 * 2**20, 2**20
 
@@ -42,28 +41,6 @@ def utf8_lines(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[str]:
             yield line.rstrip("\r\n")
     except (UnicodeDecodeError, OSError, EOFError, zlib.error) as error:
         raise BenchError(f"{name} is damaged, or is not UTF-8: {error}.") from error
-
-
-def find(folder: Path, patterns: Iterable[str]) -> Path | None:
-    """The first file under `folder`, plain or gzipped, that fits one of the patterns."""
-    paths = (sorted(folder.rglob(pattern + end)) for pattern in patterns for end in ("", ".gz"))
-    return next((path for found in paths for path in found if path.is_file()), None)
-
-
-def fetch(url: str, path: Path, check: Callable[[Path], object], instead: str) -> Path:
-    """`path`, downloaded unless it is there. `instead` says what the user can put there."""
-    if path.is_file():
-        return path
-    try:
-        with locked(path.parent):
-            if not path.is_file():  # Another job may have fetched it while we waited.
-                download(url, path, check)
-    except (BenchError, OSError) as error:
-        raise BenchError(
-            f"{path.name} could not be downloaded: {error}\n"
-            f"Put {instead} in {path.parent}, or set data_dir."
-        ) from error
-    return path
 
 
 def published_lines(folder: Path, name: str, url: str, sha256: str) -> list[str]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bench.data.base import SOURCE_METRICS, Example, Task, pairs_hash
+from bench.data.download import fetch, find
 from bench.data.parallel import Pair, ParallelCorpus, tab_separated
-from bench.data.streaming import fetch, find, stream_lines
+from bench.data.streaming import stream_lines
 from bench.data.text import decode, split_lines, tidy, wording
 from bench.errors import BenchError, require_choice
 

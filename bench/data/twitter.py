@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench.data.base import REFERENCE_METRICS, Example, Task
-from bench.data.streaming import find, stream_lines
+from bench.data.download import find
+from bench.data.streaming import stream_lines
 from bench.errors import BenchError
 
 TEST_PAIRS = 1821

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from bench.data.table import as_text_cell, column_key, find_headers, first_rows, read_table
 from bench.data.text import FORMATS, json_records, split_lines
-from bench.errors import BenchError, unknown_name
+from bench.errors import BenchError, require_choice
 
 log = logging.getLogger(__name__)
 
@@ -97,8 +97,7 @@ def parse_user_text(
     text: str, name: str, suffix: str, form: str, field: str | None, n: int
 ) -> UserText:
     """`form` is one of `FORMATS`; `auto` goes by the file's suffix, or else by its content."""
-    if form not in FORMATS:
-        raise unknown_name("format", form, FORMATS)
+    require_choice("format", form, FORMATS)
     fields = _DEFAULT_FIELDS if field is None else (field,)
     if form == "auto":
         form = _SUFFIXES.get(suffix) or _guess_format(text, fields, named=field is not None)

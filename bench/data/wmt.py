@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from bench.data.streaming import find, stream_lines
+from bench.data.download import find
+from bench.data.streaming import stream_lines
 from bench.data.text import json_records, read_text
 from bench.errors import BenchError
 

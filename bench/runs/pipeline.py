@@ -1,7 +1,7 @@
 """task -> system -> selection -> metrics -> run folder -> leaderboard."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 from bench.component import Component
 from bench.data import Example, Split, Task
 from bench.data.base import INFILLING
-from bench.errors import BenchError, require_bool, require_int
+from bench.errors import BenchError, require_bool, require_int, require_limit
 from bench.hardware import Hardware
 from bench.metrics import Metric, SelfBLEU, by_name
 from bench.metrics.base import Conditions
@@ -64,12 +64,12 @@ def run(
     require_bool("normalize", normalize)
     chosen = map(by_name, task.default_metrics()) if metrics is None else metrics
     metrics = [metric.under(task.lang, normalize, device) for metric in chosen]
-    names, split, root = selection_names(selections), split or task.splits[0], Path(runs_dir)
+    names, split = selection_names(selections), split or task.splits[0]
+    root = Path(runs_dir).expanduser()
     if task.kind == INFILLING:  # Novelty against the observations means nothing.
         names = [TOP]
     require_int("seed", seed, 0)
-    if limit is not None:
-        require_int("limit", limit, 1)
+    require_limit(limit)
     examples = task.examples(split, data_dir)
     scored = examples[:limit]
     sources = [replace(example, references=()) for example in examples]
@@ -94,24 +94,17 @@ def run(
         "device": str(hardware.device) if hardware else None,
         "precision": identity["precision"],
     }
-    folder = RunFolder.of(root.expanduser(), identity)
+    folder = RunFolder.of(root, identity)
     label = ": ".join(filter(None, [system.supervision, system.describe_model()]))
     about = {"model": label, "control": system.is_control}
+    write_manifest = partial(folder.write_manifest, identity, config, about)
     generate = partial(generate_missing, system, examples, seed=seed, hardware=hardware)
     everything = range(len(scored))
     if shards > 1:
-        part, ours = (
-            folder.shard(shard or 0, shards),
-            share(len(scored), system.block_size, shards, shard or 0),
-        )
-        with locked(folder.path):
-            folder.write_manifest(identity, config, about)
-            with Status(folder) as status:
-                ours, status.awaits_shards = lacking(ours, gather(folder, status)), True
-        with locked(part.path), Status(part) as status:
-            generate(ours, folder=part, status=status)
+        ours = share(len(scored), system.block_size, shards, shard or 0)
+        _generate_shard(generate, ours, folder, folder.shard(shard or 0, shards), write_manifest)
     with locked(folder.path):
-        folder.write_manifest(identity, config, about)
+        write_manifest()
         with Status(folder) as status:
             stored = gather(folder, status)
             if shards == 1:
@@ -119,18 +112,36 @@ def run(
             if awaited := sum(index not in stored for index in everything):
                 log.info("%d examples are left to other shards of %s", awaited, folder.path)
                 status.awaits_shards = True
-                return RunResult(folder.path, root.expanduser() / LEADERBOARD, split, scored, [])
+                return RunResult(folder.path, root / LEADERBOARD, split, scored, [])
             records = [stored[index] for index in everything]
             if all(record.error for record in records):
                 raise BenchError(f"Every example failed. The first: {records[0].error}")
             conditions = Conditions(task.lang, normalize)
             rows = score_and_store(system, records, scored, names, metrics, conditions, folder)
     if not normalize:
-        for difference in formatting_differences(
-            rows[0].outputs, [e.source for e in scored], task.lang
-        ):
-            log.warning("%s That passes for rewording; set normalize=true.", difference)
+        _warn_of_formatting(rows[0].outputs, scored, task.lang)
     return RunResult(folder.path, rebuild_leaderboard(root), split, scored, rows)
+
+
+def _generate_shard(
+    generate: Callable[..., object],
+    indices: Sequence[int],
+    whole: RunFolder,
+    part: RunFolder,
+    write_manifest: Callable[[], object],
+) -> None:
+    """The whole run's lock is held only briefly, so that shards work side by side."""
+    with locked(whole.path):
+        write_manifest()
+        with Status(whole) as status:
+            missing, status.awaits_shards = lacking(indices, gather(whole, status)), True
+    with locked(part.path), Status(part) as status:
+        generate(missing, folder=part, status=status)
+
+
+def _warn_of_formatting(outputs: Sequence[str], examples: list[Example], lang: str) -> None:
+    for difference in formatting_differences(outputs, [e.source for e in examples], lang):
+        log.warning("%s That passes for rewording; set normalize=true.", difference)
 
 
 def _check(system: System, metrics: list[Metric], examples: list[Example]) -> None:

@@ -81,8 +81,10 @@ class FineTuningRecipe:
         examples = self.task.examples(self.split, self.data_dir)
         if self.extra is not None:
             source, reference = self.extra_columns
-            extra = FileTask(self.extra, source=source, reference=reference)
-            examples = [*examples, *extra.examples()]
+            extra = FileTask(self.extra, source=source, reference=reference).examples()
+            if not any(example.references for example in extra):
+                raise BenchError(f"{self.extra} has no references in a column '{reference}'.")
+            examples = [*examples, *extra]
         others = (e for t in (self.task, *self.hold_out) for e in self._read(t, *_HELD_OUT))
         held_out = {wording(text) for e in others for text in (e.source, *e.references)}
         distinct = list(dict.fromkeys(_pairs(examples)))
@@ -147,6 +149,8 @@ class FineTuningRecipe:
         write_json(folder / "model" / SEEN, {"keys": keys}, indent=None)
         seen = min(len(encoded), self.steps * self.batch_size)
         text = f"{seen:,} pairs of {self.task.name}"
+        if self.extra is not None:
+            text += f" and {Path(self.extra).name}"
         origin = {"base": short_name(files.name), "text": text, "prompt": self.prompt}
         write_json(folder / "model" / ORIGIN, origin)
 

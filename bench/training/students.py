@@ -12,6 +12,7 @@ from transformers import GPT2LMHeadModel, RobertaForMaskedLM
 
 from bench.errors import BenchError
 from bench.hub import find_file, require_file
+from bench.hub_models import open_model
 from bench.storage import atomic_path, hash_file, read_json, write_json, write_text
 from bench.systems.lm import adapter
 from bench.systems.lm.vocabulary import Vocabulary
@@ -137,8 +138,9 @@ def _pretrained(architecture: Any, name: str) -> Any:
     require_file(name, "config.json")
     folder = require_file(name, "model.safetensors").parent
     # On a CPU, the fused attention's backward pass is several times slower than the plain one.
-    model = architecture.from_pretrained(folder, dtype=torch.float32, attn_implementation="eager")
-    return model.eval()  # No dropout: a short run hardly sees a window twice.
+    options: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager"}
+    # It comes without dropout, and stays so: a short run hardly sees a window twice.
+    return open_model(architecture, name, folder, "training", **options)
 
 
 def _two_stream_layout(length: int, device: torch.device) -> tuple[Tensor, Tensor]:

@@ -12,6 +12,10 @@ models:
 
 rows:
   rd: {system: rd_paper}
+  rd_plus:
+    settings:
+      forward: danyaljj/opengpt2_pytorch_forward
+      backward: danyaljj/opengpt2_pytorch_backward
   cgmh: {settings: {steps: 100, candidates: 50}}
   roundtrip: {system: roundtrip}
   prompted: {system: prompted}

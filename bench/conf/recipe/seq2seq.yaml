@@ -3,7 +3,7 @@ _target_: bench.training.FineTuningRecipe
 base: facebook/bart-base  # Any encoder-decoder, by hub name or folder.
 task: {_target_: bench.data.Quora}
 split: train  # Or sample: as much of it as the file at hand holds.
-extra: null  # A table or JSON lines with more pairs,
+extra: null  # A table or JSON lines whose every row is a paraphrase pair,
 extra_columns: [question1, question2]  # in these columns.
 hold_out: []  # More tasks to keep out of training: [{_target_:bench.data.QuoraDiffuSeq}]
 prompt: "{source}"

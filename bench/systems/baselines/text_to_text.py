@@ -80,22 +80,24 @@ class Seq2Seq(_Relay):
     ) -> None:
         leg = require_trained(model, "seq2seq"), SOURCE if prompt is None else prompt
         super().__init__({"model": leg}, beam, lang)
-        self._has_prompt, self._seen = prompt is not None, 0
+        self._has_prompt, self._has_seen = prompt is not None, False
         self._allow_seen = require_bool("system.allow_seen", allow_seen)
 
     def see_split(self, split: Split) -> None:
         """Quora's splits overlap: one's test pairs are another's training pairs."""
         path = self._files["model"].folder / SEEN
         keys = set(read_json(path)["keys"] if path.is_file() else [])
-        self._seen = sum(text_key(e.source) in keys for e in split.examples[: split.scored])
-        if self._seen and not self._allow_seen:
+        is_seen = [text_key(example.source) in keys for example in split.examples]
+        self._has_seen = any(is_seen)  # Of the whole split, since one label serves every limit.
+        if (seen := sum(is_seen[: split.scored])) and not self._allow_seen:
             raise BenchError(
-                f"The model's training pairs hold {self._seen} of these sources of {split.name}. "
+                f"The model's training pairs hold {seen} of these sources of {split.name}. "
                 "Train it with that task in recipe.hold_out, or set system.allow_seen=true."
             )
 
     def describe_model(self) -> str:
-        return super().describe_model() + ", trained on some of these sources" * bool(self._seen)
+        warning = ", trained on some of this split's sources" if self._has_seen else ""
+        return super().describe_model() + warning
 
     def load(self, hardware: Hardware | None) -> None:
         if not self._has_prompt:

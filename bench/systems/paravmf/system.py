@@ -25,7 +25,7 @@ class ZeroShot(System):
     `lang` is for a `Paraphraser`; a run uses its task's.
     """
 
-    name = "paravmf"
+    name, _softmax_name = "paravmf", "parace"
     uses_torch = True
     block_size = 32
     kinds = (PARAPHRASING,)
@@ -46,6 +46,8 @@ class ZeroShot(System):
         self._beam = require_beam(beam)
         self._folders = {"checkpoint": locate(checkpoint, head, "system.checkpoint")}
         self.ranked = beam > 1
+        if head == "softmax":
+            self.name = self._softmax_name
 
     def languages(self) -> Sequence[str]:
         return languages(self._folders["checkpoint"])
@@ -82,7 +84,7 @@ class ZeroShot(System):
 class Pivot(ZeroShot):
     """BP-vMF and BP-CE: into the other language and back, with `back` or the same checkpoint."""
 
-    name = "bp_vmf"
+    name, _softmax_name = "bp_vmf", "bp_ce"
 
     def __init__(
         self,
