@@ -16,4 +16,3 @@ rows:
   any_facts: {system: rd_plus, selections: [top], settings: {keep_facts: false}}
   any_wording: {system: rd_plus, selections: [top], settings: {max_bleu: null}}
   equation_3: {system: rd_plus, selections: [top], settings: {predict_source: false}}
-  no_retry: {system: rd_plus, selections: [top], settings: {retries: 0}}
