@@ -8,7 +8,7 @@ tables:
 
 rows:
   rd_plus: {system: rd_plus, selections: [top]}
-  sampled_contexts:  # A tenth of the paper's, at half their length, to cost about the same.
+  sampled_contexts:  # A tenth of the paper's, at half their length.
     {system: rd_plus, selections: [top], settings: {restate: false, contexts: 8, context_length: 25}}
   sampling: {system: rd_plus, selections: [top], settings: {beam: 0}}
   no_copy_cost: {system: rd_plus, selections: [top], settings: {copy_cost: 0}}
