@@ -21,10 +21,12 @@ def unknown_name(kind: str, name: object, choices: Iterable[str]) -> BenchError:
     return BenchError(f"Unknown {kind} '{name}'.{hint} {choice}")
 
 
-def require_int(name: str, value: object, minimum: int) -> int:
+def require_int(name: str, value: object, minimum: int, maximum: int | None = None) -> int:
     """Settings arrive from YAML and the command line, so they can be of any type."""
     if isinstance(value, bool) or not isinstance(value, int) or value < minimum:
         raise BenchError(f"{name} must be a whole number, {minimum} or more; got {value!r}.")
+    if maximum is not None and value > maximum:
+        raise BenchError(f"{name} must be {maximum} at most; got {value}.")
     return value
 
 

@@ -47,7 +47,7 @@ def choose_hardware(
     require_choice("precision", precision, PRECISIONS)
     chosen = _choose_device(device)
     if precision == INT8:
-        if chosen.type != "cpu" or platform.machine().lower() not in ("x86_64", "amd64"):
+        if not can_run_int8(chosen):
             raise BenchError("precision=int8 needs device=cpu and an x86 processor.")
         if not has_int8:  # So that one sweep can hold systems of both kinds.
             log.warning("precision=int8 is for rd, rd_plus and cgmh; this runs in float32.")
@@ -55,6 +55,10 @@ def choose_hardware(
     if precision == "auto":
         precision = "bfloat16" if _has_fast_bfloat16(chosen) else "float32"
     return Hardware(chosen, precision)
+
+
+def can_run_int8(device: torch.device) -> bool:
+    return device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
 
 
 def autocast(hardware: Hardware) -> torch.autocast:

@@ -7,7 +7,6 @@ Run nothing else meanwhile.
 """
 
 import argparse
-import platform
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,7 +17,14 @@ import numpy as np
 import torch
 
 from bench.data import Example, Sample
-from bench.hardware import INT8, Hardware, choose_hardware, limit_threads, reuse_freed_memory
+from bench.hardware import (
+    INT8,
+    Hardware,
+    can_run_int8,
+    choose_hardware,
+    limit_threads,
+    reuse_freed_memory,
+)
 from bench.systems import ReflectiveDecoding, ReflectivePlus
 from bench.systems.lm.loading import ModelFiles
 from bench.systems.reflective.decoder import Ensemble, ReflectiveDecoder
@@ -152,7 +158,7 @@ def main() -> None:
     frames = [
         frame_source(e.source, files.vocabulary, Settings.max_source_tokens) for e in examples
     ]
-    has_int8 = hardware.device.type == "cpu" and platform.machine() == "x86_64"
+    has_int8 = can_run_int8(hardware.device)
     precisions = [hardware.precision, *[INT8] * has_int8]
     warm_up, works = Work(frames[0]), [Work(frame) for frame in frames]
 

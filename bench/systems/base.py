@@ -10,7 +10,7 @@ import numpy as np
 from bench.component import Component
 from bench.data import Example, Split
 from bench.data.text import tidy
-from bench.errors import BenchError, require_int
+from bench.errors import require_int
 from bench.hardware import Hardware
 from bench.storage import hash_json
 
@@ -89,7 +89,5 @@ def example_rng(seed: int, example: Example) -> np.random.Generator:
     return np.random.default_rng(int(hash_json([seed, tidy(example.source)]), 16))
 
 
-def require_beam(beam: int) -> int:
-    if require_int("system.beam", beam, 1) > _WIDEST_BEAM:
-        raise BenchError(f"system.beam must be {_WIDEST_BEAM} at most; got {beam}.")
-    return beam
+def require_beam(beam: int, minimum: int = 1) -> int:
+    return require_int("system.beam", beam, minimum, _WIDEST_BEAM)

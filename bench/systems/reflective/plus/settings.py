@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from bench.errors import BenchError, require_bool, require_int, require_number
+from bench.errors import require_bool, require_int, require_number
+from bench.systems.base import require_beam
 from bench.systems.reflective.settings import Settings
 
-_WIDEST_BEAM, _MOST_RETRIES = 64, 2
+_MOST_RETRIES = 2
 _FRAME_TOKENS = 32  # At most, in the words around a restated source.
 _OF_CONTEXTS = (
     *("contexts", "context_length", "context_top_p", "allow_copy"),
@@ -31,9 +32,8 @@ class PlusSettings(Settings):
         super().__post_init__()
         for name in ("as_sentence", "restate", "keep_facts", "predict_source"):
             require_bool(f"system.{name}", getattr(self, name))
-        for name, most in (("beam", _WIDEST_BEAM), ("retries", _MOST_RETRIES)):
-            if (value := require_int(f"system.{name}", getattr(self, name), 0)) > most:
-                raise BenchError(f"system.{name} must be {most} at most; got {value}.")
+        require_beam(self.beam, minimum=0)
+        require_int("system.retries", self.retries, 0, _MOST_RETRIES)
         for name, (low, high) in _RANGES.items():
             if name != "max_bleu" or self.max_bleu is not None:
                 number = require_number(f"system.{name}", getattr(self, name), low, high)
