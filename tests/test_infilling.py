@@ -113,10 +113,10 @@ def test_hypotheses_are_whole_sentences_that_repeat_no_observation(models, decod
     frame = frame_observations("Bo ran.\nBo won.", models.vocabulary, 100)
     samples = {
         left: [encode(" He was fast. Bo won. Then he"), encode(" and so on")],
-        right: [encode("Ast week. The others fell.")],
+        right: [encode("Ast week. The others fell."), encode(" so. He was fast. He was fast.")],
     }
     found = [models.vocabulary.decode(ids).strip() for ids in decoder.extract(frame, samples)]
-    assert found == ["He was fast.", "The others fell."]
+    assert found == ["He was fast.", "The others fell.", "He was fast."]
 
 
 def test_the_python_api_fills_a_gap(models):

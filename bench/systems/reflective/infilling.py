@@ -24,7 +24,7 @@ class InfillingDecoder(ReflectiveDecoder):
         return Generation(ranked, self.describe(ensembles) | {"explains_both": is_filtered})
 
     def extract(self, frame: Frame, samples: dict[Side, list[list[int]]]) -> list[list[int]]:
-        """Whole sentences that repeat neither observation; if there is none, all the stretches."""
+        """Whole sentences that repeat no observation, nor each other; or else all the stretches."""
         decode = self.vocabulary.decode
         observations = [wording(decode(ids)) for ids in (frame.left, frame.right)]
         stretches, whole = [], []
@@ -36,7 +36,7 @@ class InfillingDecoder(ReflectiveDecoder):
                 stretches.append(ids)
                 is_cut_off = side.reader.backward and ids in drawn
                 is_new = not any(each in wording(text) for each in observations)
-                if _is_sentence(text) and is_new and not is_cut_off:
+                if _is_sentence(text) and is_new and not is_cut_off and not _loops(text):
                     whole.append(ids)
         return stretches if self.settings.keep_fragments else whole or stretches
 
@@ -66,3 +66,8 @@ class InfillingDecoder(ReflectiveDecoder):
 def _is_sentence(text: str) -> bool:
     is_balanced = len(re.findall('["“”]', text)) % 2 == 0 and text.count("(") == text.count(")")
     return bool(_SENTENCE.fullmatch(text)) and not text[0].islower() and is_balanced
+
+
+def _loops(text: str) -> bool:
+    sentences = [wording(each) for each in re.split(r"(?<=[.?!])\s+", text)]
+    return len(set(sentences)) < len(sentences)
