@@ -18,3 +18,4 @@ samples: 30
 extra_length: 5
 keep_fragments: false
 max_source_tokens: 100
+static_shapes: false

@@ -12,9 +12,9 @@ from torch import Tensor
 class TreeCache:
     def __init__(self, memory: Tensor) -> None:
         self._memory = memory  # [layers, 2, trees, heads, slots, head width]
-        self._device = memory.device
-        trees, slots = memory.shape[2], memory.shape[4]
-        self._real = self._ones(trees, slots)  # False for padding.
+        self.device, self.trees, self.capacity = memory.device, memory.shape[2], memory.shape[4]
+        self._real = self._ones(self.trees, self.capacity)  # False for padding.
+        self._pinned: Tensor | None = None
         self.rewind(0)
 
     def fork(self, trees: int, room: int) -> "TreeCache":
@@ -43,12 +43,19 @@ class TreeCache:
         """Add one token under each of the tips `parents`; these become the only tips."""
         new = len(parents)
         self._real[:, self.size : self.size + new] = True
-        own = torch.eye(new, dtype=torch.bool, device=self._device)
+        own = torch.eye(new, dtype=torch.bool, device=self.device)
         self._paths = torch.cat([self._paths[parents], own], dim=1)
         return self._claim(self._paths)
 
+    def pin(self, slots: Tensor) -> None:
+        """From now on, `write` stores wherever `slots` then points, and returns every slot."""
+        self._memory[..., self.size :, :] = 0  # A mask does not hide NaN.
+        self._pinned = slots
+
     def write(self, layer: int, start: int, keys_values: Tensor) -> Tensor:
         """Store [2, trees, heads, new, head width] from slot `start`; return all up to there."""
+        if self._pinned is not None:
+            return self._memory[layer].index_copy_(3, self._pinned, keys_values)
         end = start + keys_values.shape[3]
         self._memory[layer, ..., start:end, :] = keys_values
         return self._memory[layer, ..., :end, :]
@@ -61,4 +68,4 @@ class TreeCache:
         return visible
 
     def _ones(self, rows: int, columns: int) -> Tensor:
-        return torch.ones(rows, columns, dtype=torch.bool, device=self._device)
+        return torch.ones(rows, columns, dtype=torch.bool, device=self.device)

@@ -24,21 +24,23 @@ def sample_continuations(
     length: int,
     top_p: float,
     rng: np.random.Generator,
+    static_shapes: bool = False,
 ) -> list[list[int]]:
     """`count` independent continuations of one prompt, which is encoded once."""
     if len(parts := _split(count, model.cached_tokens // (len(prompt) + length))) > 1:
         sample = partial(sample_continuations, model, prompt)
-        return [ids for part in parts for ids in sample(part, length, top_p, rng)]
+        return [ids for part in parts for ids in sample(part, length, top_p, rng, static_shapes)]
     branches = max(size for size in range(1, _MOST_BRANCHES + 1) if count % size == 0)
     prefix = model.new_cache(1, len(prompt), 1)
     hidden = model.read(prefix, [prompt], predict=1)[0].expand(count, -1)  # [count, width]
     cache = model.new_cache(count // branches, branches * length, branches, prefix)
+    branch = model.branching(cache, branches, static_shapes)
     own_tips = torch.arange(branches, device=model.device)
     steps: list[Tensor] = []
     for step in range(length):
         if step:
             parents = own_tips if step > 1 else torch.zeros_like(own_tips)
-            hidden = model.branch(cache, steps[-1].view(-1, branches), parents).flatten(0, 1)
+            hidden = branch(steps[-1].view(-1, branches), parents).flatten(0, 1)
         steps.append(sample_nucleus(model.head.sampling_logits(hidden).softmax(-1), top_p, rng))
     return torch.stack(steps, dim=1).tolist()
 
@@ -51,6 +53,7 @@ def sample_product_of_experts(
     length: int,
     top_p: float,
     rng: np.random.Generator,
+    static_shapes: bool = False,
 ) -> list[list[int]]:
     """Samples from Πᵢ p(· | promptᵢ + sample so far)^wᵢ, normalised at each token.
 
@@ -59,10 +62,11 @@ def sample_product_of_experts(
     experts, device, longest = len(prompts), model.device, max(map(len, prompts))
     if len(parts := _split(count, model.cached_tokens // (experts * (longest + length)))) > 1:
         sample = partial(sample_product_of_experts, model, prompts, weights)
-        return [ids for part in parts for ids in sample(part, length, top_p, rng)]
+        return [ids for part in parts for ids in sample(part, length, top_p, rng, static_shapes)]
     mix = torch.tensor(weights, dtype=torch.float32, device=device)
     cache = model.new_cache(experts, longest + count * length, count)
     hidden = model.read(cache, prompts, predict=1)  # [experts, tips, width]
+    branch = model.branching(cache, count, static_shapes)
     tip_of_sample = torch.zeros(count, dtype=torch.long, device=device)
     vocabulary = len(model.head.weight)
     steps: list[Tensor] = []
@@ -71,7 +75,7 @@ def sample_product_of_experts(
             edges = tip_of_sample * vocabulary + steps[-1]
             edges, tip_of_sample = edges.unique(return_inverse=True)
             ids, parents = (edges % vocabulary).expand(experts, -1), edges // vocabulary
-            hidden = model.branch(cache, ids, parents)
+            hidden = branch(ids, parents)
         mixed = torch.einsum("e,etw->tw", mix, hidden)
         probabilities = model.head.sampling_logits(mixed).softmax(-1)  # [tips, vocabulary]
         steps.append(sample_nucleus(probabilities[tip_of_sample], top_p, rng))

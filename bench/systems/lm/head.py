@@ -9,7 +9,8 @@ from torch import Tensor
 from bench.hardware import Hardware
 from bench.systems.lm.layers import make_linear
 
-_ROWS_AT_ONCE = 128  # Of [rows, vocabulary] logits, which are the largest temporaries.
+# Of [rows, vocabulary] logits, which are the largest temporaries.
+_ROWS_AT_ONCE, _ROWS_AT_ONCE_ON_CUDA = 128, 1024
 
 
 class OutputHead:
@@ -30,10 +31,9 @@ class OutputHead:
     def log_probabilities(self, hidden: Tensor, targets: Tensor) -> Tensor:
         """log p(target) with nothing banned: [..., width] and [...] -> [...]."""
         rows, ids = hidden.flatten(0, -2), targets.reshape(-1, 1)
+        size = _ROWS_AT_ONCE_ON_CUDA if rows.is_cuda else _ROWS_AT_ONCE
         parts = [
             self._project(part).log_softmax(-1, dtype=torch.float32).gather(-1, wanted)
-            for part, wanted in zip(
-                rows.split(_ROWS_AT_ONCE), ids.split(_ROWS_AT_ONCE), strict=True
-            )
+            for part, wanted in zip(rows.split(size), ids.split(size), strict=True)
         ]
         return torch.cat(parts).view(targets.shape)

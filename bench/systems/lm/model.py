@@ -1,20 +1,25 @@
 """A causal language model with a cache. Ids are in the model's own reading order."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
+from bench.errors import BenchError
 from bench.hardware import Hardware
 from bench.systems.lm import MEMORY_GB
 from bench.systems.lm.cache import TreeCache
 from bench.systems.lm.head import OutputHead
+from bench.systems.lm.static import StaticBranching
 
 # Enough rows to keep matrix products at full rate, and few enough to bound memory.
 TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 8192}
+
+Branching = Callable[[Tensor, Tensor], Tensor]
 
 
 class Block(Protocol):
@@ -60,6 +65,12 @@ class LanguageModel(ABC):
     def branch(self, cache: Any, ids: Tensor, parents: Tensor) -> Tensor:
         """Hang ids [trees, new] under the tips `parents` [new]. Returns [trees, new, width]."""
 
+    def branching(self, cache: Any, tips: int, static_shapes: bool) -> Branching:
+        """`branch` on this cache, for `tips` tips at most. Nothing else may then use the cache."""
+        if static_shapes:
+            raise BenchError("system.static_shapes is not for models that run on transformers.")
+        return partial(self.branch, cache)
+
     def _padded(self, rows: Sequence[Sequence[int]]) -> Tensor:
         longest = max(map(len, rows))
         padded = [[-1] * (longest - len(row)) + list(row) for row in rows]
@@ -86,6 +97,11 @@ class TreeModel(LanguageModel):
 
     def branch(self, cache: TreeCache, ids: Tensor, parents: Tensor) -> Tensor:
         return self._advance(cache, ids, cache.grow_branches(parents), len(parents))
+
+    def branching(self, cache: TreeCache, tips: int, static_shapes: bool) -> Branching:
+        if static_shapes:
+            return StaticBranching(self._advance, cache, tips, self._slots_to_predict(tips))
+        return partial(self.branch, cache)
 
     @abstractmethod
     def _advance(self, cache: TreeCache, ids: Tensor, visible: Tensor, predict: int) -> Tensor:

@@ -119,6 +119,7 @@ class ReflectiveDecoder:
             settings.context_length,
             settings.context_top_p,
             rng,
+            settings.static_shapes,
         )
         contexts = [writer.order(ids) for ids in written]
         if settings.allow_copy:
@@ -152,6 +153,7 @@ class ReflectiveDecoder:
             len(frame.middle) + self.settings.extra_length,
             ensemble.top_p,
             rng,
+            self.settings.static_shapes,
         )
         return [reader.order(ids) for ids in samples]
 

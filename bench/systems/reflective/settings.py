@@ -35,6 +35,7 @@ class Settings:
     extra_length: int = 5  # len_s - len(S)
     keep_fragments: bool = False  # Ours: the authors keep them.
     max_source_tokens: int = 100  # Ours: time grows with the square of the length.
+    static_shapes: bool = False  # Ours: sampling steps are replayed as CUDA graphs.
 
     def __post_init__(self) -> None:
         for name in ("contexts", "context_length", "kept_contexts", "samples", "max_source_tokens"):
@@ -45,7 +46,7 @@ class Settings:
             # As a float, so that entropy=4 and entropy=4.0 are one run.
             value = require_number(f"system.{name}", getattr(self, name), low, high)
             object.__setattr__(self, name, value)
-        for name in ("allow_copy", "keep_fragments"):
+        for name in ("allow_copy", "keep_fragments", "static_shapes"):
             require_bool(f"system.{name}", getattr(self, name))
 
     @property

@@ -49,6 +49,8 @@ class ReflectiveDecoding(PairSystem):
         needed = max(files.cache_gb(self._method.most_cached_tokens) for files in self._files)
         if needed <= self._memory_gb == MEMORY_GB:  # As in the runs stored before it existed.
             del settings["memory_gb"]
+        if not self._method.static_shapes:  # Likewise.
+            del settings["static_shapes"]
         return settings
 
     def load(self, hardware: Hardware | None) -> None:

@@ -42,6 +42,7 @@ class PlusSettings(Settings):
     def changed_in_vain(self) -> list[str]:
         """The paper's settings that were changed, though their stage is replaced."""
         unused = _OF_CONTEXTS * self.restate + _OF_SAMPLING * bool(self.beam)
+        unused += ("static_shapes",) * (self.restate and bool(self.beam))
         return [name for name in unused if getattr(self, name) != getattr(Settings, name)]
 
     @property
