@@ -154,7 +154,7 @@ def test_a_users_outputs_join_a_papers_table_and_their_name_stays_text(sweep, tm
     assert "differ from ours" in theirs["notes"] and "rd@30" not in rows
     markdown, latex = ((folder / f"table.{suffix}").read_text("utf-8") for suffix in ("md", "tex"))
     assert r"| =1+1 \<script\> \${x} | 50% of \_it\_ |" in markdown and "RD@30 (paper)" in markdown
-    assert r"=1+1 \textless{}script\textgreater{} \$\{x\} & 50\% of \_it\_ &" in latex
+    assert r"=1+1 \textless{}script\textgreater{} \$\{x\} & {\scriptsize 50\% of \_it\_} &" in latex
     assert "'=1+1 <script> ${x}" in [row["system"] for row in leaderboard(tmp_path / "runs")]
 
 

@@ -20,6 +20,7 @@ from bench.report.tables.layout import (
 )
 
 _FACTS = ("task", "split", "lang", "threshold")
+_MOST_LABEL_CHARACTERS = 36  # On one line of a LaTeX table.
 _HEADINGS = {
     **{name: name.upper() for name in ("sari", "bleu", "bleurt", "meteor", "pted", "ter", "wer")},
     **{"bleu2": "BLEU-2", "chrf": "chrF", "iou": "IoU", "terp": "TERp", "ibleu": "iBLEU"},
@@ -27,7 +28,15 @@ _HEADINGS = {
     **{"meteor_nltk": "NLTK METEOR", "copy_rate": "Copies", "human_overall": "Human"},
     **{f"rouge{kind}": f"ROUGE-{kind}" for kind in "12L"},
 }
+_MATH = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Delta Sigma leq geq approx"
+)
 _LATEX = {
+    **{  # pdfLaTeX stops at any of these.
+        character: rf"$\{name}$"
+        for character, name in zip("αβγδεζηθικλμνξπρστυφχψωΔΣ≤≥≈", _MATH.split(), strict=True)
+    },
     **{character: "\\" + character for character in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
@@ -78,14 +87,23 @@ def as_latex(title: str, sections: list[Section]) -> str:
     def cell(score: str, interval: str, is_best: bool) -> str:
         score, interval = (escape(text).replace("-", "$-$") for text in (score, interval))
         score = rf"\textbf{{{score}}}" if is_best else score
-        return rf"{score} {{\scriptsize {interval}}}" if interval else score
+        stacked = rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{score}\\[-.5ex]\scriptsize {interval}"
+        return stacked + r"\end{tabular}" if interval else score
+
+    def row(name: str, model: str, *rest: str) -> str:
+        """Side by side, a label and the intervals would shrink the table past reading."""
+        if len(model) > _MOST_LABEL_CHARACTERS:
+            model = rf"\parbox[t]{{13em}}{{\raggedright\scriptsize {model}\strut}}"
+        else:
+            model = rf"{{\scriptsize {model}}}"
+        return " & ".join([name, model, *rest]) + r" \\"
 
     lines = [r"% Needs \usepackage{booktabs,graphicx}."]
     for section in sections:
-        header, *rows = (" & ".join(row) + r" \\" for row in _grid(section, escape, cell))
-        body = []
+        headings, *rows = _grid(section, escape, cell)
+        header, body = " & ".join(headings) + r" \\", []
         for _, group in groupby(zip(section.lines, rows, strict=True), lambda each: each[0].kind):
-            body += [r"\midrule", *(row for _, row in group)]
+            body += [r"\midrule", *(row(*cells) for _, cells in group)]
         caption = " ".join([f"{title}: {_caption(section)}.", *_notes(section)])
         lines += [
             *(r"\begin{table*}", r"\centering"),
@@ -168,11 +186,10 @@ def _notes(section: Section) -> list[str]:
         notes.append(f"Mean ± standard deviation of {seeds} seeds; intervals cover their spread.")
     if any(NORMALIZED in column for column in section.columns):
         notes.append("Word-level metrics are on lower-cased, tokenised text.")
-    notes += [
-        f"{line.name}: {'; '.join(n.rstrip('.') for n in line.notes)}."
-        for line in section.lines
-        if line.notes
-    ]
+    for shared, lines in groupby(section.lines, lambda line: line.notes):
+        if shared:
+            names = ", ".join(line.name for line in lines)
+            notes.append(f"{names}: {'; '.join(note.rstrip('.') for note in shared)}.")
     return notes + section.notes
 
 
