@@ -165,3 +165,14 @@ def test_normalize_reaches_the_selection_and_keeps_its_own_rows(tmp_path):
     ]
     assert chosen == [[copy], ["Anne ne le connaît pas."]]
     assert [row["settings"] for row in leaderboard(tmp_path)] == ["", "normalize=True"]
+
+
+def test_a_row_that_lacks_a_metric_points_to_its_normalized_twin(tmp_path):
+    task, options = Pairs([["a b c", "a b d"]]), {"selections": [45], "runs_dir": tmp_path}
+    run(Scripted(), task, metrics=[IoU()], **options)
+    run(Scripted(), task, metrics=[WER()], normalize=True, **options)
+    run(Copy(), task, metrics=[WER()], normalize=True, runs_dir=tmp_path)
+    [folder] = tmp_path.glob("*/scripted-*")
+    with pytest.raises(BenchError, match=rf"name \S+/{folder.name}@45\+normalize for"):
+        compare(RowPair(tmp_path, f"{folder}@45", "copy"), ["wer"])
+    assert compare(RowPair(tmp_path, f"{folder}@45+normalize", "copy"), ["wer"])

@@ -80,7 +80,10 @@ def _columns(pair: RowPair, names: Sequence[str]) -> list[str]:
 
 def _require(pair: RowPair, names: Sequence[str]) -> None:
     if missing := [name for name in names if not _columns(pair, [name])]:
+        advice = f"Run both with metrics=[{','.join(names)}]"
+        if twin := pair.a.normalized_twin() or pair.b.normalized_twin():
+            advice += f", or name {twin} for the row that has normalize=true"
         raise BenchError(
             f"{pair.a.address} (n={pair.a.n}) and {pair.b.address} (n={pair.b.n}) are not both "
-            f"scored on {missing[0]}. Run both with metrics=[{','.join(names)}]."
+            f"scored on {missing[0]}. {advice}."
         )

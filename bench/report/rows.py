@@ -16,6 +16,7 @@ from bench.metrics import Metric, by_name
 from bench.metrics.base import Floats
 from bench.metrics.names import metric_classes
 from bench.run_folder import Record, RunFolder
+from bench.selection import NORMALIZED
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +61,11 @@ class StoredRow:
 
     def outputs(self) -> list[str]:
         return chosen_outputs(self._records(), self._per_example["choices"])
+
+    def normalized_twin(self) -> str | None:
+        """The address of this selection under `normalize=true`, if that is another stored row."""
+        stored = self.folder.read_rows("scores", self.n)
+        return self.address + NORMALIZED if self.selection + NORMALIZED in stored else None
 
     def example_keys(self) -> list[tuple[object, ...]]:
         """By content, so that rows of two tasks pair too. Repeats are told apart by a count."""
