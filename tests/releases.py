@@ -1,0 +1,209 @@
+"""Observing the suite as a user does. A release's `make.py` records with this, and tests check."""
+
+import csv
+import dataclasses
+import inspect
+import io
+import json
+import logging
+import os
+import pkgutil
+import re
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from unittest import mock
+
+import pytest
+import yaml
+
+from bench.cli import main
+from bench.data import Example, Sample
+from bench.metrics import by_name
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("stored/*/pins"))
+_LIBRARY = re.compile(r"(sacrebleu|nltk|rouge-score):")
+
+
+def cases(kind):
+    """Each release's pins of one kind, as the parameters `release` and `pin`."""
+    return [
+        pytest.param(release, pin, id=f"{release.name}-{name}")
+        for release in RELEASES
+        for name, pin in read_json(release / "pins" / f"{kind}.json").items()
+    ]
+
+
+def command(*arguments):
+    """What `python -m bench` prints. It runs in this process, so that torch is imported once."""
+    loggers = [logging.getLogger(name) for name in (None, "bench")]
+    before = [(logger.handlers[:], logger.level, logger.propagate) for logger in loggers]
+    try:
+        with (
+            mock.patch.object(sys, "argv", ["bench", *arguments]),
+            mock.patch.dict(os.environ),
+            redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8")) as output,
+        ):
+            assert main() == 0
+    finally:  # The command line takes over logging, and other tests read the log.
+        for logger, (handlers, level, propagate) in zip(loggers, before, strict=True):
+            logger.handlers, logger.propagate = handlers, propagate
+            logger.setLevel(level)
+    output.seek(0)
+    return output.read()
+
+
+def read_json(path):
+    return json.loads(Path(path).read_bytes())
+
+
+def read_csv(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def read_records(folder):
+    return list(map(json.loads, (folder / "candidates.jsonl").read_bytes().splitlines()))
+
+
+def run_folders(root):
+    return sorted(path.parent for path in Path(root).glob("*/*/run.json"))
+
+
+def assert_kept(old, new, place="", tolerance=1e-3):
+    """`new` has all that `old` has. It may have more keys, and floats may differ by rounding."""
+    if isinstance(old, dict):
+        assert isinstance(new, dict), f"{place}: {new!r} is no mapping"
+        for key, value in old.items():
+            assert key in new, f"{place}: {key} is gone"
+            assert_kept(value, new[key], f"{place}/{key}", tolerance)
+    elif isinstance(old, list):
+        assert isinstance(new, list) and len(old) == len(new), f"{place}: {old!r} became {new!r}"
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            assert_kept(*pair, f"{place}/{index}", tolerance)
+    elif isinstance(old, float):
+        close = pytest.approx(old, rel=tolerance / 10, abs=tolerance)
+        assert new == close, f"{place}: {old!r} became {new!r}"
+    elif "/signature" in place:  # It spells out defaults, so a new setting adds to it.
+        parts = {part for part in old.split("|") if not _LIBRARY.match(part)}
+        assert parts <= set(new.split("|")), f"{place}: {old!r} became {new!r}"
+    elif place.endswith(("/metric/class", "/_target_")):  # A class may move to another module.
+        assert old.split(".")[-1] == new.split(".")[-1], f"{place}: {old!r} became {new!r}"
+    else:
+        assert old == new, f"{place}: {old!r} became {new!r}"
+
+
+def assert_rows_kept(old_rows, new_rows):
+    """Tables may gain rows, columns and notes, and change their order."""
+
+    def differences(old, new):
+        return {
+            column: (cell, new.get(column))
+            for column, cell in old.items()
+            if column not in new or not _is_cell_kept(column, cell, new[column])
+        }
+
+    assert old_rows and new_rows
+    for old in old_rows:
+        changed = min((differences(old, new) for new in new_rows), key=len)
+        assert not changed, f"{changed} in the row nearest to {old}"
+
+
+def _is_cell_kept(column, old, new):
+    if column == "notes":
+        return all(note in new for note in old.split("; "))
+    try:
+        return old == new or abs(float(old) - float(new)) < 1.5e-3  # One in the last digit.
+    except ValueError:
+        return False
+
+
+def observe_system(arguments):
+    """A new run, in a `runs_dir` of its own."""
+    command(*arguments, "runs_dir=new")
+    [folder] = run_folders("new")
+    kept = ("id", "candidates", "details", "error")
+    return {
+        "identity": read_json(folder / "run.json")["identity"],
+        "folder": folder.relative_to("new").as_posix(),
+        "records": [{key: record[key] for key in kept} for record in read_records(folder)],
+    }
+
+
+def observe_metric(name, settings, lang, normalize, measures):
+    metric = by_name(name, **settings).under(lang, normalize, "cpu")
+    facts = {key: getattr(metric, key) for key in ("column", "variant", "signature")}
+    if measures:
+        pairs = Sample().examples()[:4]
+        outputs = [pairs[0].source, pairs[1].references[0], "Why do cats nap all day?", ""]
+        examples = [Example(e.id, e.source, [*e.references, e.source[4:]]) for e in pairs]
+        facts["statistics"] = metric.measure(outputs, examples).tolist()
+        facts["score"] = float(metric.score(outputs, examples))
+    return facts
+
+
+def observe_config(arguments):
+    """The configuration as composed, so that a key may move into a file that others share."""
+    return yaml.safe_load(command(*arguments))
+
+
+def keys_of(node, prefix=""):
+    """Lists are values: their length is no promise."""
+    items = node.items() if isinstance(node, dict) else ()
+    return [k for key, value in items for k in (prefix + key, *keys_of(value, f"{prefix}{key}."))]
+
+
+def observe_name(path):
+    """What a caller, or a subclass, can depend on."""
+    thing = pkgutil.resolve_name(path)
+    if not inspect.isclass(thing):
+        return {"arguments": _arguments(thing)} if callable(thing) else {}
+    fields = [f.name for f in dataclasses.fields(thing)] if dataclasses.is_dataclass(thing) else []
+    members = {
+        name: _arguments(member) if inspect.isroutine(member) else None
+        for name in dir(thing)
+        if not name.startswith("_") or name == "__call__"
+        if any(name in vars(base) for base in thing.__mro__ if base.__module__ != "builtins")
+        for member in [_member(thing, name)]
+    }
+    return {
+        "arguments": _arguments(thing.__init__) if inspect.isfunction(thing.__init__) else [],
+        "fields": fields,
+        "members": members,
+        "abstract": sorted(getattr(thing, "__abstractmethods__", ())),
+    }
+
+
+def _member(kind, name):
+    member = getattr(kind, name)
+    return None if hasattr(member, "attrname") else member  # A cached property passes for a routine.
+
+
+def _arguments(function):
+    """Each as `kind name`, or `kind name=default`."""
+    return [
+        f"{p.kind.name.lower()} {p.name}" + ("" if p.default is p.empty else f"={p.default!r}")
+        for p in inspect.signature(function).parameters.values()
+        if p.name != "self"
+    ]
+
+
+def assert_still_callable(old, new, place):
+    """Every call that suited the `old` arguments means the same to the `new` ones."""
+    assert new is not None, f"{place} is no longer a function"
+    old, new = ([_parse(each) for each in arguments] for arguments in (old, new))
+    by_key = {name: (index, kind, default) for index, (kind, name, default) in enumerate(new)}
+    for index, (kind, name, default) in enumerate(old):
+        assert name in by_key, f"{place} has lost the argument {name}"
+        new_index, new_kind, new_default = by_key.pop(name)
+        assert new_kind in (kind, "positional_or_keyword"), f"{place}: {name} is now {new_kind}"
+        assert "positional" not in kind or index == new_index, f"{place}: {name} has moved"
+        assert default in ("", new_default), f"{place}: {name}={default} became {new_default!r}"
+    for name, (_, kind, default) in by_key.items():
+        assert default or kind.startswith("var_"), f"{place} now needs {name}"
+
+
+def _parse(argument):
+    kind, _, rest = argument.partition(" ")
+    name, _, default = rest.partition("=")
+    return kind, kind if kind.startswith("var_") else name, default  # No caller names `**these`.

@@ -1,0 +1,2 @@
+_target_: user_6c46805.Shout
+ending: "!"

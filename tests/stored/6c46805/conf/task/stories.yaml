@@ -1,0 +1,1 @@
+_target_: user_6c46805.Stories

@@ -1,0 +1,173 @@
+"""What users stored with a release opens, whole. See `stored/<commit>/README.md`."""
+
+import importlib
+import json
+import pkgutil
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+from releases import (
+    RELEASES,
+    assert_kept,
+    assert_rows_kept,
+    cases,
+    command,
+    observe_metric,
+    observe_system,
+    read_csv,
+    read_json,
+    read_records,
+    run_folders,
+)
+
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+
+
+@pytest.fixture(autouse=True)
+def _in_a_copy(release, tmp_path, monkeypatch):
+    """The fixtures name each other by relative paths, and opening a folder writes to it."""
+    monkeypatch.chdir(shutil.copytree(release, tmp_path / "copy"))
+    monkeypatch.syspath_prepend(tmp_path / "copy")
+
+
+def assert_runs_kept(release):
+    """The copy's `runs` holds the same folders, with all that they held."""
+    assert run_folders("runs") == [p.relative_to(release) for p in run_folders(release / "runs")]
+    for new in run_folders("runs"):
+        old = release / new
+        assert_kept(read_records(old), read_records(new), f"{new}", tolerance=0)
+        for path in [old / "run.json", *old.glob("scores/*"), *old.glob("statistics/*")]:
+            name = path.relative_to(release)
+            assert_kept(read_json(path), read_json(name), f"{name}")
+        before, after = (read_json(folder / "status.json") for folder in (old, new))
+        assert (after["state"], after["generated"]) == ("finished", before["generated"])
+        assert yaml.safe_load((new / "config.yaml").read_bytes())["system"]
+    assert_tables_kept(release)
+
+
+def assert_tables_kept(release):
+    for path in [release / "runs/leaderboard.csv", *release.glob("runs/tables/*/table.csv")]:
+        assert_rows_kept(read_csv(path), read_csv(path.relative_to(release)))
+
+
+def remove_tables():
+    paths = [Path("runs/leaderboard.csv"), *Path().glob("runs/tables/*/table.*")]
+    for path in paths:
+        path.unlink()
+    return paths
+
+
+@each_release
+def test_the_leaderboard_and_the_planned_tables_rebuild(release):
+    removed = remove_tables()
+    command("report", "--config-dir", "conf")
+    assert all(path.stat().st_size for path in [*removed, Path("runs/report.html")])
+    assert_runs_kept(release)
+
+
+@pytest.mark.parametrize(("release", "pin"), cases("reruns"))
+def test_the_same_command_finds_its_folder_and_generates_nothing(release, pin):
+    Path("runs/leaderboard.csv").unlink()
+    command(*pin)
+    assert_runs_kept(release)
+
+
+@pytest.mark.parametrize(("release", "pin"), cases("comparisons"))
+def test_stored_rows_compare(release, pin):
+    command(*pin["arguments"], "output=comparison.csv")
+    assert_rows_kept(pin["rows"], read_csv("comparison.csv"))
+
+
+@each_release
+@pytest.mark.parametrize("sheets", ["all, anew", "one, again"])
+def test_ratings_import(release, sheets):
+    remove_tables()
+    studies = sorted(Path().glob("runs/human/*"))
+    assert studies
+    for study in studies:
+        (study / "rates.json").unlink()
+        if sheets == "all, anew":
+            (study / "ratings.json").unlink()
+        else:  # The other rater's answers must then come from the stored ratings.
+            max(p for p in study.glob("sheets/*") if p.stem != "instructions").unlink()
+        command("human", "import", f"study={study.name}")
+        for name in ("key.json", "ratings.json", "rates.json"):
+            assert_kept(read_json(release / study / name), read_json(study / name), name)
+    assert_tables_kept(release)
+
+
+@pytest.mark.parametrize(("release", "pin"), cases("systems"))
+def test_a_system_has_its_hash_and_its_outputs(release, pin):
+    assert_kept(pin["run"], observe_system(pin["arguments"]), tolerance=0.01)
+
+
+@pytest.mark.parametrize(("release", "pin"), cases("metrics"))
+def test_a_metric_has_its_column_variant_signature_and_statistics(release, pin):
+    assert_kept(pin["metric"], observe_metric(*pin["arguments"]))
+
+
+@pytest.mark.parametrize(("release", "pin"), cases("programs"))
+def test_a_users_program_gets_the_same_results(release, pin):
+    results = importlib.import_module(f"user_{release.name}").main()
+    assert_kept(pin, json.loads(json.dumps(results)))
+
+
+@pytest.mark.parametrize(("release", "pin"), cases("half_done_runs"))
+def test_a_half_done_run_ends_as_an_unbroken_one(release, pin, monkeypatch):
+    root = Path("half_done", pin["name"])
+    stored = {
+        json.loads(line)["index"]: line
+        for path in root.rglob("candidates.jsonl")
+        for line in path.read_bytes().splitlines(keepends=True)
+        if line.endswith(b"\n")
+    }
+    command(*pin["arguments"], "runs_dir=new")
+    kind, asked = pkgutil.resolve_name(pin["class"]), []
+    generate = kind.generate
+
+    def spy(self, examples, seed):
+        asked.extend(example.id for example in examples)
+        return generate(self, examples, seed)
+
+    monkeypatch.setattr(kind, "generate", spy)
+    command(*pin["arguments"], *pin["shard"], f"runs_dir={root}")
+    assert stored and asked == pin["left"]
+    [resumed], [unbroken] = run_folders(root), run_folders("new")
+    # The stored lines come from another machine, whose last digits may differ from this one's.
+    lines = (unbroken / "candidates.jsonl").read_bytes().splitlines(keepends=True)
+    expected = b"".join(stored.get(index, line) for index, line in enumerate(lines))
+    assert (resumed / "candidates.jsonl").read_bytes() == expected
+    assert_kept(read_records(resumed), read_records(unbroken), tolerance=0.01)
+    assert_rows_kept(read_csv("new/leaderboard.csv"), read_csv(root / "leaderboard.csv"))
+    assert read_json(resumed / "status.json")["state"] == "finished"
+
+
+@pytest.mark.parametrize(("release", "pin"), cases("trainings"))
+def test_a_half_done_training_ends_as_an_unbroken_one(release, pin):
+    from torch.optim.optimizer import register_optimizer_step_post_hook
+
+    root, steps = Path("half_done", pin["name"]), []
+    weights, folders = root / pin["weights"], set(root.glob("train/*"))
+    with register_optimizer_step_post_hook(lambda *_: steps.append(1)):
+        printed = command(*pin["arguments"], f"runs_dir={root}")
+    assert Path(printed.strip()) == weights.parent and set(root.glob("train/*")) == folders
+    assert len(steps) == pin["steps_left"]  # Starting over would give the same weights.
+    assert set(pin["files"]) <= {path.name for path in weights.parent.iterdir()}
+    assert_same_weights(f"trained/{pin['name']}.safetensors", weights)
+
+    shutil.rmtree(weights.parents[1])  # Prepared data stays: its bytes depend on the machine.
+    command(*pin["arguments"], f"runs_dir={root}")
+    assert_same_weights(f"trained/{pin['name']}.safetensors", weights)
+
+
+def assert_same_weights(*paths):
+    import torch
+    from safetensors.torch import load_file
+
+    old, new = map(load_file, paths)
+    close = [torch.isclose(new[k].float(), v.float(), 2e-3, 1e-4).flatten() for k, v in old.items()]
+    # Not all: where the true gradient is zero, as for a key's bias, Adam magnifies rounding.
+    assert torch.cat(close).float().mean() > 0.98
