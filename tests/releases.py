@@ -176,7 +176,9 @@ def observe_name(path):
 
 def _member(kind, name):
     member = getattr(kind, name)
-    return None if hasattr(member, "attrname") else member  # A cached property passes for a routine.
+    return (
+        None if hasattr(member, "attrname") else member
+    )  # A cached property passes for a routine.
 
 
 def _arguments(function):

@@ -84,7 +84,10 @@ def make_inputs():
     lists = [[e.source, text, e.references[0]] for e, text in zip(sample, half, strict=True)]
     write("inputs/ranked.jsonl", map(json.dumps, lists))
     # Odd text, since the text as it is parsed goes into a run's hash.
-    rows = ['a,"  Is the cafe\u0301, or the ""bar"", open? ",Is it open?,', 'b,"Two\nlines",2  lines,Ça']
+    rows = [
+        'a,"  Is the cafe\u0301, or the ""bar"", open? ",Is it open?,',
+        'b,"Two\nlines",2  lines,Ça',
+    ]
     write("inputs/task.csv", ["\ufeffid,Source,reference_1,reference_2", *rows])
     write("inputs/task.tsv", ["source\treference", 'A "b"\u00a0c \tA b', "D,  e\t007"])
     records = [{"id": 7, "source": " A\tb ", "references": ["c", "d\u2028e"]}]
@@ -194,7 +197,10 @@ def recipes():
     )
     tuning = "recipe.split=train recipe.batch_size=3 recipe.learning_rate=0.02 recipe.task._target_"
     steps = ("recipe.steps=150", "recipe.steps=6 recipe.checkpoint_every=3")
-    schedule = ("recipe.schedule.steps=500", "recipe.schedule.steps=6 recipe.schedule.validate_every=3")
+    schedule = (
+        "recipe.schedule.steps=500",
+        "recipe.schedule.steps=6 recipe.schedule.validate_every=3",
+    )
     return {
         "adapter": (f"{backward} recipe.base={M}/roberta recipe.rank=4", *steps),
         "reversed": (f"{backward} recipe.base={M}/forward recipe.rank=0", *steps),
@@ -283,7 +289,8 @@ def copied_midway(kind, destination):
 
 def make_runs():
     names = "sari,sari_easse,bleu,bleu2,ibleu,chrf,ter,wer,iou,rougeL,meteor,length_ratio"
-    many = f"{MINE} limit=12 metrics=[{names},{','.join(MODEL_METRICS)}] metric.meteor.paraphrase=false"
+    many = f"{MINE} limit=12 metrics=[{names},{','.join(MODEL_METRICS)}]"
+    many += " metric.meteor.paraphrase=false"
     for metric, settings in MODEL_METRICS.items():
         many += "".join(f" metric.{metric}.{key}={value}" for key, value in settings.items())
     few = "metrics=[bleu,novelty]"
@@ -341,7 +348,9 @@ def make_ratings():
             elif path.suffix == ".csv":
                 rows = releases.read_csv(path)
                 for row in rows:
-                    row |= {q: rng.choice(answers[:3] if q == "fluency" else answers) for q in questions}
+                    row |= {
+                        q: rng.choice(answers[:3] if q == "fluency" else answers) for q in questions
+                    }
                 rows[0][questions[0]] = ""  # One is missing.
                 with path.open("w", encoding="utf-8", newline="") as file:
                     writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")

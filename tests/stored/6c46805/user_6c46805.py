@@ -68,7 +68,9 @@ def main():
     pair = RowPair("runs", "mine", "reference", task="sample")
     meaning = {"thresholds": [0.5], "meaning": "bertscore_source"}
     options = {"device": "cpu", "precision": "float32"}
-    paraphrase = Paraphraser(ZeroShot("models_6c46805/paravmf", beam=2), keep_copies=True, **options)
+    paraphrase = Paraphraser(
+        ZeroShot("models_6c46805/paravmf", beam=2), keep_copies=True, **options
+    )
     infill = Infiller(TunedGPT2("models_6c46805/o1o2", top_p=0.1), **options)
     try:
         by_name("no such metric")
