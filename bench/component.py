@@ -26,6 +26,10 @@ class Component:
         component.name = cls.name or cls.__name__.lower()
         return component
 
+    def pretrained_models(self) -> Sequence[str]:
+        """The hub names or folders that it will read, for a dry run. Fetch nothing here."""
+        return ()
+
     @property
     def settings(self) -> dict[str, Any]:
         """The constructor's arguments, defaults included, as JSON values."""

@@ -7,6 +7,7 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
 
 from bench.errors import BenchError
+from bench.offline import NotFetched, about_to_download, no_downloads
 from bench.storage import read_json, write_text
 
 BUNDLED = "bundled"
@@ -33,6 +34,7 @@ def find_file(model: str, filename: str) -> Path | None:
         cached = try_to_load_from_cache(model, filename)
         if cached is not None:
             return Path(cached) if isinstance(cached, str) else None
+        about_to_download(model)
         return Path(hf_hub_download(model, filename))
     except RemoteEntryNotFoundError:
         return None
@@ -63,6 +65,18 @@ def weight_files(model: str) -> list[Path]:
         return [path]
     shards = sorted(set(read_json(path)["weight_map"].values()))
     return [require_file(model, shard) for shard in shards]
+
+
+def is_fetched(model: str) -> bool:
+    """Whether its weights are on disk. The hub is not asked."""
+    if model == BUNDLED or Path(model).expanduser().is_dir():
+        return True
+    try:
+        with no_downloads():
+            weight_files(model)
+    except NotFetched:
+        return False
+    return True
 
 
 def short_name(model: str) -> str:

@@ -18,6 +18,13 @@ from rich.progress import (
 _SECONDS_BETWEEN_LINES = 30
 
 
+def in_words(seconds: float) -> str:
+    """Roughly: `40 s`, `12 min`, `2.5 h`."""
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
 @contextmanager
 def progress(
     label: str, total: int, done: int = 0, bar: bool = True, transient: bool = False

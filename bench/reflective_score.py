@@ -44,6 +44,9 @@ class ReflectiveScore(Metric):
         self._length = require_int("context_length", context_length, 1)
         self._top_p = require_number("top_p", top_p, 0.001, 1)
 
+    def pretrained_models(self) -> Sequence[str]:
+        return [self._name]
+
     def describe(self) -> dict[str, object]:
         return {"lm": f"{self._name}#{_files(self._name).fingerprint[:12]}"}
 

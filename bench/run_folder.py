@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from bench.storage import atomic_path, hash_json, read_json, safe_name, write_js
 log = logging.getLogger(__name__)
 
 FORMAT = 1
+_PUBLISHED = "-published"
 #: What reading a damaged or hand-edited folder can raise, besides `BenchError`.
 DAMAGE = (OSError, LookupError, TypeError, ValueError, AttributeError)
 
@@ -38,6 +40,13 @@ class Record:
         return line.encode("utf-8", "backslashreplace")
 
 
+def chosen_outputs(records: Mapping[int, Record], choices: Sequence[int | None]) -> list[str]:
+    return [
+        "" if rank is None else records[index].candidates[rank]["text"]
+        for index, rank in enumerate(choices)
+    ]
+
+
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
@@ -47,6 +56,13 @@ class RunFolder:
         """The same identity always finds the same folder."""
         name = f"{safe_name(identity['system'])}-{hash_json(identity)[:10]}"
         return cls(runs_dir / safe_name(identity["task"]) / name)
+
+    def published_twin(self) -> "RunFolder":
+        """Where the suite's own outputs for this identity are unpacked, apart from a user's."""
+        return RunFolder(self.path.with_name(self.path.name + _PUBLISHED))
+
+    def exists(self) -> bool:
+        return (self.path / "run.json").is_file()
 
     def shard(self, shard: int, shards: int) -> "RunFolder":
         """Where one job of a sharded run keeps its candidates and status until it ends."""
@@ -63,7 +79,7 @@ class RunFolder:
     def write_manifest(
         self, identity: dict[str, Any], config: dict[str, Any], about: dict[str, Any] | None = None
     ) -> None:
-        if (self.path / "run.json").exists():
+        if self.exists():
             self.read_manifest()
         manifest = {"format": FORMAT, "identity": identity, "settings": config["system"]}
         write_json(self.path / "run.json", manifest | (about or {}))
@@ -75,6 +91,25 @@ class RunFolder:
         if manifest.get("format") != FORMAT:
             raise BenchError(f"{self.path} is from a newer paraphrase-bench; upgrade to open it.")
         return manifest
+
+    def read_config(self) -> dict[str, Any]:
+        """That of the last command."""
+        return dict(yaml.safe_load((self.path / "config.yaml").read_bytes()))
+
+    def read_publication(self) -> dict[str, Any]:
+        """How the suite made its first `examples` outputs. Empty for a user's own run."""
+        return self._read("published.json", optional=True)
+
+    def publication_note(self, n: int) -> list[str]:
+        """For a reader of a score on `n` examples."""
+        if not (publication := self.read_publication()):
+            return []
+        return [
+            "published" if n <= (first := publication["examples"]) else f"first {first} published"
+        ]
+
+    def write_publication(self, publication: dict[str, Any]) -> None:
+        write_json(self.path / "published.json", publication)
 
     def read_status(self) -> dict[str, Any]:
         return self._read("status.json", optional=True)
@@ -97,7 +132,18 @@ class RunFolder:
 
     def read_records(self) -> dict[int, Record]:
         """The stored records by index. It changes nothing, so it needs no lock."""
-        return self._parse_records(self._record_lines())
+        lines = self._record_lines()
+        with suppress(ValueError):
+            json.loads(lines[-1] if lines else "")
+            return self._parse_records(lines)
+        return self._parse_records(lines[:-1])  # A job may be writing the last line.
+
+    def read_records_with_shards(self) -> dict[int, Record]:
+        """Like `read_records`, with what the shards have made so far."""
+        # Shards first: the run takes in a shard's records before it clears them.
+        found = [*(part.read_records() for part in self.shards()), self.read_records()]
+        ordered = sorted((r for each in found for r in each.values()), key=lambda r: not r.retry)
+        return {record.index: record for record in ordered}
 
     def append_records(self, records: Iterable[Record]) -> None:
         with (self.path / "candidates.jsonl").open("ab") as file:
@@ -112,6 +158,9 @@ class RunFolder:
         """The rows of every n that was scored, each after its selection."""
         names = sorted(path.name for path in self.path.glob("scores/n*.json"))
         return [row for name in names for row in self._read(f"scores/{name}").items()]
+
+    def scored_sizes(self) -> list[int]:
+        return sorted(int(path.stem[1:]) for path in self.path.glob("scores/n*.json"))
 
     def read_rows(self, kind: str, n: int) -> dict[str, Any]:
         """`<kind>/n<n>.json` by selection, or nothing."""
@@ -135,12 +184,18 @@ class RunFolder:
         write_json(self.path / f"{kind}/n{n}.json", stored, indent=1 if kind == "scores" else None)
 
     def _read(self, name: str, optional: bool = False) -> dict[str, Any]:
-        path = self.path / name
-        return {} if optional and not path.exists() else read_json(path)
+        try:
+            return read_json(self.path / name)
+        except FileNotFoundError:  # Not asked beforehand, since a shard may be cleared meanwhile.
+            if optional:
+                return {}
+            raise
 
     def _record_lines(self) -> list[bytes]:
-        path = self.path / "candidates.jsonl"
-        return path.read_bytes().splitlines(keepends=True) if path.exists() else []
+        try:
+            return (self.path / "candidates.jsonl").read_bytes().splitlines(keepends=True)
+        except FileNotFoundError:
+            return []
 
     def _parse_records(self, lines: list[bytes]) -> dict[int, Record]:
         path, records = self.path / "candidates.jsonl", {}

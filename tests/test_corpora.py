@@ -75,6 +75,22 @@ def test_iwslt_comes_out_of_its_nested_archive(server, tmp_path, monkeypatch):
         IWSLT("fr", server.url).examples("test", tmp_path)
 
 
+def test_iwslt_comes_as_single_files_and_a_cut_one_is_not_kept(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(iwslt, "URL", server.url + "/")
+    monkeypatch.setitem(iwslt.SEGMENTS, "dev2010", 2)
+    monkeypatch.setitem(iwslt.SHA256, ("dev", "en"), pairs_hash([["One."], ["Two."]]))
+    whole = b'<doc><seg id="1"> One. </seg><seg id="2"> Two. </seg></doc>'
+    server.replies = [whole[:35], whole]
+    assert [e.source for e in IWSLT().examples("dev", tmp_path)] == ["One.", "Two."]
+
+    monkeypatch.setattr(iwslt, "TRAINING_PAIRS", 2)
+    server.replies = [b"<url>x</url>\nA\n"] * 3
+    with pytest.raises(BenchError, match=r"(?s)has 1 sentences.*wit3\.fbk\.eu/2016-01"):
+        iwslt.IWSLTCorpus(tmp_path).files()
+    server.replies = [b"<url>x</url>\nA\nB\n", b"<url>x</url>\nC\nD\n"]
+    assert list(iwslt.IWSLTCorpus(tmp_path).pairs()) == [("A", "C"), ("B", "D")]
+
+
 def test_tatoeba_takes_only_the_release_that_its_splits_are_made_from(
     server, tmp_path, monkeypatch
 ):

@@ -1,10 +1,12 @@
 """From configuration to systems, tasks, metrics and recipes."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import hydra
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import InstantiationException
@@ -37,7 +39,12 @@ def instantiate(node: DictConfig, group: str) -> Any:
 def build(config: DictConfig, group: str, kind: type[Built]) -> Built:
     if group not in config:
         raise BenchError(f"Choose a {group} with {group}=<name>; --help lists them.")
-    return _named(config[group], group, HydraConfig.get().runtime.choices[group], kind)
+    return _named(config[group], group, choices(config)[group], kind)
+
+
+def choices(config: DictConfig) -> DictConfig:
+    """The file chosen in each group. Hydra takes its own node out of a job that it has started."""
+    return DictConfig((config.hydra if "hydra" in config else HydraConfig.get()).runtime.choices)
 
 
 def build_metrics(config: DictConfig, default: Callable[[], Sequence[str]]) -> list[Metric]:
@@ -73,6 +80,10 @@ def data_dir(config: DictConfig) -> str:
     return str(config.data_dir or default_data_dir())
 
 
+def runs_dir(config: DictConfig) -> Path:
+    return Path(str(config.runs_dir)).expanduser()
+
+
 def as_list(value: Any) -> list[Any]:
     """`metrics=sari` means `metrics=[sari]`."""
     return list(value) if isinstance(value, ListConfig) else [value]
@@ -88,11 +99,22 @@ def _as_text(value: Any) -> Any:
 
 
 def _metric_files() -> list[str]:
-    return GlobalHydra.instance().config_loader().get_group_options("metric")
+    return _list_metrics(GlobalHydra.instance().config_loader())
+
+
+# Cached for each search path, since Hydra takes a tenth of a second and every job asks again.
+@cache
+def _list_metrics(loader: ConfigLoader) -> list[str]:
+    return loader.get_group_options("metric")
+
+
+@cache
+def _read_metric(_: ConfigLoader, file: str) -> DictConfig:
+    return hydra.compose(f"metric/{file}")
 
 
 def _build_metric(name: str, file: str, changes: object) -> Metric:
-    node = hydra.compose(f"metric/{file}").metric
+    node = _read_metric(GlobalHydra.instance().config_loader(), file).metric
     if not isinstance(changes, dict | DictConfig):
         raise BenchError(f"Set a metric's settings one by one: metric.{name}.<key>=<value>.")
     valid = [str(key) for key in node if key != "_target_"]

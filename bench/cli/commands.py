@@ -17,9 +17,12 @@ from bench.cli.comparison_commands import compare_diversity, compare_rows
 from bench.cli.correlation_command import correlate_metrics
 from bench.cli.data_commands import export_split, report_leakage
 from bench.cli.display import show_logs
+from bench.cli.dry_run import is_dry, job_label, plan_job, show_plan
 from bench.cli.jobs import Skipped, fetch_needs, run_system, train_model
+from bench.cli.listing import list_choices
 from bench.cli.outcomes import FAILED, FINISHED, KILLED, SKIPPED, Outcome, SweepFolder
 from bench.cli.report_commands import human_export, human_import, report
+from bench.cli.store_commands import merge_folder, pack_run, show_status, unpack_rows
 from bench.data.base import default_data_dir
 from bench.data.text import format_suffix, read_stream, read_text
 from bench.data.user_text import UserText, parse_user_text
@@ -42,7 +45,10 @@ OmegaConf.register_new_resolver(
 def run_job(verb: str, config: DictConfig) -> None:
     _set_up_process()
     try:
-        COMMANDS[verb](config)
+        if is_dry(config):
+            show_plan([plan_job(config, job_label(config, HydraConfig.get().overrides.task))])
+        else:
+            COMMANDS[verb](config)
     except BenchError as error:
         if HydraConfig.get().mode != RunMode.MULTIRUN:
             sys.exit(f"error: {error}")  # Past Hydra, which would add a line of its own.
@@ -137,6 +143,11 @@ COMMANDS: dict[str, Callable[[DictConfig], dict[str, Any] | None]] = {
     "diversity": compare_diversity,
     "correlate": correlate_metrics,
     "report": report,
+    "published": unpack_rows,
+    "pack": pack_run,
+    "merge": merge_folder,
+    "status": show_status,
+    "list": list_choices,
     "human export": human_export,
     "human import": human_import,
 }

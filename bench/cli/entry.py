@@ -15,6 +15,7 @@ from omegaconf.errors import OmegaConfBaseException
 from bench.cli.commands import COMMANDS, run_job
 from bench.cli.display import show_logs
 from bench.cli.experiments import run_experiment
+from bench.cli.invocation import remember_command
 from bench.cli.overrides import explain, key_of, prefer_users_files, prepare_overrides
 from bench.cli.sweep import Sweep
 from bench.errors import BenchError, unknown_name
@@ -33,6 +34,7 @@ def main() -> int:
     if arguments == ["--version"]:
         print(f"paraphrase-bench {__version__}")
         return 0
+    remember_command(arguments)
     try:
         _dispatch(_pop_verb(arguments), *_split_flags(arguments))
     except BrokenPipeError:

@@ -1,6 +1,5 @@
 """What `experiment/<name>.yaml` may hold, and the overrides that it stands for."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from functools import reduce
@@ -9,16 +8,13 @@ from typing import Any, TypeVar
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import OmegaConf
 
-from bench.cli.overrides import key_of, literal, prepare_overrides
+from bench.cli.overrides import key_of, literal, prepare_overrides, spell
 from bench.errors import BenchError, require_choice, require_number, unknown_name
 from bench.report.tables.papers import paper_tables
 
 Spec = TypeVar("Spec")
-
-_NEEDS_NO_QUOTES = re.compile(r"(?!(?i:null|true|false|inf|nan)$)[A-Za-z_][A-Za-z0-9_./-]*")
 
 
 @dataclass(frozen=True)
@@ -63,9 +59,9 @@ class Row:
             *_assign("", {"selections": self.selections} if self.selections else {}),
         ]
 
-    def models(self) -> list[str]:
-        """Those to train for it. A folder given in `settings` takes the place of one."""
-        return [model for key, model in self.trained.items() if key not in self.settings]
+    def models(self) -> dict[str, str]:
+        """Those to train for it, by setting. A folder in `settings` takes the place of one."""
+        return {key: model for key, model in self.trained.items() if key not in self.settings}
 
 
 @dataclass(frozen=True)
@@ -190,16 +186,4 @@ def _assign(prefix: str, settings: Mapping[str, Any]) -> Iterator[str]:
         if isinstance(value, dict):
             yield from _assign(f"{prefix}{key}.", value)
         else:
-            yield f"{prefix}{key}={_spell(value)}"
-
-
-def _spell(value: Any) -> str:
-    """In the grammar of Hydra's overrides."""
-    if isinstance(value, list):
-        return f"[{','.join(map(_spell, value))}]"
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{_spell(item)}" for key, item in value.items()) + "}"
-    if not isinstance(value, str):
-        return "null" if value is None else str(value).lower()
-    is_plain = _NEEDS_NO_QUOTES.fullmatch(value)
-    return value if is_plain else QuotedString(value, Quote.single).with_quotes()
+            yield f"{prefix}{key}={spell(value)}"

@@ -3,21 +3,24 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
+from itertools import product
 
-from bench.cli.building import as_list, import_users_metrics
+from bench.cli.building import as_list, import_users_metrics, runs_dir
 from bench.cli.display import show_text
-from bench.cli.experiment_file import CorrelationExperiment, Experiment, load_experiment
+from bench.cli.dry_run import is_dry
+from bench.cli.experiment_file import CorrelationExperiment, load_experiment
 from bench.cli.jobs import check_run
 from bench.cli.outcomes import FAILED, FINISHED, SKIPPED, Outcome
 from bench.cli.overrides import key_of
+from bench.cli.published_jobs import PublishedJobs
 from bench.cli.sweep import Job, Sweep
 from bench.errors import BenchError
 from bench.report.comparison import MEANING
 from bench.report.tables import Plan, PlannedRow, PlannedRun, PlannedTable, write_tables
 
-_FOR_TRAINING = ("device", "precision", "runs_dir", "data_dir")
+_FOR_TRAINING = ("device", "precision", "runs_dir", "data_dir", "dry_run")
 _Seed = tuple[str, ...]  # Its override, if there is one.
+_Cell = tuple[str, str, _Seed]  # With a table and a row.
 
 
 def run_experiment(sweep: Sweep, overrides: Sequence[str]) -> None:
@@ -59,20 +62,42 @@ def run_experiment(sweep: Sweep, overrides: Sequence[str]) -> None:
                 raise BenchError(
                     f"The table {table} has thresholds, so it needs the metric {MEANING}."
                 )
-    folders = _train(sweep, experiment, seeds, [o for o in general if key_of(o) in _FOR_TRAINING])
-    outcomes: dict[tuple[str, str, _Seed], list[Outcome]] = defaultdict(list)
-    keys: list[tuple[str, str, _Seed]] = []
-    jobs: list[Job] = []
-    for table, row in cells:
-        for seed in seeds:
-            if sweep.fetching or set(experiment.rows[row].models()) <= folders[seed].keys():
-                jobs += jobs_of(table, row, seed, folders[seed])
-                keys += [(table, row, seed)] * (len(jobs) - len(keys))
-            else:
-                outcomes[table, row, seed].append(Outcome(FAILED, "Its model was not trained."))
-    for key, outcome in zip(keys, sweep.launch("run", "run", jobs), strict=True):
-        outcomes[key].append(outcome)
-    if sweep.fetching:
+    shared = sweep.compose("run", [o for o in general if key_of(o) in ("runs_dir", "dry_run")])
+
+    def training_of(model: str, seed: _Seed) -> Job:
+        for_training = (o for o in general if key_of(o) in _FOR_TRAINING)
+        return [*experiment.models[model].overrides(), *for_training, *seed]
+
+    published, stand_ins = PublishedJobs(sweep), {}
+    for (table, row), seed in product(cells, seeds):
+        models = experiment.rows[row].models()
+        trainings = {setting: training_of(model, seed) for setting, model in models.items()}
+        job = jobs_of(table, row, seed, {})[0]
+        stand_ins[table, row, seed] = published.stand_in(job, trainings, f"{row} on {table}")
+    needed = {
+        (seed, model): training_of(model, seed)
+        for (_, row, seed), stand_in in stand_ins.items()
+        for model in experiment.rows[row].models().values()
+        if not stand_in
+    }
+    folders = _train(sweep, needed)
+    outcomes: dict[_Cell, list[Outcome]] = defaultdict(list)
+    jobs: list[tuple[_Cell, Job]] = []
+    for cell, stand_in in stand_ins.items():
+        table, row, seed = cell
+        is_trained = set(experiment.rows[row].models().values()) <= folders[seed].keys()
+        if stand_in:
+            jobs.append((cell, stand_in))
+        elif is_trained or sweep.fetching:
+            jobs += [(cell, job) for job in jobs_of(table, row, seed, folders[seed])]
+        elif is_dry(shared):
+            jobs.append((cell, [*jobs_of(table, row, seed, {})[0], "++awaits_model=true"]))
+        else:
+            outcomes[cell].append(Outcome(FAILED, "Its model was not trained."))
+    ended = sweep.launch("run", "run", [job for _, job in jobs])
+    for (cell, _), outcome in zip(jobs, ended, strict=True):
+        outcomes[cell].append(outcome)
+    if sweep.fetching or is_dry(shared):
         return
 
     tables = [
@@ -88,9 +113,8 @@ def run_experiment(sweep: Sweep, overrides: Sequence[str]) -> None:
         )
         for table, spec in experiment.tables.items()
     ]
-    runs_dir = sweep.compose("run", [o for o in general if key_of(o) == "runs_dir"]).runs_dir
     import_users_metrics()
-    paths = write_tables(Path(str(runs_dir)).expanduser(), Plan(name, experiment.title, tables))
+    paths = write_tables(runs_dir(shared), Plan(name, experiment.title, tables))
     show_text(
         f"\n{paths['md'].read_text(encoding='utf-8')}\n" + "\n".join(map(str, paths.values()))
     )
@@ -109,16 +133,11 @@ def _check_general(sweep: Sweep, overrides: Sequence[str]) -> None:
             raise BenchError(f"An experiment sweeps over seed alone; got {override}.")
 
 
-def _train(
-    sweep: Sweep, experiment: Experiment, seeds: list[_Seed], general: list[str]
-) -> dict[_Seed, dict[str, str]]:
+def _train(sweep: Sweep, jobs: dict[tuple[_Seed, str], Job]) -> dict[_Seed, dict[str, str]]:
     """For each seed, the folders of the models whose training ended well."""
-    rows = (row for table in experiment.tables for row in experiment.rows_of(table).values())
-    needed = dict.fromkeys(model for row in rows for model in row.models())
-    keys = [(seed, model) for seed in seeds for model in needed]
-    jobs = [[*experiment.models[model].overrides(), *general, *seed] for seed, model in keys]
-    folders: dict[_Seed, dict[str, str]] = {seed: {} for seed in seeds}
-    for (seed, model), outcome in zip(keys, sweep.launch("train", "train", jobs), strict=True):
+    folders: dict[_Seed, dict[str, str]] = defaultdict(dict)
+    ended = sweep.launch("train", "train", list(jobs.values()))
+    for (seed, model), outcome in zip(jobs, ended, strict=True):
         if outcome.result:
             folders[seed][model] = outcome.result["folder"]
     return folders

@@ -1,7 +1,6 @@
 """The work that a sweep spreads: a run, a training, and fetching what either needs."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig
@@ -13,13 +12,16 @@ from bench.cli.building import (
     check_metric_names,
     data_dir,
     instantiate,
+    runs_dir,
 )
 from bench.cli.correlation_command import load_correlation
 from bench.cli.display import show_run
+from bench.cli.invocation import typed_command
 from bench.cli.outcomes import SweepFolder
 from bench.data import Task
 from bench.errors import BenchError, require_int, require_limit
-from bench.runs import run
+from bench.run_folder import RunFolder
+from bench.runs.pipeline import run, score_published
 from bench.runs.shards import check_shard
 from bench.runs.suitability import why_unsuited
 from bench.systems import System
@@ -39,25 +41,27 @@ def check_run(config: DictConfig) -> None:
 
 def run_system(config: DictConfig, sweep: SweepFolder | None = None) -> dict[str, Any]:
     """Returns where its scores lie, or nothing if they await other shards."""
-    task, system = build(config, "task", Task), build(config, "system", System)
-    if sweep:
-        _skip_unsuited(config, system, task)
-    result = run(
-        system,
-        task,
-        metrics=build_metrics(config, task.default_metrics),
-        selections=as_list(config.selections),
-        split=config.split,
-        limit=config.limit,
-        seed=config.seed,
-        device=config.device,
-        precision=_precision(config, sweep if system.uses_torch else None),
-        runs_dir=str(config.runs_dir),
-        data_dir=data_dir(config),
-        normalize=config.normalize,
-        shards=config.get("shards", 1),
-        shard=config.get("shard"),
-    )
+    task = build(config, "task", Task)
+    if place := config.get("published_run"):  # An experiment has matched and unpacked it.
+        folder = RunFolder(runs_dir(config) / place)
+        result = score_published(folder, task, **_scoring_settings(config, task))
+    else:
+        system = build(config, "system", System)
+        if sweep:
+            skip_unsuited(config, system, task)
+        result = run(
+            system,
+            task,
+            split=config.split,
+            seed=config.seed,
+            precision=_precision(config, sweep if system.uses_torch else None),
+            runs_dir=runs_dir(config),
+            shards=config.get("shards", 1),
+            shard=config.get("shard"),
+            published=config.get("published", True),
+            command=sweep.command if sweep else typed_command(),
+            **_scoring_settings(config, task),
+        )
     if not result.rows:
         return {}
     show_run(task.name, result)
@@ -71,8 +75,7 @@ def run_system(config: DictConfig, sweep: SweepFolder | None = None) -> dict[str
 
 def train_model(config: DictConfig, sweep: SweepFolder | None = None) -> dict[str, Any]:
     recipe, seed = instantiate(config.recipe, "recipe"), require_int("seed", config.seed, 0)
-    runs_dir = Path(str(config.runs_dir)).expanduser()
-    folder = recipe.train(runs_dir, seed, config.device, _precision(config, sweep))
+    folder = recipe.train(runs_dir(config), seed, config.device, _precision(config, sweep))
     print(folder)
     return {"folder": str(folder)}
 
@@ -90,7 +93,7 @@ def fetch_needs(config: DictConfig, sweep: SweepFolder | None = None) -> dict[st
     task = build(config, "task", Task)
     with suppress(Untrained):  # It has nothing to fetch yet; its task and metrics have.
         system = build(config, "system", System)
-        _skip_unsuited(config, system, task)
+        skip_unsuited(config, system, task)
         system.fetch()
     examples = task.examples(config.split, data_dir(config))[: require_limit(config.limit)]
     for metric in build_metrics(config, task.default_metrics):
@@ -98,10 +101,21 @@ def fetch_needs(config: DictConfig, sweep: SweepFolder | None = None) -> dict[st
     return {}
 
 
-def _skip_unsuited(config: DictConfig, system: System, task: Task) -> None:
+def skip_unsuited(config: DictConfig, system: System, task: Task) -> None:
     examples = task.examples(config.split, data_dir(config)) if system.sees_references else []
     if reason := why_unsuited(system, task, examples[: require_limit(config.limit)]):
         raise Skipped(reason)
+
+
+def _scoring_settings(config: DictConfig, task: Task) -> dict[str, Any]:
+    return {
+        "metrics": build_metrics(config, task.default_metrics),
+        "selections": as_list(config.selections),
+        "limit": config.limit,
+        "device": config.device,
+        "data_dir": data_dir(config),
+        "normalize": config.normalize,
+    }
 
 
 def _precision(config: DictConfig, sweep: SweepFolder | None) -> str:

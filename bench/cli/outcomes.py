@@ -26,6 +26,7 @@ KILLED = Outcome(
 @dataclass(frozen=True)
 class SweepFolder:
     path: Path
+    command: str | None = None  # The sweep's, for its runs to record.
 
     def write(self, job: int, outcome: Outcome) -> None:
         write_json(self.path / f"{job}.json", asdict(outcome))

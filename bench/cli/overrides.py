@@ -2,13 +2,17 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from bench.errors import BenchError, unknown_name
+
+_NEEDS_NO_QUOTES = re.compile(r"(?!(?i:null|true|false|inf|nan)$)[A-Za-z_][A-Za-z0-9_./-]*")
 
 
 def prepare_overrides(overrides: list[str]) -> list[str]:
@@ -43,6 +47,18 @@ def key_of(override: str) -> str:
 def literal(text: str) -> str:
     """So that OmegaConf finds no interpolation in it."""
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+
+
+def spell(value: Any) -> str:
+    """In the grammar of Hydra's overrides."""
+    if isinstance(value, list):
+        return f"[{','.join(map(spell, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
+    if not isinstance(value, str):
+        return "null" if value is None else str(value).lower()
+    is_plain = _NEEDS_NO_QUOTES.fullmatch(value)
+    return value if is_plain else QuotedString(value, Quote.single).with_quotes()
 
 
 def prefer_users_files(flags: list[str]) -> list[str]:

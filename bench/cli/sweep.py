@@ -20,8 +20,10 @@ from omegaconf import DictConfig
 
 from bench.cli import slurm
 from bench.cli.commands import run_sweep_job
+from bench.cli.dry_run import PlannedJob, is_dry, job_label, plan_job, show_plan
+from bench.cli.invocation import typed_command
 from bench.cli.jobs import check_run
-from bench.cli.outcomes import FAILED, SKIPPED, Outcome, SweepFolder
+from bench.cli.outcomes import FAILED, FINISHED, SKIPPED, Outcome, SweepFolder
 from bench.cli.overrides import key_of
 from bench.errors import BenchError
 from bench.runs.shards import MOST_SHARDS
@@ -41,6 +43,7 @@ class Sweep:
         self._hydra = [*([] if fetching else hydra_overrides), "hydra.mode=MULTIRUN"]
         self._folder: SweepFolder | None = None
         self._ended: list[tuple[Job, Outcome]] = []
+        self._planned: dict[tuple[str, ...], PlannedJob] = {}  # In a dry run.
         self._launched = 0
 
     def compose(self, config_name: str, overrides: Sequence[str]) -> DictConfig:
@@ -65,6 +68,8 @@ class Sweep:
         master = self.compose(config_name, jobs[0])
         if slurm.is_slurm(master.hydra.launcher):
             slurm.check_settings(master.hydra.launcher)
+        if is_dry(master):
+            return [self._plan(config_name, job) for job in jobs]
         for job in jobs:  # A typo should not wait in a queue.
             config = self._loader.load_sweep_config(master, job) if job is not jobs[0] else master
             if verb == "run":
@@ -84,6 +89,8 @@ class Sweep:
 
     def finish(self, error: BenchError | None = None) -> None:
         """Name what was skipped, and raise if anything failed, or with `error`."""
+        if self._planned and not error:
+            return show_plan(list(self._planned.values()))
         for reason in dict.fromkeys(o.message for _, o in self._ended if o.state == SKIPPED):
             log.info("Skipped: %s", reason)
         failed = [(job, outcome) for job, outcome in self._ended if outcome.state == FAILED]
@@ -99,11 +106,19 @@ class Sweep:
         if self.fetching:
             log.info("All that these jobs need is now on disk.")
 
+    def _plan(self, config_name: str, job: Job) -> Outcome:
+        """The shards of a run are listed as one job."""
+        if (key := tuple(o for o in job if key_of(o) != "shard")) not in self._planned:
+            config = self.compose(config_name, job)
+            self._planned[key] = plan_job(config, job_label(config, job))
+        model = self._planned[key].model
+        return Outcome(FINISHED, result={"folder": str(model)} if model else {})
+
     def _launch_batch(self, verb: str, master: DictConfig, jobs: list[Job]) -> list[Outcome | None]:
         if self._folder is None:
             Path(master.hydra.sweep.dir).mkdir(parents=True, exist_ok=True)
             made = tempfile.mkdtemp(prefix="outcomes-", dir=master.hydra.sweep.dir)
-            self._folder = SweepFolder(Path(made).resolve())
+            self._folder = SweepFolder(Path(made).resolve(), typed_command())
         context = HydraContext(self._loader, Callbacks(master))
         work = partial(run_sweep_job, "fetch" if self.fetching else verb, self._folder)
         launcher = Plugins.instance().instantiate_launcher(context, work, master)

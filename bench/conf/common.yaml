@@ -32,6 +32,11 @@ hydra:
         python -m bench -m system=copy,rd seed=0,1        a sweep; hydra/launcher=slurm sends it off
         python -m bench experiment=head_to_head limit=50  a table as CSV, Markdown and LaTeX
         python -m bench fetch experiment=head_to_head     download all that it needs
+        python -m bench -m system=copy,rd dry_run=true    what is done, and what the rest will cost
+        python -m bench published                         unpack the suite's own outputs
+        python -m bench status                            how each run is going, and what resumes it
+        python -m bench merge input=THEIR_RUNS            take in a colleague's or a cluster's runs
+        python -m bench list                              systems, tasks, metrics, recipes, experiments
         python -m bench report                            a page to browse the results in
         python -m bench human export 'rows=[rd@30,copy]'  rating sheets; human import reads them
         python -m bench paraphrase < in.txt > out.txt     your own text; see paraphrase --help

@@ -9,5 +9,6 @@ metric: {}
 normalize: false
 limit: null  # The first so many judged segments of each pair.
 name: correlation  # The table goes to <runs_dir>/tables/<name>/.
+dry_run: false
 runs_dir: runs
 data_dir: ${default_data_dir:}

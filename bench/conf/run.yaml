@@ -13,5 +13,7 @@ metric: {}  # metric.<name>.<key>=<value> changes a setting of metric/<name>.yam
 selections: [top, 30, 45]  # For systems that rank.
 shards: 1  # Spread the run over so many jobs.
 shard: null  # Which of them this is, from 0. A sweep runs them all.
+published: true  # false generates what the suite has published, too.
+dry_run: false  # true lists what each job would have to do, and does nothing.
 runs_dir: runs
 data_dir: ${default_data_dir:}  # $BENCH_DATA_DIR, or else the user's cache folder.

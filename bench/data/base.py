@@ -11,6 +11,7 @@ import platformdirs
 
 from bench.component import Component
 from bench.errors import BenchError, unknown_name
+from bench.storage import hash_json
 
 PARAPHRASING, INFILLING = "paraphrasing", "infilling"  # The kinds of task.
 
@@ -84,6 +85,11 @@ class Task(Component, ABC):
 
 def default_data_dir() -> str:
     return os.environ.get("BENCH_DATA_DIR") or platformdirs.user_cache_dir("paraphrase-bench")
+
+
+def split_hash(examples: Iterable[Example]) -> str:
+    """What a run knows its data by."""
+    return hash_json([[e.id, e.source, e.references] for e in examples])
 
 
 def pairs_hash(rows: Iterable[Sequence[str]]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from bench.errors import BenchError
+from bench.offline import about_to_download
 from bench.storage import locked
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ def fetch(url: str, path: Path, check: Callable[[Path], object], instead: str) -
     """`path`, downloaded unless it is there. `instead` says what the user can put there."""
     if path.is_file():
         return path
+    about_to_download(f"{path.parent.name}/{path.name}")
     try:
         with locked(path.parent):
             if not path.is_file():  # Another job may have fetched it while we waited.

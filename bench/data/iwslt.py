@@ -5,6 +5,7 @@ import html
 import re
 import tarfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from bench.data.base import SOURCE_METRICS, Example, Task, pairs_hash
@@ -15,9 +16,10 @@ from bench.data.text import read_text, tidy
 from bench.errors import BenchError, require_choice
 from bench.storage import atomic_path
 
+# The organisers' own archive can be fetched only by hand, so its files come from a copy.
 URL = (
-    "https://drive.usercontent.google.com/download"
-    "?id=1l5y6Giag9aRPwGtuZHswh3w5v3qEz8D8&export=download&confirm=t"
+    "https://raw.githubusercontent.com/HAOzj/GEC/8f1d261d22c6a667f26a0d26a5e3c715d250e046"
+    "/.data/iwslt/fr-en/"
 )
 MD5 = "c393ed3fc2a1b0f004b3331043f615ae"
 SHA256 = {
@@ -26,6 +28,8 @@ SHA256 = {
     ("dev", "en"): "56989441a1a503e0718a592b31a152b944bfd707d1ee1f9305de8caf88ce9e60",
     ("dev", "fr"): "32643f4df01f8d700d3ce133af5298d48dbb1743826afacbce1b6143f951aabb",
 }
+SEGMENTS = {"tst2013": 1026, "tst2014": 1305, "dev2010": 887}
+TRAINING_PAIRS = 220_400
 # The PARAvMF paper names no years, but these two have its 2,331 segments.
 _SETS = {"test": ("tst2013", "tst2014"), "dev": ("dev2010",)}
 _LANGS = ("en", "fr")
@@ -48,7 +52,7 @@ class IWSLT(Task):
     def read(self, split: str, data_dir: Path) -> list[Example]:
         names = [f"IWSLT16.TED.{name}.fr-en.{self.lang}.xml" for name in _SETS[split]]
         paths = [_locate(data_dir, [name], self._url) for name in names]
-        segments = [_plain(text) for path in paths for text in _SEGMENT.findall(read_text(path))]
+        segments = [text for path in paths for text in _segments(path)]
         if pairs_hash([text] for text in segments) != SHA256[split, self.lang]:
             raise BenchError(f"{' or '.join(map(str, paths))} is cut short or edited.")
         return [Example(str(index), text) for index, text in enumerate(segments)]
@@ -82,7 +86,7 @@ class IWSLTCorpus(ParallelCorpus):
         for english, french in aligned(
             stream_lines(one), stream_lines(other), str(one), str(other)
         ):
-            if not english.lstrip().startswith("<"):  # A talk's title, address and so on.
+            if not _is_markup(english):
                 yield _plain(english), _plain(french)
 
 
@@ -90,13 +94,38 @@ def _plain(text: str) -> str:
     return tidy(html.unescape(text))
 
 
+def _segments(path: Path) -> list[str]:
+    return [_plain(text) for text in _SEGMENT.findall(read_text(path))]
+
+
+def _is_markup(line: str) -> bool:
+    """A talk's title, address and so on."""
+    return line.lstrip().startswith("<")
+
+
 def _locate(data_dir: Path, names: list[str], url: str | None) -> Path:
-    folder = data_dir / "iwslt"
-    if not find(folder, names):
-        _unpack(fetch(url or URL, folder / "2016-01.tgz", _check, f"{names[0]}, or that archive,"))
+    """`url` is that of the archive; or, if it ends in a slash, of a folder with its files."""
+    folder, url = data_dir / "iwslt", url or URL
+    archive = folder / "2016-01.tgz"
     if found := find(folder, names):
         return found
-    raise BenchError(f"{folder / '2016-01.tgz'} does not hold {names[0]}.")
+    instead = f"{names[0]}, or {archive.name} from https://wit3.fbk.eu/2016-01,"
+    if url.endswith("/") and not archive.is_file():
+        return fetch(url + names[0], folder / names[0], partial(_check_file, names[0]), instead)
+    _unpack(fetch(url, archive, _check, instead))
+    if found := find(folder, names):
+        return found
+    raise BenchError(f"{archive} does not hold {names[0]}.")
+
+
+def _check_file(name: str, path: Path) -> None:
+    """A download that is cut short must not be kept. The text is held to its hash when read."""
+    if name.endswith(".xml"):
+        found, wanted = len(_segments(path)), SEGMENTS[name.split(".")[2]]
+    else:
+        found, wanted = sum(not _is_markup(line) for line in stream_lines(path)), TRAINING_PAIRS
+    if found != wanted:
+        raise BenchError(f"{path} has {found:,} sentences, and IWSLT's {name} has {wanted:,}.")
 
 
 def _check(path: Path) -> None:

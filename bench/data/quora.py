@@ -8,6 +8,7 @@ from bench.data.download import download
 from bench.data.table import read_table
 from bench.data.text import read_text
 from bench.errors import BenchError
+from bench.offline import about_to_download
 from bench.storage import locked
 
 URLS = (
@@ -43,6 +44,7 @@ class Quora(Task):
         return splits["train" if split == "sample" else split]
 
     def _download(self, folder: Path) -> Path:
+        about_to_download(f"{self.name}/{STEM}.tsv")
         problems = []
         try:
             with locked(folder):

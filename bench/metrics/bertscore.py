@@ -60,6 +60,9 @@ class BERTScore(Metric):
             raise BenchError(f"Name the layer of '{self._model}' with metric.{self.name}.layer=.")
         return layer
 
+    def pretrained_models(self) -> Sequence[str]:
+        return [self._model]
+
     def describe(self) -> dict[str, object]:
         from bench.metrics.pretrained import weights_hash
 

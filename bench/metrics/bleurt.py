@@ -22,6 +22,9 @@ class BLEURT(Metric):
     def __init__(self, checkpoint: str = "lucadiliello/BLEURT-20") -> None:
         self._checkpoint = str(checkpoint)
 
+    def pretrained_models(self) -> Sequence[str]:
+        return [self._checkpoint]
+
     def describe(self) -> dict[str, object]:
         from bench.metrics.pretrained import weights_hash
 

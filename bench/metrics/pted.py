@@ -35,6 +35,11 @@ class PTED(Metric):
         require_choice("value of sentences", sentences, ("all", "first"))
         self._sentences = 1 if sentences == "first" else None
 
+    def pretrained_models(self) -> Sequence[str]:
+        from bench.metrics.parsing.loading import encoders_of
+
+        return encoders_of(self._parser_name)
+
     def describe(self) -> dict[str, object]:
         parsed_by = self._parser().fingerprint
         return {"level": "sentence mean", "lang": self.conditions.lang, "parsed_by": parsed_by}

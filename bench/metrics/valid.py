@@ -31,6 +31,9 @@ class Valid(Metric):
     def __init__(self, model: str = "facebook/bart-large-mnli") -> None:
         self._name = str(model)
 
+    def pretrained_models(self) -> Sequence[str]:
+        return [self._name]
+
     def describe(self) -> dict[str, object]:
         from bench.metrics.pretrained import weights_hash
 

@@ -93,6 +93,7 @@ def _read_entries(folder: RunFolder, root: Path, rates: RatesByRow) -> list[_Ent
     identity = manifest["identity"]
     family = tuple(str(identity[key]) for key in ("task", "split", "lang", "system"))
     facts = {key: identity[key] for key in ("class", "revision", "block_size", "precision", "data")}
+    facts |= {"published": True} if folder.read_publication() else {}
     entries = []
     place = folder.path.relative_to(root).as_posix()
     about = (str(identity["data"]), str(manifest.get("model", "")), bool(manifest.get("control")))
@@ -107,7 +108,8 @@ def _read_entries(folder: RunFolder, root: Path, rates: RatesByRow) -> list[_Ent
             "tau": "" if row["tau"] is None else f"{row['tau']:.2f}",
             "flag": "" if row["reached"] else "novelty not reached",
             "notes": "; ".join(
-                notes(row.get("empty", 0), row.get("remarks", {}), remarks)
+                folder.publication_note(row["n"])
+                + notes(row.get("empty", 0), row.get("remarks", {}), remarks)
                 + [r.note for r in rated]
             ),
             "folder": place,

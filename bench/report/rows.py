@@ -15,7 +15,7 @@ from bench.errors import BenchError, require_int, unknown_name
 from bench.metrics import Metric, by_name
 from bench.metrics.base import Floats
 from bench.metrics.names import metric_classes
-from bench.run_folder import Record, RunFolder
+from bench.run_folder import Record, RunFolder, chosen_outputs
 from bench.selection import NORMALIZED
 
 log = logging.getLogger(__name__)
@@ -93,13 +93,6 @@ class StoredRow:
         if any(index not in records for index in range(self.n)):
             raise BenchError(f"{self.address} lacks some of its candidates; run its command again.")
         return records
-
-
-def chosen_outputs(records: dict[int, Record], choices: Sequence[int | None]) -> list[str]:
-    return [
-        "" if rank is None else records[index].candidates[rank]["text"]
-        for index, rank in enumerate(choices)
-    ]
 
 
 def find_rows(
@@ -224,9 +217,17 @@ def _by_size(rows: list[StoredRow], name: str) -> dict[int, StoredRow]:
         raise unknown_name(
             "row", name, {row.address if "/" in name else row.system for row in rows}
         )
+    own = {address: sizes for address, sizes in found.items() if not _is_published(sizes)}
+    if len(own) == 1 < len(found):
+        log.info("'%s' is taken to mean your own run, %s, not a published one.", name, *own)
+        found = own
     if len(found) > 1:
         raise BenchError(
             f"'{name}' fits several runs. Set task=, split= or seed=, or name one of: "
             f"{', '.join(found)}."
         )
     return next(iter(found.values()))
+
+
+def _is_published(sizes: dict[int, StoredRow]) -> bool:
+    return any(row.folder.read_publication() for row in sizes.values())

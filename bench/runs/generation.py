@@ -1,18 +1,22 @@
 """Filling a run folder with candidates, from wherever the last attempt stopped."""
 
 import logging
+import time
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from bench.data import Example
 from bench.hardware import Hardware
-from bench.progress import progress
+from bench.progress import in_words, progress
 from bench.run_folder import Record, RunFolder
 from bench.runs.status import Status
 from bench.systems import Generation, System
 from bench.systems.attempt import Failure, attempt, load
 
 log = logging.getLogger(__name__)
+
+_LONG_SECONDS = 600
+_SECONDS_TO_JUDGE_BY = 10  # The first examples are slower, while the weights are read in.
 
 
 def generate_missing(
@@ -35,12 +39,13 @@ def generate_missing(
 
     size, wanted = system.block_size, set(missing)
     fills_gaps = any(index > missing[0] for index in records) or missing[0] in records
+    began, made_so_far, has_advised = time.monotonic(), 0, False
     with progress(system.name, n, n - len(missing)) as advance:
         for start in sorted({index - index % size for index in missing}):
             # Whole blocks, even past `limit`, so that no output depends on the limit.
             block = examples[start : start + size]
             results = zip(block, attempt(system, block, seed), strict=True)
-            made = [_record(start + i, *result) for i, result in enumerate(results)]
+            made = [to_record(start + i, *result) for i, result in enumerate(results)]
             made = [r for r in made if r.index in wanted or r.index not in records]
             if mended := [r.index for r in made if r.index in records and not r.error]:
                 folder.drop_scores(mended[0])
@@ -52,6 +57,9 @@ def generate_missing(
                     log.warning("Example %s failed: %s", record.id, record.error)
                 if record.index in wanted:
                     advance()
+                    made_so_far += 1
+            if not has_advised:
+                has_advised = _advise_if_long(time.monotonic() - began, made_so_far, len(missing))
     if fills_gaps:
         folder.rewrite_records(records.values())
     return records
@@ -61,7 +69,20 @@ def lacking(indices: Sequence[int], records: dict[int, Record]) -> list[int]:
     return [index for index in indices if index not in records or records[index].retry]
 
 
-def _record(index: int, example: Example, result: Generation | Failure) -> Record:
+def _advise_if_long(seconds: float, made: int, total: int) -> bool:
+    left = seconds / made * (total - made)
+    if seconds < _SECONDS_TO_JUDGE_BY or made == total or seconds + left <= _LONG_SECONDS:
+        return False
+    log.info(
+        "This run is on course for %s more. limit= scores fewer examples, `-m shards=N` spreads "
+        "them over jobs, and `python -m bench published` unpacks outputs that are ready-made. "
+        "You can stop it now: finished work is kept.",
+        in_words(left),
+    )
+    return True
+
+
+def to_record(index: int, example: Example, result: Generation | Failure) -> Record:
     known = (index, example.id, example.source, list(example.references))
     if isinstance(result, Failure):
         return Record(*known, error=result.reason, retry=result.crashed)

@@ -1,29 +1,34 @@
 """task -> system -> selection -> metrics -> run folder -> leaderboard."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from bench.component import Component
-from bench.data import Example, Split, Task
+from bench.data import Example, Task
 from bench.data.base import INFILLING
 from bench.errors import BenchError, require_bool, require_int, require_limit
-from bench.hardware import Hardware
 from bench.metrics import Metric, SelfBLEU, by_name
 from bench.metrics.base import Conditions
 from bench.metrics.formatting import formatting_differences
 from bench.report.leaderboard import LEADERBOARD, rebuild_leaderboard
 from bench.run_folder import RunFolder
 from bench.runs.generation import generate_missing, lacking
-from bench.runs.scoring import Row, score_and_store
+from bench.runs.location import (
+    choose_folder,
+    describe,
+    identity_of,
+    introduce_split,
+    why_not_published,
+)
+from bench.runs.scoring import Author, Row, score_and_store
 from bench.runs.shards import check_shard, gather, share
 from bench.runs.status import Status
 from bench.runs.suitability import why_unsuited
 from bench.selection import TOP, selection_names
-from bench.storage import hash_json, locked
+from bench.storage import locked
 from bench.systems import System
 from bench.systems.attempt import hardware_for
 
@@ -55,37 +60,37 @@ def run(
     normalize: bool = False,
     shards: int = 1,
     shard: int | None = None,
+    published: bool = True,
+    command: str | None = None,
 ) -> RunResult:
     """Generate what the run's folder lacks, score its first `limit` examples, and list them.
 
     With `shards`, it generates one `shard` of them, and the last to end does the scoring.
+    With `published`, it goes on from unpacked published outputs that have its hash.
+    `command` is what `status` shows as the way to resume it.
     """
     check_shard(shards, shard)
-    require_bool("normalize", normalize)
-    chosen = map(by_name, task.default_metrics()) if metrics is None else metrics
-    metrics = [metric.under(task.lang, normalize, device) for metric in chosen]
-    names, split = selection_names(selections), split or task.splits[0]
+    require_bool("published", published)
+    metrics = _metrics_for(task, metrics, normalize, device)
+    names, split = _selections_for(task, selections), split or task.splits[0]
     root = Path(runs_dir).expanduser()
-    if task.kind == INFILLING:  # Novelty against the observations means nothing.
-        names = [TOP]
     require_int("seed", seed, 0)
     require_limit(limit)
     examples = task.examples(split, data_dir)
     scored = examples[:limit]
-    sources = [replace(example, references=()) for example in examples]
-    system.see_split(
-        Split(task.split_name(split), task.lang, sources, len(scored), task.blank_lines, task.kind)
-    )
-    _check(system, metrics, scored)
+    introduce_split(system, task, split, examples, len(scored))
+    if system.sees_references and not all(example.references for example in scored):
+        raise BenchError(f"The system '{system.name}' needs a task with references.")
+    _check_metrics(metrics, scored, system.name, system.ranked)
     if reason := why_unsuited(system, task, scored):
         log.warning("%s", reason)
 
     hardware = hardware_for(system, device, precision)
-    identity = _identity(system, task, split, examples, seed, hardware)
+    identity = identity_of(system, task, split, examples, seed, hardware)
     config = {
-        "system": _describe(system),
-        "task": _describe(task),
-        "metrics": [_describe(metric) for metric in metrics],
+        "system": describe(system),
+        "task": describe(task),
+        "metrics": [describe(metric) for metric in metrics],
         "normalize": normalize,
         "selections": names,
         "split": split,
@@ -94,18 +99,24 @@ def run(
         "device": str(hardware.device) if hardware else None,
         "precision": identity["precision"],
     }
-    folder = RunFolder.of(root, identity)
+    folder = choose_folder(root, identity, len(scored), published)
+    if publication := folder.read_publication():
+        log.info("The first %d outputs are the published ones.", publication["examples"])
+    elif published and not folder.exists() and (reason := why_not_published(root, identity)):
+        log.info("%s", reason)
     label = ": ".join(filter(None, [system.supervision, system.describe_model()]))
     about = {"model": label, "control": system.is_control}
     write_manifest = partial(folder.write_manifest, identity, config, about)
     generate = partial(generate_missing, system, examples, seed=seed, hardware=hardware)
+    watch = partial(Status, wanted=len(scored), command=command)
     everything = range(len(scored))
     if shards > 1:
         ours = share(len(scored), system.block_size, shards, shard or 0)
-        _generate_shard(generate, ours, folder, folder.shard(shard or 0, shards), write_manifest)
+        part = folder.shard(shard or 0, shards)
+        _generate_shard(generate, ours, folder, part, write_manifest, watch)
     with locked(folder.path):
         write_manifest()
-        with Status(folder) as status:
+        with watch(folder) as status:
             stored = gather(folder, status)
             if shards == 1:
                 stored = generate(everything, folder=folder, status=status)
@@ -116,11 +127,52 @@ def run(
             records = [stored[index] for index in everything]
             if all(record.error for record in records):
                 raise BenchError(f"Every example failed. The first: {records[0].error}")
+            remarks = Counter(filter(None, (system.remark(record.details) for record in records)))
+            author = Author(system.name, system.ranked, dict(remarks))
             conditions = Conditions(task.lang, normalize)
-            rows = score_and_store(system, records, scored, names, metrics, conditions, folder)
+            rows = score_and_store(author, stored, scored, names, metrics, conditions, folder)
     if not normalize:
         _warn_of_formatting(rows[0].outputs, scored, task.lang)
     return RunResult(folder.path, rebuild_leaderboard(root), split, scored, rows)
+
+
+def score_published(
+    folder: RunFolder,
+    task: Task,
+    *,
+    metrics: Sequence[Metric] | None,
+    selections: Sequence[str | int],
+    limit: int | None,
+    device: str,
+    data_dir: str | Path | None,
+    normalize: bool,
+) -> RunResult:
+    """Score an unpacked published row without its system, whose models may not be here."""
+    identity, publication = folder.read_manifest()["identity"], folder.read_publication()
+    metrics = _metrics_for(task, metrics, normalize, device)
+    scored = task.examples(identity["split"], data_dir)[:limit]
+    _check_metrics(metrics, scored, identity["system"], publication["ranked"])
+    remarks = Counter(r for i, r in publication["remarks"].items() if int(i) < len(scored))
+    author = Author(identity["system"], publication["ranked"], dict(remarks))
+    names, conditions = _selections_for(task, selections), Conditions(task.lang, normalize)
+    with locked(folder.path):
+        stored = folder.recover_records()
+        rows = score_and_store(author, stored, scored, names, metrics, conditions, folder)
+    leaderboard = rebuild_leaderboard(folder.path.parents[1])
+    return RunResult(folder.path, leaderboard, identity["split"], scored, rows)
+
+
+def _metrics_for(
+    task: Task, metrics: Sequence[Metric] | None, normalize: bool, device: str
+) -> list[Metric]:
+    require_bool("normalize", normalize)
+    chosen = map(by_name, task.default_metrics()) if metrics is None else metrics
+    return [metric.under(task.lang, normalize, device) for metric in chosen]
+
+
+def _selections_for(task: Task, selections: Sequence[str | int]) -> list[str]:
+    names = selection_names(selections)
+    return [TOP] if task.kind == INFILLING else names  # Observations are no source to be novel to.
 
 
 def _generate_shard(
@@ -129,13 +181,14 @@ def _generate_shard(
     whole: RunFolder,
     part: RunFolder,
     write_manifest: Callable[[], object],
+    watch: Callable[[RunFolder], Status],
 ) -> None:
     """The whole run's lock is held only briefly, so that shards work side by side."""
     with locked(whole.path):
         write_manifest()
-        with Status(whole) as status:
+        with watch(whole) as status:
             missing, status.awaits_shards = lacking(indices, gather(whole, status)), True
-    with locked(part.path), Status(part) as status:
+    with locked(part.path), watch(part) as status:
         generate(missing, folder=part, status=status)
 
 
@@ -144,44 +197,14 @@ def _warn_of_formatting(outputs: Sequence[str], examples: list[Example], lang: s
         log.warning("%s That passes for rewording; set normalize=true.", difference)
 
 
-def _check(system: System, metrics: list[Metric], examples: list[Example]) -> None:
+def _check_metrics(
+    metrics: list[Metric], examples: list[Example], system: str, ranked: bool
+) -> None:
     """Whatever would stop the scoring must stop the run before the costly step."""
     columns = [metric.column for metric in metrics]
     if len(set(columns)) < len(columns):
         raise BenchError(f"Two metrics would share a column: {', '.join(columns)}.")
-    if system.sees_references and not all(example.references for example in examples):
-        raise BenchError(f"The system '{system.name}' needs a task with references.")
     for metric in metrics:
-        if isinstance(metric, SelfBLEU) and not system.ranked:
-            raise BenchError(f"{metric.name} needs several candidates; '{system.name}' gives one.")
+        if isinstance(metric, SelfBLEU) and not ranked:
+            raise BenchError(f"{metric.name} needs several candidates; '{system}' gives one.")
         metric.check(examples)
-
-
-def _identity(
-    system: System,
-    task: Task,
-    split: str,
-    examples: list[Example],
-    seed: int,
-    hardware: Hardware | None,
-) -> dict[str, Any]:
-    """All that changes the outputs, and nothing else: no limit, metric or path."""
-    return {
-        "task": task.name,
-        "split": split,
-        "lang": task.lang,
-        "data": hash_json([[e.id, e.source, e.references] for e in examples]),
-        "system": system.name,
-        "class": type(system).__name__,
-        "revision": system.revision,
-        "block_size": system.block_size,
-        "settings": system.fingerprint(),
-        "seed": seed,
-        "precision": hardware.precision if hardware else None,
-    }
-
-
-def _describe(component: Component) -> dict[str, Any]:
-    kind = type(component)
-    target = f"{kind.__module__}.{kind.__qualname__}"
-    return {"_target_": target, "name": component.name, **component.settings}

@@ -1,7 +1,6 @@
 """From stored candidates to scored rows, one for each selection."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -11,10 +10,18 @@ from bench.data import Example
 from bench.metrics import Metric, SelfBLEU
 from bench.metrics.base import Conditions, Floats
 from bench.metrics.bootstrap import confidence_interval
-from bench.run_folder import Record, RunFolder
+from bench.run_folder import Record, RunFolder, chosen_outputs
 from bench.selection import TOP, Selection, select
 from bench.storage import hash_json
-from bench.systems import System
+
+
+@dataclass(frozen=True)
+class Author:
+    """What a row says of the system that made its outputs."""
+
+    name: str
+    ranked: bool
+    remarks: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -44,16 +51,18 @@ class Row:
 
 
 def score_and_store(
-    system: System,
-    records: Sequence[Record],
+    system: Author,
+    records: Mapping[int, Record],
     examples: Sequence[Example],
     selections: Sequence[str],
     metrics: Sequence[Metric],
     conditions: Conditions,
     folder: RunFolder,
 ) -> list[Row]:
-    candidates = [[candidate["text"] for candidate in record.candidates] for record in records]
-    remarks = Counter(filter(None, (system.remark(record.details) for record in records)))
+    candidates = [
+        [candidate["text"] for candidate in records[index].candidates]
+        for index in range(len(examples))
+    ]
     rows = []
     for selection in select(
         selections if system.ranked else [TOP], candidates, examples, conditions
@@ -67,15 +76,17 @@ def score_and_store(
             tau=selection.tau,
             reached=selection.reached,
             selection=selection.key,
-            remarks=dict(remarks),
+            remarks=dict(system.remarks),
         )
         unsaved: list[tuple[Metric, Floats]] = []
         for metric in metrics:
             texts = outputs
             if isinstance(metric, SelfBLEU):
                 texts = list(map(metric.join_candidates, candidates))
-            statistics = _stored(metric, outputs, folder) if metric.costly else None
-            statistics = metric.measure(texts, examples) if statistics is None else statistics
+            if metric.costly:
+                statistics = _measure_costly(metric, texts, examples, records, folder)
+            else:
+                statistics = metric.measure(texts, examples)
             row.scores[metric.column] = _score(metric, statistics)
             unsaved.append((metric, statistics))
             if metric.costly:  # So that a kill does not lose it.
@@ -86,14 +97,36 @@ def score_and_store(
     return rows
 
 
-def _stored(metric: Metric, outputs: list[str], folder: RunFolder) -> Floats | None:
-    """What an earlier command measured for these very outputs, under any selection."""
-    n, wanted = len(outputs), hash_json(outputs)
-    for row in folder.read_rows("statistics", n).values():
-        signature = row.get("signatures", {}).get(metric.column)
-        if row["outputs_sha256"] == wanted and signature == metric.signature:
-            return np.array(row["metrics"][metric.column], np.float64)
-    return None
+def _measure_costly(
+    metric: Metric,
+    outputs: list[str],
+    examples: Sequence[Example],
+    records: Mapping[int, Record],
+    folder: RunFolder,
+) -> Floats:
+    """Only what no earlier command has measured, under any selection or limit."""
+    known: dict[int, list[float]] = {}
+    for n in [len(outputs)] if metric.depends_on_sample else folder.scored_sizes():
+        for row in folder.read_rows("statistics", n).values():
+            if row.get("signatures", {}).get(metric.column) != metric.signature:
+                continue
+            theirs = _scored_outputs(row, records)
+            if theirs == outputs or not metric.depends_on_sample:
+                pairs = enumerate(zip(theirs, outputs, strict=False))
+                known |= {i: row["metrics"][metric.column][i] for i, (a, b) in pairs if a == b}
+    if new := [index for index in range(len(outputs)) if index not in known]:
+        measured = metric.measure([outputs[i] for i in new], [examples[i] for i in new])
+        known |= zip(new, measured.tolist(), strict=True)
+    return np.array([known[index] for index in range(len(outputs))], np.float64)
+
+
+def _scored_outputs(row: dict[str, Any], records: Mapping[int, Record]) -> list[str]:
+    """Those that a row of statistics was measured on; none if the candidates have changed."""
+    try:
+        outputs = chosen_outputs(records, row["choices"])
+    except LookupError:
+        return []
+    return outputs if hash_json(outputs) == row["outputs_sha256"] else []
 
 
 def _score(metric: Metric, statistics: Floats) -> Score:

@@ -1,10 +1,13 @@
 """`status.json`: how a run ended, how long it generated for, and with what."""
 
 import logging
+import os
 import platform
+import socket
 import time
 from datetime import UTC, datetime
 from importlib import metadata
+from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
@@ -26,10 +29,15 @@ _MIXED = (
 class Status:
     """A context manager. A run that is killed outright is left as `running`."""
 
-    def __init__(self, folder: RunFolder) -> None:
+    def __init__(self, folder: RunFolder, wanted: int, command: str | None) -> None:
         self._folder = folder
-        fresh = {"generated": 0, "generation_seconds": 0.0, "environments": []}
-        self._status: dict[str, Any] = fresh | folder.read_status()
+        job = {
+            "wanted": wanted,
+            "command": command,
+            "directory": str(Path.cwd()) if command else None,
+        }
+        process = {"host": socket.gethostname(), "pid": os.getpid()}
+        self._status: dict[str, Any] = add_work(folder.read_status()) | job | process
         self._last_counted = self._last_written = time.monotonic()
         self.awaits_shards = False
 
@@ -53,8 +61,7 @@ class Status:
         new = [each for each in shard.get("environments", []) if each not in known]
         if known and any(each["hardware"] for each in new):
             log.warning(_MIXED)
-        totals = {key: self._status[key] + shard.get(key, 0) for key in _TOTALS}
-        self._write(environments=known + new, **totals)
+        self._write(**add_work(self._status, shard))
 
     def start_generating(self, hardware: Hardware | None) -> None:
         versions = {"paraphrase-bench": __version__, "python": platform.python_version()}
@@ -79,6 +86,19 @@ class Status:
         self._status |= changes | {"updated": datetime.now(UTC).isoformat(timespec="seconds")}
         self._folder.write_status(self._status)
         self._last_written = time.monotonic()
+
+
+def add_work(status: dict[str, Any], *others: dict[str, Any]) -> dict[str, Any]:
+    """`status`, with the examples, seconds and environments of the others too."""
+    environments: list[dict[str, Any]] = []
+    for each in (status, *others):
+        environments += [new for new in each.get("environments", []) if new not in environments]
+    totals = {key: sum(each.get(key, 0) for each in (status, *others)) for key in _TOTALS}
+    return status | totals | {"environments": environments}
+
+
+def seconds_per_example(status: dict[str, Any]) -> float | None:
+    return status["generation_seconds"] / status["generated"] if status.get("generated") else None
 
 
 def _installed(library: str) -> str | None:

@@ -15,12 +15,13 @@ from bench.errors import BenchError, require_int, require_number
 from bench.hardware import Hardware, autocast, choose_hardware, limit_threads
 from bench.hub import require_file
 from bench.progress import progress
-from bench.storage import hash_file, hash_json, locked, write_json
+from bench.storage import hash_file, locked, write_json
 from bench.systems.lm.vocabulary import Vocabulary
 from bench.training.checkpoint import load_checkpoint, save_checkpoint
 from bench.training.corpus import Corpus, hold_out, read_documents
 from bench.training.descent import descend
 from bench.training.evaluation import WINDOW, evaluate, evaluation_windows
+from bench.training.recipe import Recipe, recipe_folder
 from bench.training.students import Gpt2, Student, load_student
 from bench.training.windows import WindowMix, WindowSampler
 
@@ -30,7 +31,7 @@ _MONITORED_WINDOWS = 32
 
 
 @dataclass
-class BackwardLMRecipe:
+class BackwardLMRecipe(Recipe):
     """The settings are described in `conf/recipe/backward_lm.yaml`."""
 
     texts: str | Sequence[str | Mapping[str, Any]]
@@ -71,7 +72,7 @@ class BackwardLMRecipe:
         limit_threads()
         vocabulary = Vocabulary(self.forward)
         identity = self._identity(vocabulary, seed, hardware)
-        folder = Path(runs_dir) / "train" / f"backward_lm-{hash_json(identity)[:10]}"
+        folder = recipe_folder(runs_dir, "backward_lm", identity)
         with locked(folder):
             torch.manual_seed(seed)
             student = load_student(self.base, vocabulary, self.rank, hardware.dtype)
@@ -85,6 +86,17 @@ class BackwardLMRecipe:
             record = {"recipe": identity, "seconds": round(seconds), "scores": scores}
             write_json(folder / "training.json", record)
         return folder / "model"
+
+    @property
+    def planned_steps(self) -> int:
+        return self.steps
+
+    def pretrained_models(self) -> Sequence[str]:
+        return [self.forward, self.base]
+
+    def locate(self, runs_dir: Path, seed: int, hardware: Hardware) -> Path:
+        identity = self._identity(Vocabulary(self.forward), seed, hardware)
+        return recipe_folder(runs_dir, "backward_lm", identity)
 
     def fetch(self) -> None:
         """Download the models, for a machine with no network."""

@@ -29,6 +29,17 @@ def save_checkpoint(
         save_file(tensors, temporary, metadata)
 
 
+def read_progress(folder: Path) -> tuple[int, float]:
+    """The steps done in a recipe's folder, and the seconds they took."""
+    if not (path := folder / "checkpoint.safetensors").exists():
+        return 0, 0.0
+    try:
+        with safe_open(path, "pt") as file:
+            return int(file.metadata()["step"]), float(file.metadata()["seconds"])
+    except SafetensorError as error:
+        raise BenchError(f"{path} is damaged ({error}). Delete it to start again.") from error
+
+
 def load_checkpoint(
     path: Path, parameters: dict[str, nn.Parameter], optimizer: torch.optim.Optimizer
 ) -> tuple[int, float]:

@@ -32,6 +32,7 @@ from bench.systems.fine_tuned import (
 from bench.training.checkpoint import load_checkpoint, save_checkpoint
 from bench.training.descent import descend
 from bench.training.hub_student import Encoded, HubStudent, Pair
+from bench.training.recipe import Recipe, recipe_folder
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,7 @@ _DEV_PAIRS = 128
 
 
 @dataclass
-class FineTuningRecipe:
+class FineTuningRecipe(Recipe):
     """The settings are described in `conf/recipe/seq2seq.yaml`."""
 
     base: str
@@ -72,6 +73,20 @@ class FineTuningRecipe:
         require_prompt("recipe.prompt", self.prompt, *slots)
         if len(self.extra_columns) != 2:
             raise BenchError("recipe.extra_columns must name the source's and the reference's.")
+
+    @property
+    def planned_steps(self) -> int:
+        return self.steps
+
+    def pretrained_models(self) -> Sequence[str]:
+        return [str(self.base)]
+
+    def locate(self, runs_dir: Path, seed: int, hardware: Hardware) -> Path:
+        identity = self._identity(HubFiles(str(self.base)), self.pairs(), seed, hardware)
+        return recipe_folder(runs_dir, "fine_tuned", identity)
+
+    def is_trained(self, folder: Path) -> bool:
+        return (folder / "model" / ORIGIN).is_file()  # It is written last.
 
     def fetch(self) -> None:
         _ = HubFiles(str(self.base)).fingerprint, self.pairs()
@@ -111,16 +126,21 @@ class FineTuningRecipe:
                 f"For {self.task.kind}, recipe.base must be {wanted}; got '{self.base}'."
             )
         limit_threads()
-        identity = {
+        identity = self._identity(files, pairs, seed, hardware)
+        folder = recipe_folder(runs_dir, "fine_tuned", identity)
+        with locked(folder):
+            if not self.is_trained(folder):
+                self._train(files, pairs, folder, identity, hardware)
+        return folder / "model"
+
+    def _identity(
+        self, files: HubFiles, pairs: list[Pair], seed: int, hardware: Hardware
+    ) -> dict[str, Any]:
+        return {
             **{n: getattr(self, n) for n in ("prompt", "steps", "batch_size", "learning_rate")},
             **{"base": files.fingerprint, "pairs": hash_json(pairs)},
             **{"seed": seed, "precision": hardware.precision},
         }
-        folder = Path(runs_dir) / "train" / f"fine_tuned-{hash_json(identity)[:10]}"
-        with locked(folder):
-            if not (folder / "model" / ORIGIN).is_file():  # It is written last.
-                self._train(files, pairs, folder, identity, hardware)
-        return folder / "model"
 
     def _train(
         self,

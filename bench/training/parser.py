@@ -28,6 +28,7 @@ from bench.metrics.parsing.span_parser import (
 from bench.progress import progress
 from bench.storage import hash_file, hash_json, locked, write_json
 from bench.training.checkpoint import load_checkpoint, save_checkpoint
+from bench.training.recipe import Recipe, recipe_folder
 from bench.training.treebank import (
     Sentence,
     bracket_scores,
@@ -53,7 +54,7 @@ class Split:
 
 
 @dataclass
-class ParserRecipe:
+class ParserRecipe(Recipe):
     """The settings are described in `conf/recipe/parser.yaml`."""
 
     treebanks: Sequence[Mapping[str, Any]]
@@ -88,7 +89,7 @@ class ParserRecipe:
         hardware = choose_hardware(device, precision)
         limit_threads()
         identity = self._identity(seed, hardware)
-        folder = Path(runs_dir) / "train" / f"parser-{hash_json(identity)[:10]}"
+        folder = recipe_folder(runs_dir, "parser", identity)
         with locked(folder):
             splits = self._encode(self._read(seed), hardware)
             torch.manual_seed(seed)
@@ -102,6 +103,16 @@ class ParserRecipe:
             record = {"recipe": identity, "seconds": round(seconds), "scores": scores}
             write_json(folder / "training.json", record)
         return folder / "model"
+
+    @property
+    def planned_steps(self) -> int:
+        return self.epochs
+
+    def pretrained_models(self) -> Sequence[str]:
+        return [self.base]
+
+    def locate(self, runs_dir: Path, seed: int, hardware: Hardware) -> Path:
+        return recipe_folder(runs_dir, "parser", self._identity(seed, hardware))
 
     def fetch(self) -> None:
         """Download the encoder, for a machine with no network."""

@@ -1,3 +1,4 @@
+# Corpus BLEU-4, by sacreBLEU.
 _target_: bench.metrics.BLEU
 max_order: 4
 lowercase: false

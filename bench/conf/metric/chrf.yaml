@@ -1,1 +1,2 @@
+# chrF: the overlap of character n-grams.
 _target_: bench.metrics.ChrF

@@ -1,1 +1,2 @@
+# The share of outputs that repeat their source.
 _target_: bench.metrics.CopyRate

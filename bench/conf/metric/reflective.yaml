@@ -1,3 +1,4 @@
+# How well an output predicts the text that follows its reference.
 _target_: bench.ReflectiveScore
 model: openai-community/gpt2
 contexts: 20

@@ -1,3 +1,4 @@
+# Teaches a RoBERTa or a GPT-2 to write right to left, for rd.
 # The defaults made the bundled model: see bench/weights/backward_lm/README.md.
 _target_: bench.training.BackwardLMRecipe
 

@@ -1,4 +1,5 @@
-# GPT-2 on αNLG's plausible hypotheses. It wants a GPU. seq2seq.yaml describes the settings.
+# Fine-tunes GPT-2 on αNLG's plausible hypotheses. It wants a GPU.
+# seq2seq.yaml describes the settings.
 _target_: bench.training.FineTuningRecipe
 base: openai-community/gpt2  # Any causal model. The paper's is gpt2-large.
 task: {_target_: bench.data.ANLG}

@@ -1,4 +1,4 @@
-# For two cores.
+# o1o2, cut down for two cores.
 defaults:
   - o1o2
   - _self_

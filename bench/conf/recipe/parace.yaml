@@ -1,4 +1,5 @@
-# ParaCE for two cores: paravmf with the other head. The defaults made the bundled model.
+# ParaCE for two cores: paravmf with the other head.
+# The defaults made the bundled model.
 defaults:
   - paravmf
 

@@ -1,4 +1,5 @@
-# ParaCE as the authors' code trains it. It differs from PARAvMF by more than its head.
+# ParaCE as the authors' code trains it, for a GPU.
+# It differs from PARAvMF by more than its head.
 defaults:
   - paravmf_paper
 

@@ -1,4 +1,5 @@
-# PARAvMF for two cores: the defaults made the bundled model. paravmf_paper has the paper's sizes.
+# PARAvMF for two cores.
+# The defaults made the bundled model. paravmf_paper has the paper's sizes.
 _target_: bench.training.ParavmfRecipe
 
 data:

@@ -1,5 +1,6 @@
-# PARAvMF as the authors' code trains it, for a GPU. Put fastText's Wikipedia vectors and MUSE's
-# dictionary under data_dir first; docs/paravmf.md says where they are.
+# PARAvMF as the authors' code trains it, for a GPU.
+# Put fastText's Wikipedia vectors and MUSE's dictionary under data_dir first;
+# docs/paravmf.md says where they are.
 defaults:
   - paravmf
 

@@ -1,3 +1,4 @@
+# The constituency parser that pted uses.
 # The defaults made the bundled parser: see bench/weights/parser/README.md.
 _target_: bench.training.ParserRecipe
 

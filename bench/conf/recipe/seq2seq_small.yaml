@@ -1,4 +1,4 @@
-# For two cores.
+# T5-small on a few of Quora's training pairs, for two cores.
 defaults:
   - seq2seq
   - _self_

@@ -1,4 +1,5 @@
-# Pivoting with a softmax head. docs/paravmf.md describes each setting.
+# Translates to the other language and back, with the softmax model.
+# docs/paravmf.md describes each setting.
 _target_: bench.systems.Pivot
 name: bp_ce
 checkpoint: bundled  # Or a folder that `train` printed.

@@ -1,4 +1,5 @@
-# Metropolis-Hastings editing; docs/baselines.md describes each setting.
+# CGMH: edits the source word by word, by Metropolis-Hastings sampling.
+# docs/baselines.md describes each setting.
 _target_: bench.systems.CGMH
 forward: openai-community/gpt2
 backward: bundled

@@ -1,4 +1,5 @@
-# Your own model's outputs; docs/your-outputs.md describes the formats.
+# Your own model's outputs, from a file.
+# docs/your-outputs.md describes the formats.
 _target_: bench.systems.Outputs
 name: outputs  # Its label in tables.
 path: null

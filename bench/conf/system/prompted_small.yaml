@@ -1,3 +1,4 @@
+# A prompted model that is small enough for two cores.
 # Chosen on Quora dev, where SmolLM2-135M-Instruct mostly answered the questions.
 defaults:
   - prompted

@@ -1,4 +1,5 @@
-# Reflective Decoding at the paper's settings; docs/reflective-decoding.md describes each.
+# Reflective Decoding at the paper's settings, with small models.
+# docs/reflective-decoding.md describes each setting.
 _target_: bench.systems.ReflectiveDecoding
 name: rd
 forward: openai-community/gpt2

@@ -1,4 +1,5 @@
-# For a task of your own. On task=anlg, system=rd is this.
+# Reflective Decoding for an infilling task of your own.
+# On task=anlg, system=rd is this.
 defaults:
   - rd
   - _self_

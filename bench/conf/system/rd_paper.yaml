@@ -1,4 +1,5 @@
-# The authors' pair of 1.5B models, from third-party mirrors (6 GB each). Folders work too.
+# Reflective Decoding with the authors' pair of 1.5B models.
+# They come from third-party mirrors (6 GB each). Folders work too.
 defaults:
   - rd
   - _self_

@@ -1,4 +1,5 @@
-# Reflective Decoding, changed to keep the meaning; docs/rd-plus.md describes each setting.
+# Reflective Decoding, changed to keep the meaning.
+# docs/rd-plus.md describes each setting.
 defaults:
   - rd
   - _self_

@@ -1,2 +1,3 @@
+# A control: the first reference.
 _target_: bench.systems.Reference
 name: reference

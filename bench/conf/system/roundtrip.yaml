@@ -1,4 +1,4 @@
-# Through German with OPUS-MT.
+# Translates to German and back, with OPUS-MT.
 _target_: bench.systems.RoundTrip
 out: Helsinki-NLP/opus-mt-en-de
 back: Helsinki-NLP/opus-mt-de-en

@@ -1,3 +1,4 @@
+# Translates to German and back, with two T5 models.
 defaults:
   - roundtrip
   - _self_

@@ -1,2 +1,3 @@
+# A control: the source of another example.
 _target_: bench.systems.Unrelated
 name: unrelated

@@ -1,4 +1,5 @@
-# Your own data; docs/your-outputs.md describes the formats.
+# Your own data, from a file.
+# docs/your-outputs.md describes the formats.
 _target_: bench.data.FileTask
 name: file  # Its label in tables.
 path: null

@@ -7,7 +7,7 @@ from pathlib import Path
 from nltk import Tree
 
 from bench.hardware import Hardware
-from bench.metrics.parsing.span_parser import SpanParser
+from bench.metrics.parsing.span_parser import SpanParser, encoder_of
 from bench.metrics.parsing.stanza_parser import StanzaParser
 from bench.metrics.pretrained import exact_hardware
 
@@ -30,9 +30,17 @@ def load_parser(name: str, lang: str, device: str) -> Parser:
     return _load(name, lang, exact_hardware(device))
 
 
+def encoders_of(name: str) -> list[str]:
+    """Stanza fetches its models itself."""
+    return [] if name == "stanza" else [encoder_of(_folder(name))]
+
+
 @cache
 def _load(name: str, lang: str, hardware: Hardware) -> Parser:
     if name == "stanza":
         return Parser(StanzaParser(lang, hardware))
-    folder = _BUNDLED if name == "bundled" else Path(name).expanduser()
-    return Parser(SpanParser(folder, lang, hardware))
+    return Parser(SpanParser(_folder(name), lang, hardware))
+
+
+def _folder(name: str) -> Path:
+    return _BUNDLED if name == "bundled" else Path(name).expanduser()

@@ -113,6 +113,10 @@ def predict(network: SpanNetwork, features: Sequence[Tensor], lang: str) -> list
     return [parses[index] for index in range(len(features))]
 
 
+def encoder_of(folder: Path) -> str:
+    return str(read_json(folder / _CONFIG)["base"])
+
+
 def save_parser(folder: Path, network: SpanNetwork, base: str, layers: Sequence[int]) -> None:
     tensors = {name: t.to("cpu", torch.float16) for name, t in network.state_dict().items()}
     with atomic_path(folder / _WEIGHTS) as temporary:

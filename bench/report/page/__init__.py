@@ -13,9 +13,8 @@ from typing import Any
 
 from bench.errors import BenchError
 from bench.report.leaderboard import Leaderboard, LeaderboardRow, write_leaderboard
-from bench.report.rows import chosen_outputs
 from bench.report.tables import rebuild_tables
-from bench.run_folder import DAMAGE, RunFolder
+from bench.run_folder import DAMAGE, RunFolder, chosen_outputs
 from bench.storage import write_text
 
 log = logging.getLogger(__name__)

@@ -110,7 +110,8 @@ def _remarks(seeds: list[StoredRow]) -> list[str]:
     for each in seeds:
         summary = each.summary
         counts = {column: score.get("remarks", {}) for column, score in summary["metrics"].items()}
-        found = [f"{summary['failed']} failed"] * bool(summary["failed"])
+        found = each.folder.publication_note(each.n)
+        found += [f"{summary['failed']} failed"] * bool(summary["failed"])
         found += ["novelty not reached"] * (not summary["reached"])
         found += notes(summary.get("empty", 0), summary.get("remarks", {}), counts)
         remarks += [f"seed {each.identity['seed']}: {r}" if seeds[1:] else r for r in found]

@@ -65,6 +65,9 @@ class FixedGPT2(System):
     def describe_model(self) -> str:
         return self._files.describe()
 
+    def pretrained_models(self) -> Sequence[str]:
+        return [self._name]
+
     def fetch(self) -> None:
         self._files.fetch()
 

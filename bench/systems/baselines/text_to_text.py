@@ -40,6 +40,9 @@ class _Relay(System):
     def describe_model(self) -> str:
         return ", then ".join(files.describe() for files in self._files.values())
 
+    def pretrained_models(self) -> Sequence[str]:
+        return [files.name for files in self._files.values()]
+
     def fetch(self) -> None:
         self.fingerprint()
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from bench.errors import require_number
 from bench.hardware import Hardware, choose_hardware
-from bench.hub import BUNDLED, OPEN_GPT2, OPENAI_GPT2
+from bench.hub import BUNDLED, OPEN_GPT2, OPENAI_GPT2, find_file
+from bench.offline import NotFetched, no_downloads
+from bench.storage import read_json
 from bench.systems.base import System
 
 if TYPE_CHECKING:
@@ -40,6 +43,15 @@ class PairSystem(System):
 
     def describe_model(self) -> str:
         return " and ".join(files.describe() for files in self._files)
+
+    def pretrained_models(self) -> Sequence[str]:
+        """An adapter needs the RoBERTa that it names, too."""
+        from bench.systems.lm.adapter import ADAPTER_CONFIG
+
+        with suppress(NotFetched), no_downloads():
+            if config := find_file(self._names[1], ADAPTER_CONFIG):
+                return [*self._names, read_json(config)["base"]]
+        return self._names
 
     def fetch(self) -> None:
         for files in self._files:

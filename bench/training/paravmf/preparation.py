@@ -18,13 +18,14 @@ from bench.data.parallel import OpusSample, ParallelCorpus, UserCorpus
 from bench.data.streaming import stream_lines
 from bench.data.tatoeba import TatoebaCorpus
 from bench.errors import BenchError, require_int, require_number
-from bench.storage import atomic_path, hash_file, hash_json, locked, write_json
+from bench.storage import atomic_path, hash_file, locked, write_json
 from bench.systems.paravmf import moses
 from bench.systems.paravmf.checkpoint import Lexicon
 from bench.systems.paravmf.translator import MAX_TOKENS
 from bench.systems.paravmf.vocabulary import FIRST_WORD, Vocabulary
 from bench.training.paravmf import alignment, vectors
 from bench.training.paravmf.alignment import Space
+from bench.training.recipe import recipe_folder
 
 log = logging.getLogger(__name__)
 
@@ -65,14 +66,16 @@ class Preparation:
 
     def prepare(self, runs_dir: Path) -> Path:
         """The folder with `TENSORS` and the lexicon, made unless it is there."""
-        corpora = self._corpora()
-        folder = runs_dir / "train" / f"paravmf_data-{hash_json(self._identity(corpora))[:10]}"
+        corpora, folder = self._corpora(), self.locate(runs_dir)
         with locked(folder):
             if not (folder / REPORT).is_file():
                 log.info("Preparing text and vectors in %s", folder)
                 with tempfile.TemporaryDirectory(dir=folder) as scratch:
                     self._build(corpora, folder, Path(scratch))
         return folder
+
+    def locate(self, runs_dir: Path) -> Path:
+        return recipe_folder(runs_dir, "paravmf_data", self._identity(self._corpora()))
 
     def fetch(self) -> None:
         self._identity(self._corpora())  # Hashing every file finds or downloads it.

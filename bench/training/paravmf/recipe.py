@@ -12,8 +12,8 @@ import torch
 from safetensors.numpy import load_file
 
 from bench.errors import BenchError, require_bool, require_choice, require_int, require_number
-from bench.hardware import limit_threads
-from bench.storage import hash_file, hash_json, locked, write_json
+from bench.hardware import Hardware, limit_threads
+from bench.storage import hash_file, locked, write_json
 from bench.systems.paravmf.checkpoint import Checkpoint, Lexicon
 from bench.systems.paravmf.folders import ORIGIN, content_hash, locate, training_text
 from bench.systems.paravmf.phrases import Phrases, save_phrases
@@ -22,9 +22,10 @@ from bench.systems.paravmf.vmf import LOSSES
 from bench.systems.paravmf.vocabulary import Vocabulary
 from bench.training.paravmf.batches import Batches, Text, examples, training_mix
 from bench.training.paravmf.inheritance import inherit
-from bench.training.paravmf.preparation import TENSORS, Preparation
+from bench.training.paravmf.preparation import REPORT, TENSORS, Preparation
 from bench.training.paravmf.processes import join_processes
-from bench.training.paravmf.trainer import Schedule, Trainer
+from bench.training.paravmf.trainer import Schedule, Trainer, has_ended
+from bench.training.recipe import Recipe, recipe_folder
 
 _MOST_HELD_OUT, _HELD_OUT_SHARE = 1000, 0.02
 _FIXED_BY_WEIGHTS = (
@@ -34,7 +35,7 @@ _FIXED_BY_WEIGHTS = (
 
 
 @dataclass
-class ParavmfRecipe:
+class ParavmfRecipe(Recipe):
     """The settings are described in `conf/recipe/paravmf.yaml`."""
 
     data: Preparation
@@ -82,10 +83,8 @@ class ParavmfRecipe:
                 )
             start = self._start()
             prepared = self.data.prepare(Path(runs_dir))
-            identity = self._identity(prepared)
-            identity |= {"seed": seed, "precision": processes.hardware.precision}
-            name = "paravmf" if self.model["head"] == "vmf" else "parace"
-            folder = Path(runs_dir) / "train" / f"{name}-{hash_json(identity)[:10]}"
+            identity = self._identity(prepared, seed, processes.hardware)
+            folder = recipe_folder(runs_dir, self._name, identity)
             with locked(folder) if processes.is_first else nullcontext():
                 if processes.is_first:
                     write_json(
@@ -107,6 +106,22 @@ class ParavmfRecipe:
                 trainer.run(*self._batches(texts, lexicon.vocabulary, seed))
                 processes.wait()
         return folder / "model"
+
+    @property
+    def planned_steps(self) -> int:
+        return self.schedule.steps
+
+    @property
+    def _name(self) -> str:
+        return "paravmf" if self.model["head"] == "vmf" else "parace"
+
+    def locate(self, runs_dir: Path, seed: int, hardware: Hardware) -> Path | None:
+        if not ((prepared := self.data.locate(runs_dir)) / REPORT).is_file():
+            return None
+        return recipe_folder(runs_dir, self._name, self._identity(prepared, seed, hardware))
+
+    def is_trained(self, folder: Path) -> bool:
+        return has_ended(folder, self.schedule)
 
     def fetch(self) -> None:
         """Download the corpora, for a machine with no network."""
@@ -133,7 +148,7 @@ class ParavmfRecipe:
                 )
         return start
 
-    def _identity(self, prepared: Path) -> dict[str, Any]:
+    def _identity(self, prepared: Path, seed: int, hardware: Hardware) -> dict[str, Any]:
         """Unused settings are left out, so that runs which began without them still resume."""
         identity: dict[str, Any] = asdict(self) | {"data": hash_file(prepared / TENSORS)}
         if not identity["model"].get("frozen_inputs"):
@@ -141,7 +156,7 @@ class ParavmfRecipe:
         if start_from := identity.pop("start_from"):
             folder = locate(start_from, self.model["head"], "recipe.start_from")
             identity["start_from"] = content_hash(folder)
-        return identity
+        return identity | {"seed": seed, "precision": hardware.precision}
 
     def _new_model(self, table: torch.Tensor, seed: int) -> Transformer:
         torch.manual_seed(seed)

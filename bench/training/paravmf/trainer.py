@@ -14,7 +14,7 @@ from bench.progress import progress
 from bench.storage import atomic_path, read_json, write_json
 from bench.systems.paravmf.checkpoint import Checkpoint
 from bench.systems.paravmf.transformer import pad
-from bench.training.checkpoint import load_checkpoint, save_checkpoint
+from bench.training.checkpoint import load_checkpoint, read_progress, save_checkpoint
 from bench.training.paravmf.batches import Batch, Batches
 from bench.training.paravmf.processes import Processes
 
@@ -98,7 +98,7 @@ class Trainer:
         )
         with progress("training", steps, done, bar=self._processes.is_first) as advance:
             for step in range(done + 1, steps + 1):
-                if self._has_stalled(history):
+                if _has_stalled(history, self._schedule):
                     log.info("Stopped early: the %s loss no longer falls.", _WATCHED)
                     break
                 recent.append(self._update(training, step))
@@ -159,10 +159,6 @@ class Trainer:
             loss = self._model(pad(sources, self._device), pad(targets, self._device))
         return loss, sum(len(target) - 1 for target in targets)
 
-    def _has_stalled(self, history: list[Losses]) -> bool:
-        patience = self._schedule.patience
-        return bool(patience and history and _since_best(history) >= patience)
-
     def _record(self, history: list[Losses]) -> None:
         """Before the checkpoint, so that a kill in between only repeats this."""
         if self._schedule.patience is None or _since_best(history) == 0:
@@ -170,6 +166,18 @@ class Trainer:
         write_json(self._folder / "losses.json", {"losses": history})
         _plot(history, self._folder / "losses.png")
         log.info(", ".join(f"{name} {round(value, 3)}" for name, value in history[-1].items()))
+
+
+def has_ended(folder: Path, schedule: Schedule) -> bool:
+    done = read_progress(folder)[0]
+    stored = read_json(folder / "losses.json")["losses"] if done else []
+    return done >= schedule.steps or _has_stalled(
+        [s for s in stored if s["step"] <= done], schedule
+    )
+
+
+def _has_stalled(history: list[Losses], schedule: Schedule) -> bool:
+    return bool(schedule.patience and history and _since_best(history) >= schedule.patience)
 
 
 def _since_best(history: list[Losses]) -> int:

@@ -1,0 +1,155 @@
+"""`dry_run=true`: what each job would have to do, and what is still to be fetched."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from bench.cli.building import build, build_metrics, choices, data_dir, instantiate, runs_dir
+from bench.cli.display import show_text
+from bench.cli.jobs import Skipped, check_run, skip_unsuited
+from bench.cli.overrides import key_of
+from bench.data import Task
+from bench.errors import require_bool
+from bench.hardware import choose_hardware
+from bench.offline import NotFetched, no_downloads
+from bench.progress import in_words
+from bench.published.catalogue import published_rows
+from bench.runs.forecast import (
+    DONE,
+    NEW,
+    PARTLY_DONE,
+    PUBLISHED,
+    Forecast,
+    forecast_run,
+    lacking_models,
+    models_to_fetch,
+)
+from bench.runs.status import seconds_per_example
+from bench.systems import System
+
+_SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class PlannedJob:
+    label: str
+    forecast: Forecast
+    model: Path | None = None  # Where a finished training left it.
+
+
+def is_dry(config: DictConfig) -> bool:
+    return require_bool("dry_run", config.get("dry_run", False))
+
+
+def job_label(config: DictConfig, overrides: Sequence[str]) -> str:
+    """What it runs, and those of its overrides that tell it from the other jobs."""
+    groups = [group for group in ("system", "task", "recipe") if group in config]
+    telling = ("system.", "task.", "recipe.", "seed", "split", "precision")
+    chosen = [f"{group}={choices(config)[group]}" for group in groups] or ["correlate"]
+    kept = (o for o in overrides if key_of(o).startswith(telling) and not o.endswith("=null"))
+    return " ".join([*chosen, *kept])
+
+
+def plan_job(config: DictConfig, label: str) -> PlannedJob:
+    if "recipe" in config:
+        return _plan_training(config, label)
+    if "judgements" in config:
+        to_fetch = models_to_fetch(build_metrics(config, list))
+        return PlannedJob(label, Forecast(NEW, to_fetch=to_fetch))
+    check_run(config)
+    task = build(config, "task", Task)
+    try:
+        forecast = _forecast_run(config, task)
+    except Skipped as reason:
+        return PlannedJob(f"{label}: {reason}", Forecast(_SKIPPED, seconds=0))
+    metrics = (metric.under(task.lang) for metric in build_metrics(config, task.default_metrics))
+    to_fetch = [*forecast.to_fetch, *models_to_fetch(metrics)]
+    return PlannedJob(label, replace(forecast, to_fetch=to_fetch))
+
+
+def forecast_job(config: DictConfig) -> Forecast:
+    """From the stored runs alone."""
+    return forecast_run(
+        build(config, "system", System),
+        build(config, "task", Task),
+        split=config.split,
+        limit=config.limit,
+        seed=config.seed,
+        device=config.device,
+        precision=config.precision,
+        runs_dir=runs_dir(config),
+        data_dir=data_dir(config),
+        published=config.get("published", True),
+    )
+
+
+def show_plan(jobs: Sequence[PlannedJob]) -> None:
+    lines = [f"{'state':<12} {'done':>13} {'time left':>10}  job"]
+    for job in jobs:
+        ahead = job.forecast
+        done = "" if ahead.state == _SKIPPED else f"{ahead.done}/{ahead.wanted or '?'}"
+        time = "?" if ahead.seconds is None else in_words(ahead.seconds) if ahead.seconds else ""
+        lines.append(f"{ahead.state:<12} {done:>13} {time:>10}  {job.label}")
+    to_fetch = dict.fromkeys(name for job in jobs for name in job.forecast.to_fetch)
+    lines += ["", f"Still to fetch: {', '.join(to_fetch) or 'nothing'}."]
+    known = [job.forecast.seconds for job in jobs if job.forecast.seconds is not None]
+    if sum(known):
+        lines.append(
+            f"About {in_words(sum(known))} of generating and training, one job at a time, going "
+            "by stored timings. Those of published rows are from the suite's own machine."
+        )
+    if unknown := len(jobs) - len(known):
+        lines.append(f"Jobs with no stored timing to go by: {unknown}.")
+    show_text("\n".join([*lines, "Scoring comes on top. Nothing was run or written."]))
+
+
+def _forecast_run(config: DictConfig, task: Task) -> Forecast:
+    if config.get("published_run"):
+        return _forecast_published(config, task)
+    if config.get("awaits_model"):  # An earlier job of the experiment would train it.
+        return Forecast(NEW, wanted=config.limit)
+    system = build(config, "system", System)
+    try:
+        with no_downloads():
+            skip_unsuited(config, system, task)
+    except NotFetched:  # The forecast names it.
+        pass
+    forecast = forecast_job(config)
+    if forecast.seconds is not None or forecast.wanted is None:
+        return forecast
+    alike = [row for row in published_rows() if row.identity["system"] == system.name]
+    alike.sort(key=lambda row: row.identity["task"] != task.name)
+    if alike and (pace := seconds_per_example(alike[0].status)) is not None:
+        return replace(forecast, seconds=pace * (forecast.wanted - forecast.done))
+    return forecast
+
+
+def _forecast_published(config: DictConfig, task: Task) -> Forecast:
+    try:
+        with no_downloads():
+            wanted = len(task.examples(config.split, data_dir(config))[: config.limit])
+    except NotFetched as lacking:
+        return Forecast(PUBLISHED, config.limit, config.limit, 0, [str(lacking)])
+    return Forecast(PUBLISHED, wanted, wanted, 0)
+
+
+def _plan_training(config: DictConfig, label: str) -> PlannedJob:
+    from bench.training.checkpoint import read_progress
+    from bench.training.recipe import Recipe
+
+    if not isinstance(recipe := instantiate(config.recipe, "recipe"), Recipe):
+        return PlannedJob(f"{label} (a recipe of your own cannot tell)", Forecast(NEW))
+    to_fetch, steps = lacking_models(recipe.pretrained_models()), recipe.planned_steps
+    try:
+        with no_downloads():
+            hardware = choose_hardware(config.device, config.precision)
+            folder = recipe.locate(runs_dir(config), config.seed, hardware)
+    except NotFetched as lacking:
+        folder, to_fetch = None, [*to_fetch, str(lacking)]
+    if folder and recipe.is_trained(folder):
+        return PlannedJob(label, Forecast(DONE, steps, steps, 0), folder / "model")
+    done, seconds = read_progress(folder) if folder else (0, 0.0)
+    left = seconds / done * (steps - done) if done else None
+    return PlannedJob(label, Forecast(PARTLY_DONE if done else NEW, done, steps, left, to_fetch))

@@ -1,0 +1,121 @@
+"""Which of an experiment's jobs a published row can stand in for."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+import hydra
+from omegaconf import DictConfig, OmegaConf
+
+from bench.cli.building import build, data_dir, runs_dir
+from bench.cli.dry_run import forecast_job, is_dry, plan_job
+from bench.cli.jobs import check_run
+from bench.cli.overrides import key_of, literal, spell
+from bench.cli.sweep import Job, Sweep
+from bench.data import Example, Task
+from bench.data.base import split_hash
+from bench.errors import BenchError, require_bool
+from bench.offline import NotFetched, no_downloads
+from bench.published.catalogue import PublishedRow, published_rows, settings_in
+from bench.published.matching import is_same_system
+from bench.published.unpacking import unpack
+from bench.runs.forecast import DONE
+from bench.runs.location import runs_of
+from bench.storage import hash_json
+
+log = logging.getLogger(__name__)
+
+
+class PublishedJobs:
+    def __init__(self, sweep: Sweep) -> None:
+        self._sweep, self._rows = sweep, [] if sweep.fetching else published_rows()
+        self._splits: dict[str, list[Example] | None] = {}
+
+    def stand_in(self, job: Job, trainings: Mapping[str, Job], label: str) -> Job | None:
+        """A job that only scores a published row, which is unpacked for it.
+
+        `trainings` are the jobs that would train the system's models, by its setting for each.
+        """
+        if not any(f"task={row.identity['task']}" in job for row in self._rows):
+            return None
+        config = self._sweep.compose("run", job)
+        check_run(config)
+        if not require_bool("published", config.published):
+            return None
+        task = build(config, "task", Task)
+        if not (row := self._find(config, task, trainings)):
+            return None
+        examples, root = self._examples(config, task), runs_dir(config)
+        if examples and split_hash(examples) != row.identity["data"]:
+            log.info("%s: the published row is of another version of %s.", label, task.name)
+            return None
+        if not row.is_control and self._is_done(config, job, trainings, task):
+            return None
+        if examples and not is_dry(config) and not unpack(row, task, examples, root):
+            return None
+        if row.is_control:  # It runs as ever, and finds its costly statistics stored.
+            return None
+        wanted = len(examples[: config.limit]) if examples else config.limit
+        if wanted is None or wanted > row.examples:
+            log.info("%s: only %d examples are published.", label, row.examples)
+            return None
+        precision = row.identity["precision"]
+        log.info("%s: the published row is taken (%s, commit %s).", label, precision, row.commit)
+        place = row.folder_in(root).path.relative_to(root).as_posix()
+        whole = [override for override in job if key_of(override) not in ("shard", "shards")]
+        return [*whole, f"++published_run={spell(place)}"]
+
+    def _find(
+        self, config: DictConfig, task: Task, trainings: Mapping[str, Job]
+    ) -> PublishedRow | None:
+        where = (task.name, config.split or task.splits[0], task.lang, config.seed)
+        system = _plain(config.system, resolve=True)
+        rows = [
+            row
+            for row in self._rows
+            if tuple(row.identity[key] for key in ("task", "split", "lang", "seed")) == where
+            and str(system.get("_target_")).endswith(f".{row.identity['class']}")
+        ]
+        if not rows:
+            return None
+        kind = hydra.utils.get_class(system["_target_"])
+        recipes = {
+            setting: _plain(self._sweep.compose("train", training).recipe, resolve=False)
+            for setting, training in trainings.items()
+        }
+        try:
+            found = [row for row in rows if is_same_system(row, kind, settings_in(system), recipes)]
+        except (TypeError, BenchError):  # Bad settings, which the job itself will name.
+            return None
+        return max(found, key=lambda row: row.examples, default=None)
+
+    def _examples(self, config: DictConfig, task: Task) -> list[Example] | None:
+        """None in a dry run that would have to download them."""
+        key = hash_json([task.name, task.settings, config.split, data_dir(config)])
+        if key not in self._splits:
+            try:
+                with no_downloads(is_dry(config)):
+                    self._splits[key] = task.examples(config.split, data_dir(config))
+            except NotFetched:
+                self._splits[key] = None
+        return self._splits[key]
+
+    def _is_done(
+        self, config: DictConfig, job: Job, trainings: Mapping[str, Job], task: Task
+    ) -> bool:
+        """A finished run of the user's own comes before a published one."""
+        name = str(config.system.get("name") or config.hydra.runtime.choices.system)
+        stored = runs_of(runs_dir(config), task.name, name)
+        if all(folder.read_publication() for folder, _ in stored):
+            return False
+        for setting, training in trainings.items():
+            if not (model := plan_job(self._sweep.compose("train", training), setting).model):
+                return False
+            job = [*job, f"system.{setting}={spell(literal(str(model)))}"]
+        return forecast_job(self._sweep.compose("run", [*job, "published=false"])).state == DONE
+
+
+def _plain(node: DictConfig, resolve: bool) -> dict[str, Any]:
+    values = OmegaConf.to_container(node, resolve=resolve)
+    assert isinstance(values, dict)
+    return {str(key): value for key, value in values.items()}

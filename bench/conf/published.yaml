@@ -1,0 +1,6 @@
+defaults:
+  - common
+  - _self_
+
+runs_dir: runs
+data_dir: ${default_data_dir:}

@@ -1,0 +1,5 @@
+defaults:
+  - common
+  - _self_
+
+runs_dir: runs

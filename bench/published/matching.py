@@ -1,0 +1,44 @@
+"""Whether a published row is what a job would make, told without building the job's system."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from bench.published.catalogue import PublishedRow, settings_in
+from bench.systems import System
+
+Recipes = Mapping[str, Mapping[str, Any]]  # By the setting of the system that takes the model.
+
+
+def is_same_system(
+    row: PublishedRow, kind: type, settings: Mapping[str, Any], recipes: Recipes
+) -> bool:
+    """A hub model counts by its name, a trained one by its recipe, and the precision not at all."""
+    identity = row.identity
+    if not (issubclass(kind, System) and kind.__module__.startswith("bench.")):
+        return False
+    if (kind.__name__, kind.revision) != (identity["class"], identity["revision"]):
+        return False
+    if _essentials(recipes) != _essentials(row.recipes):
+        return False
+    ours, theirs = (
+        _with_defaults(kind, {**each, **dict.fromkeys(recipes)})
+        for each in (settings, settings_in(row.config["system"]))
+    )
+    return ours == theirs and not any(map(_is_local_model, ours.values()))
+
+
+def _with_defaults(kind: type[System], settings: Mapping[str, Any]) -> dict[str, Any]:
+    return kind.__new__(kind, **settings).settings  # `__init__` would ask for a trained model.
+
+
+def _essentials(recipes: Recipes) -> dict[str, dict[str, Any]]:
+    return {
+        setting: {key: value for key, value in recipe.items() if key != "checkpoint_every"}
+        for setting, recipe in recipes.items()
+    }
+
+
+def _is_local_model(setting: object) -> bool:
+    """A folder takes the place of the hub model of its name."""
+    return isinstance(setting, str) and "/" in setting and Path(setting).is_dir()

@@ -1,0 +1,114 @@
+"""From a run folder to a published row."""
+
+import json
+from itertools import count, takewhile
+from pathlib import Path
+from typing import Any
+
+from bench.data import Example
+from bench.data.base import split_hash
+from bench.errors import BenchError
+from bench.published.catalogue import (
+    PublishedRow,
+    editor_for,
+    published_rows,
+    rebuild_system,
+    rebuild_task,
+)
+from bench.published.edits import Editor
+from bench.run_folder import Record, RunFolder
+from bench.systems import System
+
+
+def pack(
+    folder: RunFolder,
+    *,
+    commit: str,
+    command: str | None = None,
+    recipe: dict[str, Any] | None = None,
+    data_dir: str | Path | None = None,
+) -> tuple[PublishedRow, Path]:
+    """Its examples up to the first gap, so a run can be packed while it goes on.
+
+    `recipe` is the configuration that trained the system's model, if one did.
+    """
+    if not folder.exists():
+        raise BenchError(f"{folder.path} is not a run folder: it has no run.json.")
+    manifest, config, status = folder.read_manifest(), folder.read_config(), folder.read_status()
+    task, system = rebuild_task(config), rebuild_system(config)
+    examples = task.examples(manifest["identity"]["split"], data_dir)
+    if split_hash(examples) != manifest["identity"]["data"]:
+        raise BenchError(f"{folder.path} was made from another version of {task.name}.")
+    stored = {i: r for i, r in folder.read_records_with_shards().items() if not r.retry}
+    records = [stored[index] for index in takewhile(stored.__contains__, count())]
+    if not records:
+        raise BenchError(f"{folder.path} does not hold the first example yet.")
+    if not (command := command or status.get("command")):
+        raise BenchError(f"{folder.path} does not record its command; give it as command=.")
+
+    trained = [key for key, value in system.settings.items() if _is_trained_model(value)]
+    if bool(trained) != bool(recipe):
+        raise BenchError("Give recipe= if, and only if, a recipe trained the system's model.")
+    # Not where the model lay on the maintainer's machine.
+    moved = {key: "runs/" + "/".join(Path(system.settings[key]).parts[-3:]) for key in trained}
+    row = PublishedRow(
+        examples=len(records),
+        command=command,
+        commit=commit,
+        hardware=_describe_hardware(status),
+        ranked=system.ranked,
+        recipes={key: recipe or {} for key in trained},
+        manifest=manifest | {"settings": manifest["settings"] | moved},
+        config=config | {"system": config["system"] | moved},
+        status={key: status[key] for key in ("generated", "generation_seconds", "environments")},
+    )
+    _check(row)
+    return row, row.write(_body(folder, system, records, examples))
+
+
+def _body(
+    folder: RunFolder, system: System, records: list[Record], examples: list[Example]
+) -> dict[str, Any]:
+    editor = editor_for(examples)
+    sizes = [n for n in folder.scored_sizes() if n <= len(records)]
+    return {
+        "records": [] if system.is_control else [_encode(record, editor) for record in records],
+        "remarks": {r.index: remark for r in records if (remark := system.remark(r.details))},
+        "scores": {n: folder.read_rows("scores", n) for n in sizes},
+        "statistics": {n: folder.read_rows("statistics", n) for n in sizes},
+    }
+
+
+def _encode(record: Record, editor: Editor) -> dict[str, Any]:
+    return {
+        "texts": [editor.encode(each["text"], record.index) for each in record.candidates],
+        "scores": [each["score"] for each in record.candidates],
+        "details": editor.encode_all(record.details, record.index),
+        "error": editor.encode_all(record.error, record.index),
+    }
+
+
+def _is_trained_model(setting: object) -> bool:
+    """Recipes leave theirs in `train/<name>/model`."""
+    return isinstance(setting, str) and Path(setting).match("train/*/model")
+
+
+def _describe_hardware(status: dict[str, Any]) -> str:
+    used = (each["hardware"] for each in status["environments"] if each["hardware"])
+    names = (
+        f"{each['device']}, threads: {each['threads']}" if "threads" in each else each["device"]
+        for each in used
+    )
+    return "; ".join(dict.fromkeys(names)) or "any"
+
+
+def _check(row: PublishedRow) -> None:
+    header = json.dumps([row.command, row.manifest, row.config, row.recipes])
+    if '"/' in header or "=/" in header:
+        raise BenchError(f"{row.place} names a path of this machine, which no one else has.")
+    for old in published_rows():
+        if old.place == row.place and old.examples > row.examples:
+            raise BenchError(
+                f"{row.place} is published with {old.examples} examples, and this run has only "
+                f"{row.examples}."
+            )

@@ -1,0 +1,76 @@
+"""The published rows that ship in the package."""
+
+import json
+import lzma
+import re
+
+import pytest
+
+import bench.systems
+from bench.published.catalogue import published_rows, rebuild_system, rebuild_task, rows_dir
+from bench.published.unpacking import unpack_published
+from bench.run_folder import RunFolder
+from bench.systems.lm.loading import ModelFiles
+from releases import command
+
+ROWS = published_rows()
+each_row = pytest.mark.parametrize("row", ROWS, ids=lambda row: row.place)
+
+
+def test_they_fit_in_five_megabytes():
+    assert ROWS
+    assert sum(path.stat().st_size for path in rows_dir().glob("*/*")) <= 5_000_000
+
+
+@each_row
+def test_no_row_is_older_than_its_system(row):
+    assert row.identity["revision"] == getattr(bench.systems, row.identity["class"]).revision
+    assert row.command.startswith("python -m bench") and row.commit and row.hardware
+    # An experiment takes `bundled` at its word, so new weights need new rows.
+    given, hashes = row.config["system"], row.identity["settings"]
+    if given.get("backward") == "bundled":
+        assert hashes["backward"] == ModelFiles("bundled").fingerprint
+    elif "bundled" in given.values():
+        assert hashes == json.loads(json.dumps(rebuild_system(row.config).fingerprint()))
+
+
+@pytest.mark.parametrize(
+    ("experiment", "table", "task"),
+    [("head_to_head", "quora", "quora"), ("head_to_head", "iwslt", "iwslt")],
+)
+def test_the_experiments_take_every_row(tmp_path, experiment, table, task):
+    rows = [row for row in ROWS if row.identity["task"] == task and not row.is_control]
+    others = [f"~experiment.tables.{other}" for other in {"quora", "iwslt"} - {table}]
+    places = [f"runs_dir={tmp_path}/runs", f"data_dir={tmp_path}/data"]
+    plan = command(f"experiment={experiment}", *others, *places, "limit=1", "dry_run=true")
+    taken = re.findall(r"(?m)^published .* system=(\w+)", plan)
+    assert sorted(taken) == sorted(row.identity["system"] for row in rows)
+
+
+def test_they_unpack_to_the_outputs_that_were_scored(tmp_path, shared_data):
+    from bench.run_folder import chosen_outputs
+    from bench.storage import hash_json
+
+    folders = list(map(RunFolder, unpack_published(tmp_path, shared_data)))
+    assert len(folders) == len(ROWS)
+    for folder in folders:
+        records = folder.read_records()
+        for n in folder.scored_sizes():
+            for row in folder.read_rows("statistics", n).values():
+                assert hash_json(chosen_outputs(records, row["choices"])) == row["outputs_sha256"]
+
+
+def test_they_quote_no_five_words_of_their_data(shared_data):
+    def runs_of_five(text):
+        words = re.findall(r"[^\W\d_]+", text.lower())
+        return set(zip(*(words[start:] for start in range(5)), strict=False))
+
+    quotes = {}
+    for row in ROWS:
+        if (task := row.identity["task"]) not in quotes:
+            examples = rebuild_task(row.config).examples(row.identity["split"], shared_data)
+            texts = [text for e in examples for text in (e.source, *e.references)]
+            quotes[task] = set().union(*map(runs_of_five, texts))
+        packed = lzma.decompress((rows_dir() / f"{row.place}.json.xz").read_bytes()).decode()
+        strings = re.findall(r'"((?:[^"\\]|\\.)*)"', packed + json.dumps(row.manifest))
+        assert not quotes[task] & set().union(*map(runs_of_five, strings)), row.place
