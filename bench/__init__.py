@@ -1,9 +1,10 @@
 """paraphrase-bench: generate paraphrases, and compare the systems that make them."""
 
-from bench.errors import BenchError, ExampleError
+from bench.core.errors import BenchError, ExampleError
 from bench.infiller import Infiller
+from bench.metrics.reflective import ReflectiveScore
+from bench.moved import keep_old_names
 from bench.paraphraser import Paraphraser
-from bench.reflective_score import ReflectiveScore
 from bench.runs import RunResult, run
 from bench.version import __version__
 
@@ -17,3 +18,5 @@ __all__ = [
     "__version__",
     "run",
 ]
+
+keep_old_names()

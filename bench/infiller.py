@@ -1,8 +1,8 @@
 """What happened between two sentences of one's own, with no task, metric or run folder."""
 
+from bench.core.errors import BenchError
 from bench.data.anlg import join_observations
 from bench.data.base import INFILLING
-from bench.errors import BenchError
 from bench.paraphraser import Paraphraser
 from bench.systems import Candidate, ReflectiveInfilling, System
 

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Sequence
 
+from bench.core.errors import BenchError, ExampleError, require_bool, require_int, require_number
+from bench.core.text import wording
 from bench.data import Example
-from bench.data.text import wording
-from bench.errors import BenchError, ExampleError, require_bool, require_int, require_number
 from bench.selection import source_overlap
 from bench.systems import Candidate, ReflectiveDecoding, System
 from bench.systems.attempt import Failure, attempt, hardware_for, load

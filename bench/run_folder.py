@@ -10,8 +10,16 @@ from typing import Any
 
 import yaml
 
-from bench.errors import BenchError
-from bench.storage import atomic_path, hash_json, read_json, safe_name, write_json, write_text
+from bench.core.errors import BenchError
+from bench.core.storage import (
+    atomic_path,
+    hash_json,
+    read_json,
+    read_versioned,
+    safe_name,
+    write_json,
+    write_text,
+)
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +42,10 @@ class Record:
     error: str | None = None
     retry: bool = False
 
+    @property
+    def texts(self) -> list[str]:
+        return [candidate["text"] for candidate in self.candidates]
+
     def to_line(self) -> bytes:
         # A lone surrogate becomes the JSON escape for itself.
         line = json.dumps(asdict(self), ensure_ascii=False) + "\n"
@@ -42,8 +54,7 @@ class Record:
 
 def chosen_outputs(records: Mapping[int, Record], choices: Sequence[int | None]) -> list[str]:
     return [
-        "" if rank is None else records[index].candidates[rank]["text"]
-        for index, rank in enumerate(choices)
+        "" if rank is None else records[index].texts[rank] for index, rank in enumerate(choices)
     ]
 
 
@@ -87,10 +98,7 @@ class RunFolder:
         write_text(self.path / "config.yaml", text)
 
     def read_manifest(self) -> dict[str, Any]:
-        manifest = self._read("run.json")
-        if manifest.get("format") != FORMAT:
-            raise BenchError(f"{self.path} is from a newer paraphrase-bench; upgrade to open it.")
-        return manifest
+        return read_versioned(self.path / "run.json", FORMAT)
 
     def read_config(self) -> dict[str, Any]:
         """That of the last command."""

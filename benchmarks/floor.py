@@ -10,9 +10,9 @@ from unittest.mock import patch
 import torch
 from torch import Tensor
 
-from bench.hardware import INT8, Hardware
-from bench.linear import Linear
-from bench.systems.lm.int8 import Int8Linear
+from bench.core.hardware import INT8, Hardware
+from bench.models.linear import Linear
+from bench.models.lm.int8 import Int8Linear
 
 _INPUTS, _OUTPUTS, _ROWS = 768, 3072, (256, 1024, 4096)
 

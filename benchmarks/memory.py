@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 from bench import Paraphraser
+from bench.core.hardware import reuse_freed_memory
 from bench.data import Sample
-from bench.hardware import reuse_freed_memory
 
 
 def peak_gigabytes() -> float:

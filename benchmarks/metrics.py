@@ -15,8 +15,8 @@ from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 from sacrebleu.tokenizers.tokenizer_ter import TercomTokenizer
 
+from bench.core.hardware import choose_hardware, limit_threads, reuse_freed_memory
 from bench.data import Example, Quora, QuoraUPSA
-from bench.hardware import choose_hardware, limit_threads, reuse_freed_memory
 from bench.metrics import BERTScore, by_name
 from bench.metrics.bootstrap import confidence_interval
 from bench.systems import Copy, System, Telegraph, Truncate

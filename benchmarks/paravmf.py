@@ -12,7 +12,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from bench.hardware import Hardware, autocast, choose_hardware, limit_threads, reuse_freed_memory
+from bench.core.hardware import (
+    Hardware,
+    autocast,
+    choose_hardware,
+    limit_threads,
+    reuse_freed_memory,
+)
 from bench.systems.paravmf.search import beam_search
 from bench.systems.paravmf.transformer import Architecture, Transformer
 from bench.systems.paravmf.vocabulary import FIRST_WORD

@@ -16,8 +16,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import torch
 
-from bench.data import Example, Sample
-from bench.hardware import (
+from bench.core.hardware import (
     INT8,
     Hardware,
     can_run_int8,
@@ -25,8 +24,9 @@ from bench.hardware import (
     limit_threads,
     reuse_freed_memory,
 )
+from bench.data import Example, Sample
+from bench.models.lm.loading import LanguageModelFiles
 from bench.systems import ReflectiveDecoding, ReflectivePlus
-from bench.systems.lm.loading import ModelFiles
 from bench.systems.reflective.decoder import Ensemble, ReflectiveDecoder
 from bench.systems.reflective.frame import Frame, frame_source
 from bench.systems.reflective.settings import Settings
@@ -109,7 +109,9 @@ def run_plain(model: PlainModel, settings: Settings, work: Work, clock: Clock) -
             model.score(candidates, list(map(writer.order, ensemble.contexts)))
 
 
-def time_engine(files: ModelFiles, hardware: Hardware, warm_up: Work, works: list[Work]) -> Clock:
+def time_engine(
+    files: LanguageModelFiles, hardware: Hardware, warm_up: Work, works: list[Work]
+) -> Clock:
     # Two copies, as a real pair would be: one would stay in the processor's cache.
     models = files.load(files.vocabulary, hardware), files.load(files.vocabulary, hardware)
     run_engine(ReflectiveDecoder(*models, files.vocabulary, WARM_UP), warm_up, Clock())
@@ -119,7 +121,9 @@ def time_engine(files: ModelFiles, hardware: Hardware, warm_up: Work, works: lis
     return clock
 
 
-def time_plain(files: ModelFiles, hardware: Hardware, warm_up: Work, works: list[Work]) -> Clock:
+def time_plain(
+    files: LanguageModelFiles, hardware: Hardware, warm_up: Work, works: list[Work]
+) -> Clock:
     model = PlainModel(files.name, files.vocabulary.banned, str(hardware.device))
     run_plain(model, WARM_UP, warm_up, Clock())
     clock = Clock()
@@ -153,7 +157,7 @@ def main() -> None:
     arguments = parser.parse_args()
     limit_threads()
     reuse_freed_memory()
-    hardware, files = choose_hardware(arguments.device), ModelFiles(arguments.model)
+    hardware, files = choose_hardware(arguments.device), LanguageModelFiles(arguments.model)
     examples = Sample().examples()[: arguments.questions]
     frames = [
         frame_source(e.source, files.vocabulary, Settings.max_source_tokens) for e in examples

@@ -6,13 +6,13 @@ import torch
 from safetensors.torch import load_file
 from transformers import RobertaForMaskedLM
 
-from bench.hub import require_file
+from bench.models.files import ModelFiles
 
 
 class PlainTwoStream:
     def __init__(self, name, forward_tokens):
-        base = json.loads(require_file(name, "adapter.json").read_text())["base"]
-        changes = load_file(require_file(name, "adapter.safetensors"))
+        base = json.loads(ModelFiles(name).require("adapter.json").read_text())["base"]
+        changes = load_file(ModelFiles(name).require("adapter.safetensors"))
         changes = {key: tensor.float() for key, tensor in changes.items()}
         self.model = RobertaForMaskedLM.from_pretrained(base, attn_implementation="eager").eval()
         self.model.requires_grad_(False)
@@ -23,7 +23,7 @@ class PlainTwoStream:
                 parameter.copy_(changes[key])
             elif f"{layer}.up" in changes:
                 parameter += changes[f"{layer}.up"] @ changes[f"{layer}.down"]
-        self.ids = json.loads(require_file(base, "vocab.json").read_bytes())
+        self.ids = json.loads(ModelFiles(base).require("vocab.json").read_bytes())
         self.rows = [self.ids[token] for token in forward_tokens]
 
     def log_probabilities(self, right):

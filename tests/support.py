@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import forked
 from bench.data import Example, Task
 from bench.systems import Candidate, Generation, System
 
@@ -24,16 +25,22 @@ STAND_INS = ["--config-dir", str(ROOT / "tests/sweep_conf")]
 WITH_TESTS = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
 
 
-def bench(*arguments, cwd, stdin="", succeeds=True, env=None, prefix=()):
-    result = subprocess.run(
-        [*prefix, *COMMAND, *map(str, arguments)],
-        cwd=cwd,
-        input=stdin,
-        env=env,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=1200,
-    )
+def bench(*arguments, cwd, stdin="", succeeds=True, env=None, prefix=(), fresh=False):
+    """In a fork of a process that has done the slow imports, unless its start-up is of interest."""
+    arguments = list(map(str, arguments))
+    starts_others = any("hydra/launcher" in argument for argument in arguments)
+    if fresh or prefix or starts_others or env not in (None, WITH_TESTS) or not forked.AVAILABLE:
+        result = subprocess.run(
+            [*prefix, *COMMAND, *arguments],
+            cwd=cwd,
+            input=stdin,
+            env=env,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=1200,
+        )
+    else:
+        result = forked.run(arguments, cwd, stdin, dict(env or os.environ))
     assert "Traceback" not in result.stderr, result.stderr
     assert (result.returncode == 0) == succeeds, result.stderr
     return result

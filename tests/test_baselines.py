@@ -16,7 +16,7 @@ from bench.metrics import BLEU
 from bench.systems import Prompted, RoundTrip, Seq2Seq, TunedGPT2
 from bench.systems.baselines.writer import answer_of
 from bench.systems.fine_tuned import fill
-from bench.training import FineTuningRecipe, fine_tuning
+from bench.training import FineTuningRecipe, loop
 from support import Pairs, read_csv, records
 
 PAIRS = [("Why do cats sleep?", "What makes cats sleep?"), ("How can I cook?", "How do I learn?")]
@@ -90,7 +90,7 @@ def test_no_pair_shares_a_text_with_test_or_dev(base, tmp_path):
 
 
 def test_interrupted_training_ends_with_the_same_weights(base, tmp_path, monkeypatch):
-    short, save = recipe(base, steps=6, checkpoint_every=3), fine_tuning.save_checkpoint
+    short, save = recipe(base, steps=6, checkpoint_every=3), loop.save_checkpoint
     unbroken = short.train(tmp_path / "a", 0, "cpu", "float32")
 
     def save_and_stop(*arguments):
@@ -98,7 +98,7 @@ def test_interrupted_training_ends_with_the_same_weights(base, tmp_path, monkeyp
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(fine_tuning, "save_checkpoint", save_and_stop)
+        patch.setattr(loop, "save_checkpoint", save_and_stop)
         short.train(tmp_path / "b", 0, "cpu", "float32")
     resumed = short.train(tmp_path / "b", 0, "cpu", "float32")
     weights = (load_file(folder / "model.safetensors") for folder in (unbroken, resumed))

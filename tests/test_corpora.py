@@ -9,10 +9,11 @@ import zipfile
 import pytest
 
 from bench import BenchError
-from bench.data import IWSLT, ParaNMT, Tatoeba, iwslt, streaming, tatoeba
+from bench.core.text import wording
+from bench.data import IWSLT, ParaNMT, Tatoeba, iwslt, tatoeba
 from bench.data.base import pairs_hash
 from bench.data.parallel import OpusSample, UserCorpus
-from bench.data.text import wording
+from bench.files import text as text_files
 
 
 def zipped(files):
@@ -33,7 +34,7 @@ def tarred(files):
 
 @pytest.mark.parametrize("whole", [0, 2**20])
 def test_small_and_large_files_give_the_same_pairs(tmp_path, monkeypatch, whole):
-    monkeypatch.setattr(streaming, "_READ_WHOLE_BYTES", whole)
+    monkeypatch.setattr(text_files, "_READ_WHOLE_BYTES", whole)
     (tmp_path / "en").write_bytes("\ufeffSummer\r\nA\u2028B\r\n\r\n".encode())
     (tmp_path / "fr").write_bytes(gzip.compress("Été\nC".encode()))
     (tmp_path / "tsv").write_text("Summer\tÉté\tCC BY\n\nA\u2028B\tC\n", "utf-8")
@@ -42,7 +43,7 @@ def test_small_and_large_files_give_the_same_pairs(tmp_path, monkeypatch, whole)
         assert list(corpus.pairs()) == [("Summer", "Été"), ("A\u2028B", "C")]
     for content, lines in ((b"a\rb\r", ["a", "b"]), (b"a\rb\nc\r\n", ["a\rb", "c"])):
         (tmp_path / "cr").write_bytes(content)
-        assert list(streaming.stream_lines(tmp_path / "cr")) == lines
+        assert list(text_files.stream_lines(tmp_path / "cr")) == lines
     with pytest.raises(BenchError, match=r"fr has 2 lines, but .*tsv has 3"):
         list(UserCorpus([tmp_path / "fr", tmp_path / "tsv"]).pairs())
     with pytest.raises(BenchError, match="line 1: expected a tab"):

@@ -9,11 +9,11 @@ import torch
 from transformers import GPT2LMHeadModel
 
 from bench import BenchError, ReflectiveScore
-from bench.correlation import correlate
 from bench.data import Example, Twitter
 from bench.data.wmt import read_judgements
 from bench.metrics import Metric, by_name
-from bench.systems.lm import decoding
+from bench.models.lm import decoding
+from bench.report.correlation import correlate
 from support import read_csv
 
 REFERENCE = "Why do cats sleep so much?"

@@ -7,10 +7,11 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from bench import BenchError, Paraphraser, hardware, run
+from bench import BenchError, Paraphraser, run
+from bench.core import hardware
 from bench.data import Sample
+from bench.models.lm import decoding
 from bench.systems import ReflectiveDecoding, ReflectivePlus
-from bench.systems.lm import decoding
 from bench.systems.reflective.weights import learn_weights
 from bench.training.students import load_student
 from support import records

@@ -13,11 +13,12 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file
 from transformers import GPT2Config, GPT2LMHeadModel, TopPLogitsWarper
 
-from bench import BenchError, linear
-from bench.hardware import Hardware
-from bench.systems.lm import decoding
-from bench.systems.lm.loading import ModelFiles
-from bench.systems.lm.nucleus import nucleus_entropies, sample_nucleus
+from bench import BenchError
+from bench.core.hardware import Hardware
+from bench.models import linear
+from bench.models.lm import decoding
+from bench.models.lm.loading import LanguageModelFiles
+from bench.models.lm.nucleus import nucleus_entropies, sample_nucleus
 from plain_reflective import PlainModel
 from plain_two_stream import PlainTwoStream
 from tiny import CPU
@@ -200,7 +201,7 @@ def test_other_gpt2_layouts_in_shards(models, tmp_path, changes):
     config = GPT2Config(vocab_size=len(models.vocabulary) + 7, **sizes, **changes)
     GPT2LMHeadModel(config).save_pretrained(tmp_path, max_shard_size="70KB")
     shutil.copy(models.forward / "tokenizer.json", tmp_path)
-    model = ModelFiles(str(tmp_path)).load(models.vocabulary, Hardware(CPU, "float32"))
+    model = LanguageModelFiles(str(tmp_path)).load(models.vocabulary, Hardware(CPU, "float32"))
     score = decoding.continuation_log_probabilities(model, [[1, 2, 3]], [[4, 5, 6]])
     expected = PlainModel(str(tmp_path), []).score([[1, 2, 3]], [[4, 5, 6]])
     assert score.item() == pytest.approx(expected.item(), abs=1e-4)
@@ -217,10 +218,10 @@ def test_a_pickled_checkpoint_may_hold_tensors_only(models, tmp_path):
     tensors = {name: t.clone() for name, t in load_file(folder / "model.safetensors").items()}
     (folder / "model.safetensors").unlink()
     torch.save(tensors, folder / "pytorch_model.bin")
-    ModelFiles(str(folder)).load(models.vocabulary, Hardware(CPU, "float32"))
+    LanguageModelFiles(str(folder)).load(models.vocabulary, Hardware(CPU, "float32"))
     torch.save(tensors | {"trap": Trap()}, folder / "pytorch_model.bin")
     with pytest.raises(BenchError, match="something other than tensors"):
-        ModelFiles(str(folder)).load(models.vocabulary, Hardware(CPU, "float32"))
+        LanguageModelFiles(str(folder)).load(models.vocabulary, Hardware(CPU, "float32"))
     assert not (tmp_path / "sprung").exists()
 
 
@@ -231,7 +232,7 @@ def test_an_adapter_that_does_not_fit_is_refused(models, tmp_path, change, messa
     config = shutil.copytree(models.two_stream, tmp_path / "model") / "adapter.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
     with pytest.raises(BenchError, match=message):
-        ModelFiles(str(config.parent)).load(models.vocabulary, Hardware(CPU, "float32"))
+        LanguageModelFiles(str(config.parent)).load(models.vocabulary, Hardware(CPU, "float32"))
 
 
 def test_a_pair_must_share_its_tokens(models, tmp_path):
@@ -239,4 +240,4 @@ def test_a_pair_must_share_its_tokens(models, tmp_path):
     (folder / "tokenizer.json").unlink()
     shutil.copy(models.roberta / "vocab.json", folder)
     with pytest.raises(BenchError, match="does not share"):
-        ModelFiles(str(folder)).load(models.vocabulary, Hardware(CPU, "float32"))
+        LanguageModelFiles(str(folder)).load(models.vocabulary, Hardware(CPU, "float32"))

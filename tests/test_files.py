@@ -195,7 +195,7 @@ def test_a_bad_task_file_names_its_fault(tmp_path, name, content, message):
 
 
 def test_a_workbook_past_the_size_limit_is_not_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr("bench.data.spreadsheet.MAX_BYTES", 2**20)
+    monkeypatch.setattr("bench.files.spreadsheet.MAX_BYTES", 2**20)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", " " * 2**21)
     with pytest.raises(BenchError, match="limit of 1 MiB"):

@@ -9,11 +9,11 @@ import torch
 from torch.nn.functional import linear
 
 from bench import BenchError, run
+from bench.core.hardware import choose_hardware
 from bench.data import Sample
-from bench.hardware import choose_hardware
+from bench.models.lm import decoding
+from bench.models.lm.int8 import CALIBRATION_ROWS, Int8Linear
 from bench.systems import ReflectiveDecoding
-from bench.systems.lm import decoding
-from bench.systems.lm.int8 import CALIBRATION_ROWS, Int8Linear
 from floor import counting_products
 from support import on_x86, records
 

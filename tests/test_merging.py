@@ -9,11 +9,11 @@ import sys
 import pytest
 
 import bench
-from bench.errors import BenchError
+from bench.core.errors import BenchError
+from bench.core.storage import locked
 from bench.metrics import BLEU, SARI
 from bench.run_folder import RunFolder
 from bench.runs.merging import merge_runs
-from bench.storage import locked
 from support import Pairs, Scripted, leaderboard, records
 
 TASK = Pairs([(f"one two number {n}", f"number {n} two") for n in range(8)])

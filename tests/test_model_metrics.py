@@ -15,8 +15,8 @@ from safetensors.torch import load_file, save_file
 from bench import BenchError, run
 from bench.data import Example
 from bench.metrics import BLEURT, BERTiBLEU, BERTScore, RescaledBERTScore, Valid, token_vectors
-from bench.metrics.encoder import Encoder
 from bench.metrics.valid import is_new_wording
+from bench.models.encoder import Encoder
 from bench.systems import Copy
 from oracle_cases import EXAMPLES, OUTPUTS
 from support import Pairs, Scripted, leaderboard

@@ -13,13 +13,13 @@ from safetensors.torch import load_file
 from tokenizers import SentencePieceBPETokenizer
 
 from bench import BenchError, Paraphraser
+from bench.core.hardware import Hardware
 from bench.data import Sample
-from bench.hardware import Hardware
+from bench.models.lm import decoding
+from bench.models.lm.loading import LanguageModelFiles
+from bench.models.lm.open_gpt2 import OpenGpt2
+from bench.models.lm.vocabulary import Vocabulary
 from bench.systems import ReflectiveDecoding
-from bench.systems.lm import decoding
-from bench.systems.lm.loading import ModelFiles
-from bench.systems.lm.open_gpt2 import OpenGpt2
-from bench.systems.lm.vocabulary import Vocabulary
 from bench.systems.reflective.frame import frame_source
 from support import ROOT
 from tiny import CPU, SETTINGS
@@ -44,7 +44,9 @@ def save(folder, models, kind, **changes):
 def general(request, models, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     plain = save(folder, models, request.param)
-    return ModelFiles(str(folder)).load(models.vocabulary, EXACT), plain.requires_grad_(False)
+    return LanguageModelFiles(str(folder)).load(models.vocabulary, EXACT), plain.requires_grad_(
+        False
+    )
 
 
 def plain_score(model, prompt, ids):
@@ -69,7 +71,7 @@ def test_the_authors_layout_is_found_in_a_pickle_with_no_model_type(models, tmp_
     for name in (ORACLE / "config.json", models.forward / "tokenizer.json"):
         shutil.copy(name, tmp_path)
     torch.save(load_file(ORACLE / "model.safetensors"), tmp_path / "pytorch_model.bin")
-    assert isinstance(ModelFiles(str(tmp_path)).load(models.vocabulary, EXACT), OpenGpt2)
+    assert isinstance(LanguageModelFiles(str(tmp_path)).load(models.vocabulary, EXACT), OpenGpt2)
 
 
 @given(prompts=rows, continuations=rows)
@@ -108,7 +110,7 @@ def test_any_causal_model_mixes_its_experts_as_it_should(general, models):
 def test_a_model_that_does_not_end_in_its_linear_layer_is_refused(models, tmp_path):
     save(tmp_path, models, "gemma2", final_logit_softcapping=1.0, head_dim=8)
     with pytest.raises(BenchError, match="end in a linear layer"):
-        ModelFiles(str(tmp_path)).load(models.vocabulary, EXACT)
+        LanguageModelFiles(str(tmp_path)).load(models.vocabulary, EXACT)
 
 
 def test_a_general_pair_paraphrases(models, tmp_path):

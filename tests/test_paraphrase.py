@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import BenchError, Paraphraser
-from bench.data import text as text_files
-from bench.data.user_text import parse_user_text
+from bench.files import text as text_files
+from bench.files.user_text import parse_user_text
 from bench.systems import ReflectiveDecoding
 from support import Scripted
 
@@ -35,8 +35,8 @@ def paraphrases(n, **options):
 
 
 def parse(data, suffix="", field=None, n=1):
-    text = text_files.read_stream(io.BytesIO(data), "input")
-    return parse_user_text(text, "input", suffix, "auto", field, n)
+    data = text_files.unpack(io.BytesIO(data), "input")
+    return parse_user_text(data, f"input.{suffix}", "auto", field, n)
 
 
 def test_copies_and_near_duplicates_are_dropped():
@@ -155,7 +155,8 @@ def test_a_paraphrase_is_never_a_formula():
         (b"id,text\n1,yes, please\n", "csv", "line 2: 3 cells under a header of 2"),
         (b'id,text\n1,"never closed\n2,b\n', "csv", "unexpected end of data"),
         (b"text,paraphrase\na,b\n", "csv", "already has a column"),
-        (b"PK\x03\x04\x00\x00\x08\x00\x00", "", "not a text file"),
+        (b"PK\x03\x04\x00\x00\x08\x00\x00", "", "a zip file other than xlsx"),
+        (b"\x89PNG\x00\x00\x08\x00\x00", "", "not a text file"),
         (gzip.compress(b"some text")[:-5], "", "damaged gzip"),
         (gzip.compress(b"a" * 2**21), "", "over the limit of 1 MiB"),
     ],

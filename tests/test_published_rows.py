@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 import bench
+from bench.core.errors import BenchError
 from bench.data import Sample
-from bench.errors import BenchError
 from bench.metrics import SARI, ChrF
 from bench.published.catalogue import published_rows
 from bench.published.packing import pack

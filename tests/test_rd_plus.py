@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import BenchError, ExampleError, run
+from bench.core.hardware import choose_hardware
 from bench.data import Example, Sample
-from bench.hardware import choose_hardware
 from bench.systems import ReflectiveDecoding, ReflectivePlus
 from bench.systems.reflective.frame import frame_source
 from bench.systems.reflective.plus.checks import is_reworded, keeps_facts

@@ -9,12 +9,12 @@ import pytest
 
 from against_plain import assert_matches_plain
 from bench import Paraphraser
+from bench.core.hardware import choose_hardware
 from bench.data import Sample
-from bench.hardware import choose_hardware
+from bench.models.lm import decoding
+from bench.models.lm.loading import LanguageModelFiles
+from bench.models.lm.vocabulary import Vocabulary
 from bench.systems import ReflectiveDecoding, ReflectivePlus
-from bench.systems.lm import decoding
-from bench.systems.lm.loading import ModelFiles
-from bench.systems.lm.vocabulary import Vocabulary
 from bench.systems.reflective.frame import Frame, frame_source
 from plain_reflective import PlainModel
 from plain_two_stream import PlainTwoStream
@@ -32,7 +32,7 @@ def vocabulary():
 
 
 def score(name, vocabulary, precision, prompt, continuation):
-    model = ModelFiles(name).load(vocabulary, choose_hardware("cpu", precision))
+    model = LanguageModelFiles(name).load(vocabulary, choose_hardware("cpu", precision))
     return decoding.continuation_log_probabilities(model, [prompt], [continuation]).item()
 
 
@@ -61,7 +61,9 @@ def test_int8_predicts_as_float32_does(vocabulary, name):
     ids = ids[::-1] if backward else ids
 
     def log_probabilities(precision):
-        model = ModelFiles(name).load(vocabulary, choose_hardware("cpu", precision, True), backward)
+        model = LanguageModelFiles(name).load(
+            vocabulary, choose_hardware("cpu", precision, True), backward
+        )
         hidden = decoding.predicting_states(model, [ids[:1]], ids[1:])
         return model.head.sampling_logits(hidden).clamp(min=-1e4).log_softmax(-1)
 

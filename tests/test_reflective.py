@@ -10,10 +10,10 @@ from tokenizers import Tokenizer
 
 from against_plain import assert_matches_plain
 from bench import BenchError, ExampleError, Paraphraser, run
+from bench.core.hardware import choose_hardware
 from bench.data import Example, Sample
-from bench.hardware import choose_hardware
+from bench.models.lm import decoding
 from bench.systems import ReflectiveDecoding
-from bench.systems.lm import decoding
 from bench.systems.reflective.candidates import is_well_formed, prefixes, suffixes
 from bench.systems.reflective.frame import frame_source
 from bench.systems.reflective.weights import learn_weights, prune

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import BenchError, run
+from bench.core.storage import locked
 from bench.data import Sample
 from bench.metrics import BLEU
 from bench.run_folder import RunFolder
 from bench.runs.shards import share
-from bench.storage import locked
 from support import Scripted, leaderboard, records
 
 

@@ -7,10 +7,10 @@ import re
 import pytest
 
 import bench.systems
+from bench.models.lm.loading import LanguageModelFiles
 from bench.published.catalogue import published_rows, rebuild_system, rebuild_task, rows_dir
 from bench.published.unpacking import unpack_published
 from bench.run_folder import RunFolder
-from bench.systems.lm.loading import ModelFiles
 from releases import command
 
 ROWS = published_rows()
@@ -29,7 +29,7 @@ def test_no_row_is_older_than_its_system(row):
     # An experiment takes `bundled` at its word, so new weights need new rows.
     given, hashes = row.config["system"], row.identity["settings"]
     if given.get("backward") == "bundled":
-        assert hashes["backward"] == ModelFiles("bundled").fingerprint
+        assert hashes["backward"] == LanguageModelFiles("bundled").fingerprint
     elif "bundled" in given.values():
         assert hashes == json.loads(json.dumps(rebuild_system(row.config).fingerprint()))
 
@@ -48,8 +48,8 @@ def test_the_experiments_take_every_row(tmp_path, experiment, table, task):
 
 
 def test_they_unpack_to_the_outputs_that_were_scored(tmp_path, shared_data):
+    from bench.core.storage import hash_json
     from bench.run_folder import chosen_outputs
-    from bench.storage import hash_json
 
     folders = list(map(RunFolder, unpack_published(tmp_path, shared_data)))
     assert len(folders) == len(ROWS)

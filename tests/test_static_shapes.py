@@ -5,10 +5,11 @@ import pytest
 import torch
 from torch.fx.experimental.proxy_tensor import make_fx
 
-from bench import linear, run
+from bench import run
 from bench.data import Sample
+from bench.models import linear
+from bench.models.lm import decoding, static
 from bench.systems import ReflectiveDecoding
-from bench.systems.lm import decoding, static
 from support import records
 
 MODELS = pytest.mark.parametrize("name", ["forward", "two_stream"])

@@ -8,9 +8,9 @@ import torch
 from safetensors.torch import load_file
 
 from bench import BenchError
-from bench.hardware import Hardware
-from bench.systems.lm import decoding
-from bench.systems.lm.loading import ModelFiles
+from bench.core.hardware import Hardware
+from bench.models.lm import decoding
+from bench.models.lm.loading import LanguageModelFiles
 from bench.training import backward_lm
 from bench.training.corpus import Corpus, Document, hold_out, read_documents
 from bench.training.evaluation import evaluate, evaluation_windows
@@ -28,7 +28,7 @@ def scores_of(model_folder):
 def test_the_exported_model_has_the_loss_that_training_reports(models, tmp_path, base, rank):
     changes = {"base": str(getattr(models, base)), "rank": rank, "test_text": str(models.text)}
     folder = models.recipe(steps=30, **changes).train(tmp_path, 0, "cpu", "float32")
-    model = ModelFiles(str(folder)).load(models.vocabulary, EXACT)
+    model = LanguageModelFiles(str(folder)).load(models.vocabulary, EXACT)
     corpus = Corpus(read_documents(models.text), models.vocabulary)
     windows = evaluation_windows(corpus, 8).flip(1).tolist()
     total = sum(decoding.continuation_log_probabilities(model, [w[:1]], [w[1:]]) for w in windows)
@@ -73,7 +73,7 @@ def test_the_command_trains_from_plain_gzipped_text_and_prints_the_model(models,
     (tmp_path / "mine.txt.gz").write_bytes(gzip.compress("\r\n".join(lines).encode("utf-16")))
     small = [f"recipe.base={models.roberta}", f"recipe.forward={models.forward}", "recipe.steps=2"]
     result = cli("train", "recipe=backward_lm", "recipe.texts=mine.txt.gz", *small)
-    assert ModelFiles(str(tmp_path / result.stdout.strip())).is_adapter
+    assert LanguageModelFiles(str(tmp_path / result.stdout.strip())).is_adapter
 
 
 def test_held_out_and_excluded_documents_are_never_trained_on(models, tmp_path, monkeypatch):

@@ -10,9 +10,9 @@ import yaml
 from tokenizers import ByteLevelBPETokenizer
 from transformers import GPT2Config, GPT2LMHeadModel, RobertaConfig, RobertaForMaskedLM
 
+from bench.core.hardware import Hardware
 from bench.data import Sample
-from bench.hardware import Hardware
-from bench.systems.lm.loading import ModelFiles
+from bench.models.lm.loading import LanguageModelFiles
 from bench.training import BackwardLMRecipe
 from support import ROOT
 
@@ -36,10 +36,10 @@ class Models:
 
     @property
     def vocabulary(self):
-        return ModelFiles(str(self.forward)).vocabulary
+        return LanguageModelFiles(str(self.forward)).vocabulary
 
     def load(self, name, precision="float32", device=CPU):
-        files = ModelFiles(str(getattr(self, name)))
+        files = LanguageModelFiles(str(getattr(self, name)))
         return files.load(self.vocabulary, Hardware(device, precision), name != "forward")
 
     def settings(self, **changes):

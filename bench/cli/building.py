@@ -13,9 +13,9 @@ from hydra.errors import InstantiationException
 from omegaconf import DictConfig, ListConfig, OmegaConf
 
 from bench.cli.overrides import literal
-from bench.component import Component
+from bench.core.component import Component
+from bench.core.errors import BenchError, unknown_name
 from bench.data.base import default_data_dir
-from bench.errors import BenchError, unknown_name
 from bench.metrics import Metric
 from bench.metrics.base import SOURCE_SUFFIX
 from bench.metrics.names import base_name

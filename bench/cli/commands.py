@@ -23,13 +23,13 @@ from bench.cli.listing import list_choices
 from bench.cli.outcomes import FAILED, FINISHED, KILLED, SKIPPED, Outcome, SweepFolder
 from bench.cli.report_commands import human_export, human_import, report
 from bench.cli.store_commands import merge_folder, pack_run, show_status, unpack_rows
+from bench.core.errors import BenchError, ExampleError, require_int
+from bench.core.hardware import reuse_freed_memory
+from bench.core.progress import progress
 from bench.data.base import default_data_dir
-from bench.data.text import format_suffix, read_stream, read_text
-from bench.data.user_text import UserText, parse_user_text
-from bench.errors import BenchError, ExampleError, require_int
-from bench.hardware import reuse_freed_memory
+from bench.files.text import read_bytes, unpack
+from bench.files.user_text import UserText, parse_user_text
 from bench.paraphraser import Paraphraser
-from bench.progress import progress
 from bench.systems import System
 
 log = logging.getLogger(__name__)
@@ -119,12 +119,11 @@ def _read_input(config: DictConfig, n: int) -> UserText:
     field = None if config.field is None else str(config.field)
     if config.input is not None:
         path = Path(str(config.input)).expanduser()
-        text, name, suffix = read_text(path), str(path), format_suffix(path)
-    else:
-        if sys.stdin.isatty():
-            log.info("Type one text a line, then Ctrl-D.")
-        text, name, suffix = read_stream(sys.stdin.buffer, "standard input"), "standard input", ""
-    return parse_user_text(text, name, suffix, config.format, field, n)
+        return parse_user_text(read_bytes(path), str(path), config.format, field, n)
+    if sys.stdin.isatty():
+        log.info("Type one text a line, then Ctrl-D.")
+    name = "standard input"
+    return parse_user_text(unpack(sys.stdin.buffer, name), name, config.format, field, n)
 
 
 def _emit(text: str) -> None:

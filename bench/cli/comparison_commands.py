@@ -1,7 +1,5 @@
 """The verbs that set two stored rows side by side: `compare` and `diversity`."""
 
-import csv
-import io
 import math
 from pathlib import Path
 
@@ -9,11 +7,11 @@ from omegaconf import DictConfig
 
 from bench.cli.building import as_list, import_metric
 from bench.cli.display import show_table
-from bench.data.table import as_text_cell
-from bench.errors import BenchError
+from bench.core.errors import BenchError
+from bench.core.storage import write_text
+from bench.files.table import as_csv, as_text_cell
 from bench.metrics.bootstrap import Difference
 from bench.report import RowPair, compare, diversity
-from bench.storage import write_text
 
 _HEADER = ["n", "metric", "a", "b", "difference", "low", "high", "p"]
 
@@ -26,9 +24,8 @@ def compare_rows(config: DictConfig) -> None:
 
 def compare_diversity(config: DictConfig) -> None:
     pair, rows = _pair(config), []
-    for subset in diversity(
-        pair, _metrics(config), as_list(config.thresholds), str(config.meaning)
-    ):
+    thresholds = as_list(config.thresholds)
+    for subset in diversity(pair, _metrics(config), thresholds, str(config.meaning)):
         lines = [_cells(subset.n, *each) for each in subset.differences.items()]
         nothing = ["0", *[""] * (len(_HEADER) - 1)]
         rows += [[str(subset.threshold), *cells] for cells in lines or [nothing]]
@@ -54,23 +51,15 @@ def _metrics(config: DictConfig) -> list[str] | None:
 
 def _cells(n: int, column: str, d: Difference) -> list[str]:
     numbers = (d.a, d.b, d.a - d.b, d.low, d.high, d.p)
-    return [
-        str(n),
-        as_text_cell(column),
-        *("" if math.isnan(number) else f"{number:.3f}" for number in numbers),
-    ]
+    cells = ("" if math.isnan(number) else f"{number:.3f}" for number in numbers)
+    return [str(n), as_text_cell(column), *cells]
 
 
 def _report(config: DictConfig, pair: RowPair, header: list[str], rows: list[list[str]]) -> None:
     title = f"a = {pair.a.address}, b = {pair.b.address}, on the {pair.n} examples that they share"
-    show_table(
-        title,
-        header,
-        rows,
-        "low, high: the 95% interval of a - b. p: two-sided. Blank under 10 examples.",
-    )
+    caption = "low, high: the 95% interval of a - b. p: two-sided. Blank under 10 examples."
+    show_table(title, header, rows, caption)
     if config.output is not None:
-        text, names = io.StringIO(), [as_text_cell(row.address) for row in (pair.a, pair.b)]
+        names = [as_text_cell(row.address) for row in (pair.a, pair.b)]
         lines = [["row_a", "row_b", *header], *(names + row for row in rows)]
-        csv.writer(text, lineterminator="\n").writerows(lines)
-        write_text(Path(str(config.output)).expanduser(), text.getvalue())
+        write_text(Path(str(config.output)).expanduser(), as_csv(lines))

@@ -8,10 +8,10 @@ from omegaconf import DictConfig
 
 from bench.cli.building import as_list, build_metrics
 from bench.cli.display import show_text
-from bench.correlation import correlate, prepare
+from bench.core.errors import BenchError, require_limit
 from bench.data.wmt import Judgements, read_judgements
-from bench.errors import BenchError, require_limit
 from bench.metrics import Metric
+from bench.report.correlation import correlate, prepare
 from bench.report.tables import write_sections
 from bench.report.tables.layout import SYSTEM, TAU, Cell, Line, Section
 from bench.report.tables.papers import add_paper

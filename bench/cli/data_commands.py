@@ -3,8 +3,8 @@
 from omegaconf import DictConfig
 
 from bench.cli.building import as_list, build, data_dir
+from bench.core.errors import BenchError, require_limit
 from bench.data import Task, export, find_leakage
-from bench.errors import BenchError, require_limit
 
 
 def export_split(config: DictConfig) -> None:

@@ -1,6 +1,7 @@
 """`dry_run=true`: what each job would have to do, and what is still to be fetched."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,11 +11,11 @@ from bench.cli.building import build, build_metrics, choices, data_dir, instanti
 from bench.cli.display import show_text
 from bench.cli.jobs import Skipped, check_run, skip_unsuited
 from bench.cli.overrides import key_of
+from bench.core.errors import require_bool
+from bench.core.hardware import choose_hardware
+from bench.core.offline import NotFetched, no_downloads
+from bench.core.progress import in_words
 from bench.data import Task
-from bench.errors import require_bool
-from bench.hardware import choose_hardware
-from bench.offline import NotFetched, no_downloads
-from bench.progress import in_words
 from bench.published.catalogue import published_rows
 from bench.runs.forecast import (
     DONE,
@@ -23,7 +24,6 @@ from bench.runs.forecast import (
     PUBLISHED,
     Forecast,
     forecast_run,
-    lacking_models,
     models_to_fetch,
 )
 from bench.runs.status import seconds_per_example
@@ -71,18 +71,10 @@ def plan_job(config: DictConfig, label: str) -> PlannedJob:
 
 def forecast_job(config: DictConfig) -> Forecast:
     """From the stored runs alone."""
-    return forecast_run(
-        build(config, "system", System),
-        build(config, "task", Task),
-        split=config.split,
-        limit=config.limit,
-        seed=config.seed,
-        device=config.device,
-        precision=config.precision,
-        runs_dir=runs_dir(config),
-        data_dir=data_dir(config),
-        published=config.get("published", True),
-    )
+    system, task = build(config, "system", System), build(config, "task", Task)
+    settings = {key: config[key] for key in ("split", "limit", "seed", "device", "precision")}
+    settings["data_dir"] = data_dir(config)
+    return forecast_run(system, task, settings, runs_dir(config), config.get("published", True))
 
 
 def show_plan(jobs: Sequence[PlannedJob]) -> None:
@@ -111,11 +103,8 @@ def _forecast_run(config: DictConfig, task: Task) -> Forecast:
     if config.get("awaits_model"):  # An earlier job of the experiment would train it.
         return Forecast(NEW, wanted=config.limit)
     system = build(config, "system", System)
-    try:
-        with no_downloads():
-            skip_unsuited(config, system, task)
-    except NotFetched:  # The forecast names it.
-        pass
+    with suppress(NotFetched), no_downloads():  # The forecast names what is lacking.
+        skip_unsuited(config, system, task)
     forecast = forecast_job(config)
     if forecast.seconds is not None or forecast.wanted is None:
         return forecast
@@ -141,7 +130,7 @@ def _plan_training(config: DictConfig, label: str) -> PlannedJob:
 
     if not isinstance(recipe := instantiate(config.recipe, "recipe"), Recipe):
         return PlannedJob(f"{label} (a recipe of your own cannot tell)", Forecast(NEW))
-    to_fetch, steps = lacking_models(recipe.pretrained_models()), recipe.planned_steps
+    to_fetch, steps = models_to_fetch([recipe]), recipe.steps
     try:
         with no_downloads():
             hardware = choose_hardware(config.device, config.precision)

@@ -18,7 +18,7 @@ from bench.cli.experiments import run_experiment
 from bench.cli.invocation import remember_command
 from bench.cli.overrides import explain, key_of, prefer_users_files, prepare_overrides
 from bench.cli.sweep import Sweep
-from bench.errors import BenchError, unknown_name
+from bench.core.errors import BenchError, unknown_name
 from bench.version import __version__
 
 _HYDRA_FLAGS_WITH_VALUE = {

@@ -11,7 +11,7 @@ from hydra.core.global_hydra import GlobalHydra
 from omegaconf import OmegaConf
 
 from bench.cli.overrides import key_of, literal, prepare_overrides, spell
-from bench.errors import BenchError, require_choice, require_number, unknown_name
+from bench.core.errors import BenchError, require_choice, require_number, unknown_name
 from bench.report.tables.papers import paper_tables
 
 Spec = TypeVar("Spec")

@@ -2,25 +2,32 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from bench.cli.building import as_list, import_users_metrics, runs_dir
 from bench.cli.display import show_text
 from bench.cli.dry_run import is_dry
-from bench.cli.experiment_file import CorrelationExperiment, load_experiment
+from bench.cli.experiment_file import CorrelationExperiment, Experiment, load_experiment
 from bench.cli.jobs import check_run
 from bench.cli.outcomes import FAILED, FINISHED, SKIPPED, Outcome
 from bench.cli.overrides import key_of
 from bench.cli.published_jobs import PublishedJobs
 from bench.cli.sweep import Job, Sweep
-from bench.errors import BenchError
+from bench.core.errors import BenchError
 from bench.report.comparison import MEANING
 from bench.report.tables import Plan, PlannedRow, PlannedRun, PlannedTable, write_tables
 
 _FOR_TRAINING = ("device", "precision", "runs_dir", "data_dir", "dry_run")
+
 _Seed = tuple[str, ...]  # Its override, if there is one.
-_Cell = tuple[str, str, _Seed]  # With a table and a row.
+_Folders = Mapping[_Seed, Mapping[str, str]]  # Of the models whose training ended well.
+
+
+class _Cell(NamedTuple):
+    table: str
+    row: str
+    seed: _Seed
 
 
 def run_experiment(sweep: Sweep, overrides: Sequence[str]) -> None:
@@ -34,90 +41,111 @@ def run_experiment(sweep: Sweep, overrides: Sequence[str]) -> None:
             "correlate", "correlate", sweep.expand([*experiment.overrides(name), *general])
         )
         return
-    seeds = list(
-        dict.fromkeys(map(tuple, sweep.expand([o for o in general if key_of(o) == "seed"])))
-    )
-    general = [o for o in general if key_of(o) != "seed"]
-    _check_general(sweep, general)
+    stages = _Stages(sweep, experiment, changes, general)
+    stages.check()
+    stand_ins = stages.take_published()
+    folders = stages.train([cell for cell in stages.cells if cell not in stand_ins])
+    outcomes = stages.run(stand_ins, folders)
+    if not sweep.fetching and not is_dry(stages.shared):
+        stages.write_tables(name, outcomes)
 
-    def jobs_of(table: str, row: str, seed: _Seed, folders: dict[str, str]) -> list[Job]:
-        # A setting for all yields to one that was given for this table or row.
-        places = (f"experiment.tables.{table}.", f"experiment.rows.{row}.")
-        own = {key_of(change).removeprefix(place) for change in changes for place in places}
-        return sweep.expand(
-            [
-                *experiment.tables[table].overrides(),
-                *experiment.rows[row].overrides(row, folders),
-                *(override for override in general if key_of(override) not in own),
-                *seed,
+
+class _Stages:
+    def __init__(
+        self, sweep: Sweep, experiment: Experiment, changes: list[str], general: list[str]
+    ) -> None:
+        self._sweep, self._experiment, self._changes = sweep, experiment, changes
+        seeds = sweep.expand([o for o in general if key_of(o) == "seed"])
+        self._seeds = list(dict.fromkeys(map(tuple, seeds)))
+        self._general = [o for o in general if key_of(o) != "seed"]
+        _check_general(sweep, self._general)
+        self.shared = sweep.compose("run", self._settings("runs_dir", "dry_run"))
+        self.cells = [
+            _Cell(table, row, seed)
+            for table in experiment.tables
+            for row in experiment.rows_of(table)
+            for seed in self._seeds
+        ]
+
+    def check(self) -> None:
+        """Before hours of training. Without any, launching the runs checks them."""
+        for cell in self.cells:
+            thresholds = self._experiment.tables[cell.table].thresholds
+            if cell.seed == self._seeds[0] and (self._experiment.models or thresholds):
+                check_run(config := self._sweep.compose("run", self._jobs(cell, {})[0]))
+                if thresholds and MEANING not in as_list(config.metrics):
+                    raise BenchError(
+                        f"The table {cell.table} has thresholds, so it needs the metric {MEANING}."
+                    )
+
+    def take_published(self) -> dict[_Cell, Job]:
+        published, stand_ins = PublishedJobs(self._sweep), {}
+        for cell in self.cells:
+            models = self._experiment.rows[cell.row].models().items()
+            trainings = {setting: self._training(model, cell.seed) for setting, model in models}
+            label = f"{cell.row} on {cell.table}"
+            if job := published.stand_in(self._jobs(cell, {})[0], trainings, label):
+                stand_ins[cell] = job
+        return stand_ins
+
+    def train(self, cells: list[_Cell]) -> _Folders:
+        jobs = {
+            (cell.seed, model): self._training(model, cell.seed)
+            for cell in cells
+            for model in self._experiment.rows[cell.row].models().values()
+        }
+        folders: dict[_Seed, dict[str, str]] = defaultdict(dict)
+        ended = self._sweep.launch("train", "train", list(jobs.values()))
+        for (seed, model), outcome in zip(jobs, ended, strict=True):
+            if outcome.result:
+                folders[seed][model] = outcome.result["folder"]
+        return folders
+
+    def run(self, stand_ins: dict[_Cell, Job], folders: _Folders) -> dict[_Cell, list[Outcome]]:
+        outcomes: dict[_Cell, list[Outcome]] = defaultdict(list)
+        jobs: list[tuple[_Cell, Job]] = []
+        for cell in self.cells:
+            needed, trained = self._experiment.rows[cell.row].models().values(), folders[cell.seed]
+            if cell in stand_ins:
+                jobs.append((cell, stand_ins[cell]))
+            elif set(needed) <= trained.keys() or self._sweep.fetching:
+                jobs += [(cell, job) for job in self._jobs(cell, trained)]
+            elif is_dry(self.shared):
+                jobs.append((cell, [*self._jobs(cell, {})[0], "++awaits_model=true"]))
+            else:
+                outcomes[cell].append(Outcome(FAILED, "Its model was not trained."))
+        ended = self._sweep.launch("run", "run", [job for _, job in jobs])
+        for (cell, _), outcome in zip(jobs, ended, strict=True):
+            outcomes[cell].append(outcome)
+        return outcomes
+
+    def write_tables(self, name: str, outcomes: dict[_Cell, list[Outcome]]) -> None:
+        tables = []
+        for table, spec in self._experiment.tables.items():
+            rows = [
+                _planned_row(row, each.model, [outcomes[_Cell(table, row, s)] for s in self._seeds])
+                for row, each in self._experiment.rows_of(table).items()
             ]
-        )
+            tables.append(PlannedTable(table, rows, spec.blank, spec.paper, spec.thresholds))
+        import_users_metrics()
+        paths = write_tables(runs_dir(self.shared), Plan(name, self._experiment.title, tables))
+        markdown = paths["md"].read_text(encoding="utf-8")
+        show_text("\n".join(["", markdown, *map(str, paths.values())]))
 
-    cells = [(table, row) for table in experiment.tables for row in experiment.rows_of(table)]
-    for table, row in cells:
-        if experiment.models or experiment.tables[table].thresholds:  # Before hours of work.
-            config = sweep.compose("run", jobs_of(table, row, seeds[0], {})[0])
-            check_run(config)
-            if experiment.tables[table].thresholds and MEANING not in as_list(config.metrics):
-                raise BenchError(
-                    f"The table {table} has thresholds, so it needs the metric {MEANING}."
-                )
-    shared = sweep.compose("run", [o for o in general if key_of(o) in ("runs_dir", "dry_run")])
+    def _jobs(self, cell: _Cell, folders: Mapping[str, str]) -> list[Job]:
+        """One, or its shards. A setting for all yields to one given for this table or row."""
+        places = (f"experiment.tables.{cell.table}.", f"experiment.rows.{cell.row}.")
+        own = {key_of(change).removeprefix(place) for change in self._changes for place in places}
+        table = self._experiment.tables[cell.table].overrides()
+        row = self._experiment.rows[cell.row].overrides(cell.row, folders)
+        general = [override for override in self._general if key_of(override) not in own]
+        return self._sweep.expand([*table, *row, *general, *cell.seed])
 
-    def training_of(model: str, seed: _Seed) -> Job:
-        for_training = (o for o in general if key_of(o) in _FOR_TRAINING)
-        return [*experiment.models[model].overrides(), *for_training, *seed]
+    def _training(self, model: str, seed: _Seed) -> Job:
+        return [*self._experiment.models[model].overrides(), *self._settings(*_FOR_TRAINING), *seed]
 
-    published, stand_ins = PublishedJobs(sweep), {}
-    for (table, row), seed in product(cells, seeds):
-        models = experiment.rows[row].models()
-        trainings = {setting: training_of(model, seed) for setting, model in models.items()}
-        job = jobs_of(table, row, seed, {})[0]
-        stand_ins[table, row, seed] = published.stand_in(job, trainings, f"{row} on {table}")
-    needed = {
-        (seed, model): training_of(model, seed)
-        for (_, row, seed), stand_in in stand_ins.items()
-        for model in experiment.rows[row].models().values()
-        if not stand_in
-    }
-    folders = _train(sweep, needed)
-    outcomes: dict[_Cell, list[Outcome]] = defaultdict(list)
-    jobs: list[tuple[_Cell, Job]] = []
-    for cell, stand_in in stand_ins.items():
-        table, row, seed = cell
-        is_trained = set(experiment.rows[row].models().values()) <= folders[seed].keys()
-        if stand_in:
-            jobs.append((cell, stand_in))
-        elif is_trained or sweep.fetching:
-            jobs += [(cell, job) for job in jobs_of(table, row, seed, folders[seed])]
-        elif is_dry(shared):
-            jobs.append((cell, [*jobs_of(table, row, seed, {})[0], "++awaits_model=true"]))
-        else:
-            outcomes[cell].append(Outcome(FAILED, "Its model was not trained."))
-    ended = sweep.launch("run", "run", [job for _, job in jobs])
-    for (cell, _), outcome in zip(jobs, ended, strict=True):
-        outcomes[cell].append(outcome)
-    if sweep.fetching or is_dry(shared):
-        return
-
-    tables = [
-        PlannedTable(
-            table,
-            [
-                _planned_row(row, each.model, [outcomes[table, row, seed] for seed in seeds])
-                for row, each in experiment.rows_of(table).items()
-            ],
-            spec.blank,
-            spec.paper,
-            spec.thresholds,
-        )
-        for table, spec in experiment.tables.items()
-    ]
-    import_users_metrics()
-    paths = write_tables(runs_dir(shared), Plan(name, experiment.title, tables))
-    show_text(
-        f"\n{paths['md'].read_text(encoding='utf-8')}\n" + "\n".join(map(str, paths.values()))
-    )
+    def _settings(self, *keys: str) -> list[str]:
+        return [override for override in self._general if key_of(override) in keys]
 
 
 def _check_general(sweep: Sweep, overrides: Sequence[str]) -> None:
@@ -131,16 +159,6 @@ def _check_general(sweep: Sweep, overrides: Sequence[str]) -> None:
             )
         if key != "shard" and len(sweep.expand([override, "shard=0"])) > 1:
             raise BenchError(f"An experiment sweeps over seed alone; got {override}.")
-
-
-def _train(sweep: Sweep, jobs: dict[tuple[_Seed, str], Job]) -> dict[_Seed, dict[str, str]]:
-    """For each seed, the folders of the models whose training ended well."""
-    folders: dict[_Seed, dict[str, str]] = defaultdict(dict)
-    ended = sweep.launch("train", "train", list(jobs.values()))
-    for (seed, model), outcome in zip(jobs, ended, strict=True):
-        if outcome.result:
-            folders[seed][model] = outcome.result["folder"]
-    return folders
 
 
 def _planned_row(name: str, model: str, by_seed: list[list[Outcome]]) -> PlannedRow:

@@ -18,14 +18,17 @@ from bench.cli.correlation_command import load_correlation
 from bench.cli.display import show_run
 from bench.cli.invocation import typed_command
 from bench.cli.outcomes import SweepFolder
+from bench.core.errors import BenchError, require_int, require_limit
 from bench.data import Task
-from bench.errors import BenchError, require_int, require_limit
 from bench.run_folder import RunFolder
 from bench.runs.pipeline import run, score_published
+from bench.runs.scoring import Scorer
 from bench.runs.shards import check_shard
 from bench.runs.suitability import why_unsuited
 from bench.systems import System
 from bench.systems.fine_tuned import Untrained
+
+_AS_THEY_ARE = ("split", "limit", "seed", "shards", "shard", "published")
 
 
 class Skipped(BenchError):
@@ -43,8 +46,9 @@ def run_system(config: DictConfig, sweep: SweepFolder | None = None) -> dict[str
     """Returns where its scores lie, or nothing if they await other shards."""
     task = build(config, "task", Task)
     if place := config.get("published_run"):  # An experiment has matched and unpacked it.
-        folder = RunFolder(runs_dir(config) / place)
-        result = score_published(folder, task, **_scoring_settings(config, task))
+        examples = task.examples(config.split, data_dir(config))[: config.limit]
+        scorer = Scorer(task, **_scoring_settings(config, task))
+        result = score_published(RunFolder(runs_dir(config) / place), examples, scorer)
     else:
         system = build(config, "system", System)
         if sweep:
@@ -52,14 +56,11 @@ def run_system(config: DictConfig, sweep: SweepFolder | None = None) -> dict[str
         result = run(
             system,
             task,
-            split=config.split,
-            seed=config.seed,
             precision=_precision(config, sweep if system.uses_torch else None),
             runs_dir=runs_dir(config),
-            shards=config.get("shards", 1),
-            shard=config.get("shard"),
-            published=config.get("published", True),
+            data_dir=data_dir(config),
             command=sweep.command if sweep else typed_command(),
+            **{key: config[key] for key in _AS_THEY_ARE if key in config},
             **_scoring_settings(config, task),
         )
     if not result.rows:
@@ -111,9 +112,7 @@ def _scoring_settings(config: DictConfig, task: Task) -> dict[str, Any]:
     return {
         "metrics": build_metrics(config, task.default_metrics),
         "selections": as_list(config.selections),
-        "limit": config.limit,
         "device": config.device,
-        "data_dir": data_dir(config),
         "normalize": config.normalize,
     }
 

@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bench.hardware import choose_hardware
-from bench.storage import locked, read_json, safe_name, write_json
+from bench.core.hardware import choose_hardware
+from bench.core.storage import locked, read_json, safe_name, write_json
 
 FINISHED, SKIPPED, FAILED = "finished", "skipped", "failed"
 

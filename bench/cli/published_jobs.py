@@ -12,16 +12,16 @@ from bench.cli.dry_run import forecast_job, is_dry, plan_job
 from bench.cli.jobs import check_run
 from bench.cli.overrides import key_of, literal, spell
 from bench.cli.sweep import Job, Sweep
+from bench.core.errors import BenchError, require_bool
+from bench.core.offline import NotFetched, no_downloads
+from bench.core.storage import hash_json
 from bench.data import Example, Task
 from bench.data.base import split_hash
-from bench.errors import BenchError, require_bool
-from bench.offline import NotFetched, no_downloads
 from bench.published.catalogue import PublishedRow, published_rows, settings_in
 from bench.published.matching import is_same_system
 from bench.published.unpacking import unpack
 from bench.runs.forecast import DONE
 from bench.runs.location import runs_of
-from bench.storage import hash_json
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from omegaconf import DictConfig
 
 from bench.cli.building import as_list, import_users_metrics
 from bench.cli.display import show_table
-from bench.errors import BenchError
+from bench.core.errors import BenchError
 from bench.report import export_sheets, import_ratings, rebuild_leaderboard, write_report
 from bench.report.tables import rebuild_tables
 

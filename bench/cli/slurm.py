@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from omegaconf import DictConfig
 
-from bench.errors import BenchError
+from bench.core.errors import BenchError
 
 log = logging.getLogger(__name__)
 

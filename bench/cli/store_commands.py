@@ -8,8 +8,8 @@ from omegaconf import DictConfig, OmegaConf
 from bench.cli.building import data_dir, runs_dir
 from bench.cli.display import show_text
 from bench.cli.overrides import spell
-from bench.errors import BenchError
-from bench.progress import in_words
+from bench.core.errors import BenchError
+from bench.core.progress import in_words
 from bench.published.packing import pack
 from bench.published.unpacking import unpack_published
 from bench.report.leaderboard import LEADERBOARD

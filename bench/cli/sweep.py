@@ -25,7 +25,7 @@ from bench.cli.invocation import typed_command
 from bench.cli.jobs import check_run
 from bench.cli.outcomes import FAILED, FINISHED, SKIPPED, Outcome, SweepFolder
 from bench.cli.overrides import key_of
-from bench.errors import BenchError
+from bench.core.errors import BenchError
 from bench.runs.shards import MOST_SHARDS
 
 log = logging.getLogger(__name__)

@@ -7,8 +7,8 @@ from bench.data.file import FileTask
 from bench.data.iwslt import IWSLT
 from bench.data.leakage import find_leakage
 from bench.data.paranmt import ParaNMT
-from bench.data.published import QuoraDiffuSeq, QuoraUPSA
 from bench.data.quora import Quora
+from bench.data.quora_splits import QuoraDiffuSeq, QuoraUPSA
 from bench.data.sample import Sample
 from bench.data.tatoeba import Tatoeba
 from bench.data.twitter import Twitter

@@ -4,11 +4,13 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from bench.core.errors import BenchError, ExampleError
+from bench.core.text import tidy, wording
 from bench.data.base import INFILLING, Example, Task
-from bench.data.download import fetch, find
-from bench.data.streaming import published_lines
-from bench.data.text import decode, json_records, read_text, tidy, wording
-from bench.errors import BenchError, ExampleError
+from bench.data.checked import published_lines
+from bench.files.documents import json_objects
+from bench.files.download import fetch, find
+from bench.files.text import decode, read_bytes
 
 # Yu et al. (2022) gathered all the references of each story.
 URL = (
@@ -38,7 +40,7 @@ class ANLG(Task):
     splits = ("test", "dev", "train", "sample")
 
     def __init__(self, url: str | None = None, train_url: str | None = None) -> None:
-        self._url, self._train_url = str(url or URL).rstrip("/"), str(train_url or TRAIN_URL)
+        self._url, self._train_url = str(url or URL), str(train_url or TRAIN_URL)
 
     def default_metrics(self) -> Sequence[str]:
         return ("bleu", "rougeL", "meteor")
@@ -64,11 +66,11 @@ class ANLG(Task):
         """By story. A row of αNLI has two hypotheses, and its label names the plausible one."""
         paths = [path for name in _TRAINING_FILES if (path := find(folder, [name]))]
         if len(paths) == len(_TRAINING_FILES):
-            name, (rows, labels) = str(paths[0]), map(read_text, paths)
+            name, (rows, labels) = str(paths[0]), map(read_bytes, paths)
         else:
-            archive = fetch(self._train_url, folder / "anli.zip", _unzip, "αNLI's anli.zip")
+            archive = fetch({self._train_url: folder / "anli.zip"}, _unzip, "αNLI's anli.zip")
             name, (rows, labels) = str(archive), _unzip(archive)
-        records = [record for _, record in json_records(rows, name)]
+        records = [record.value for record in json_objects(rows, name)]
         if must_be_whole and len(records) < TRAINING_ROWS:
             raise BenchError(
                 f"{name} is a slice, with {len(records):,} of the {TRAINING_ROWS:,} rows. Use "
@@ -76,7 +78,7 @@ class ANLG(Task):
             )
         stories: dict[str, list[str]] = {}
         try:
-            for record, label in zip(records, labels.split(), strict=True):
+            for record, label in zip(records, decode(labels, name).split(), strict=True):
                 found = stories.setdefault(join_observations(record["obs1"], record["obs2"]), [])
                 if (hypothesis := tidy(record[f"hyp{label}"])) not in found:
                     found.append(hypothesis)
@@ -98,9 +100,9 @@ def split_observations(source: str) -> tuple[str, str]:
     return lines[0], lines[1]
 
 
-def _unzip(path: Path) -> list[str]:
+def _unzip(path: Path) -> list[bytes]:
     try:
         with zipfile.ZipFile(path) as archive:
-            return [decode(archive.read(f"anli/{name}"), name) for name in _TRAINING_FILES]
+            return [archive.read(f"anli/{name}") for name in _TRAINING_FILES]
     except (zipfile.BadZipFile, KeyError) as error:
         raise BenchError(f"{path} is damaged, or is not αNLI's archive: {error}") from error

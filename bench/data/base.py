@@ -4,14 +4,14 @@ import hashlib
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import platformdirs
 
-from bench.component import Component
-from bench.errors import BenchError, unknown_name
-from bench.storage import hash_json
+from bench.core.component import Component
+from bench.core.errors import BenchError, unknown_name
+from bench.core.storage import hash_json
 
 PARAPHRASING, INFILLING = "paraphrasing", "infilling"  # The kinds of task.
 
@@ -63,6 +63,12 @@ class Task(Component, ABC):
 
     def split_name(self, split: str) -> str:
         return f"the {split} split of {self.name}"
+
+    def as_split(self, split: str, examples: Sequence[Example], scored: int) -> Split:
+        sources = [replace(example, references=()) for example in examples]
+        return Split(
+            self.split_name(split), self.lang, sources, scored, self.blank_lines, self.kind
+        )
 
     @abstractmethod
     def read(self, split: str, data_dir: Path) -> list[Example]:

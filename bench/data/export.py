@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
+from bench.core.errors import require_limit
+from bench.core.storage import safe_name, write_text
 from bench.data.base import INFILLING, Task
-from bench.errors import require_limit
-from bench.storage import safe_name, write_text
 
 
 def export(
@@ -28,12 +28,9 @@ def export(
         column = ["".join(example.references[rank : rank + 1]) for example in examples]
         files[f"reference{rank + 1 if rank else ''}.txt"] = column
     # Part of a split never takes the name of the whole.
-    stem = [
-        safe_name(task.name),
-        task.lang,
-        safe_name(split),
-        *([f"first{limit}"] if limit else []),
-    ]
+    stem = [safe_name(task.name), task.lang, safe_name(split)]
+    if limit:
+        stem.append(f"first{limit}")
     paths = [Path(folder).expanduser() / ".".join([*stem, ending]) for ending in files]
     for path, lines in zip(paths, files.values(), strict=True):
         # Other programs also end a line at a form feed or a Unicode separator.

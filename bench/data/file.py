@@ -7,11 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from bench.core.errors import BenchError
 from bench.data.base import REFERENCE_METRICS, SOURCE_METRICS, Example, Task
-from bench.data.documents import Document, as_list, as_text, fields_of, open_document
-from bench.data.table import column_key
-from bench.data.text import split_lines
-from bench.errors import BenchError
+from bench.files.documents import TEXT, Document, open_document
+from bench.files.records import as_text
+from bench.files.table import column_key
+from bench.files.text import split_lines
 
 log = logging.getLogger(__name__)
 
@@ -64,13 +65,13 @@ class FileTask(Task):
     @cached_property
     def _examples(self) -> list[Example]:
         document = open_document(self._path, self._format, [self._source], "task.format")
-        if self._reference_files and document.form != "text":
+        if self._reference_files and document.form != TEXT:
             raise BenchError(f"task.references needs {self._path} to have one text a line.")
-        if self._source != "source" and document.form == "text":
+        if self._source != "source" and document.form == TEXT:
             raise BenchError(f"{self._path} has no header with a column called {self._source}.")
-        readers = {"text": self._lines, "jsonl": self._records, "table": self._rows}
+        read = self._lines if document.form == TEXT else self._records
         examples: dict[str, Example] = {}
-        for place, given_id, source, others in readers[document.form](document):
+        for place, given_id, source, others in read(document):
             text, references = as_text(source, place), [as_text(each, place) for each in others]
             key = str(len(examples) if given_id in (None, "") else given_id).strip()
             if not text:
@@ -86,7 +87,7 @@ class FileTask(Task):
         columns = [split_lines(document.text.rstrip())]
         for file in self._reference_files:
             other = open_document(file, self._format, [self._reference], "task.format")
-            if other.form != "text":
+            if other.form != TEXT:
                 raise BenchError(f"{file} must have one reference a line; or set task.format=text.")
             lines, wanted = split_lines(other.text), len(columns[0])
             if len(lines) < wanted or any(map(str.strip, lines[wanted:])):
@@ -102,26 +103,15 @@ class FileTask(Task):
                 yield f"{document.name}, line {index + 1}", None, source, references
 
     def _records(self, document: Document) -> Iterator[_Row]:
-        for place, record in document.json_values():
-            fields = fields_of(record, place) if isinstance(record, dict) else {}
-            if self._source not in fields:
+        for record in document.records():
+            if self._source not in record.names:
                 raise BenchError(
-                    f"{place}: expected an object with a field '{self._source}'. Name another "
-                    "with task.source=."
+                    f"{record.place}: expected an object with a field '{self._source}'. Name "
+                    "another with task.source=."
                 )
-            given = (value for key, value in fields.items() if self._holds_references(key))
-            references = [r for value in given for r in (value if type(value) is list else [value])]
-            yield place, fields.get("id"), fields[self._source], references
-
-    def _rows(self, document: Document) -> Iterator[_Row]:
-        table = document.table([self._source])
-        source, ids = table.column(self._source) or 0, table.column("id")
-        names = [name for name in table.header if self._holds_references(column_key(name))]
-        columns = [index for index, name in enumerate(table.header) if name in names]
-        for line, row in zip(table.lines, table.rows, strict=True):
-            place = f"{document.name}, line {line}"
-            references = [text for column in columns for text in as_list(row[column], place)]
-            yield place, None if ids is None else row[ids], row[source], references
+            given = (value for key, value in record.fields if self._holds_references(key))
+            references = [each for value in given for each in record.items_of(value)]
+            yield record.place, record.get("id"), record.get(self._source), references
 
     def _holds_references(self, key: str) -> bool:
         ending = key.removeprefix(self._reference)

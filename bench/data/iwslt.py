@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from bench.core.errors import BenchError, require_choice
+from bench.core.storage import atomic_path
+from bench.core.text import tidy
 from bench.data.base import SOURCE_METRICS, Example, Task, pairs_hash
-from bench.data.download import fetch, find
 from bench.data.parallel import Pair, ParallelCorpus, aligned
-from bench.data.streaming import stream_lines
-from bench.data.text import read_text, tidy
-from bench.errors import BenchError, require_choice
-from bench.storage import atomic_path
+from bench.files.download import fetch, find
+from bench.files.text import read_text, stream_lines
 
 # The organisers' own archive can be fetched only by hand, so its files come from a copy.
 URL = (
@@ -66,14 +66,10 @@ class IWSLTCorpus(ParallelCorpus):
 
     def files(self) -> list[Path]:
         if not self._sample:
-            return [
-                _locate(
-                    self._data_dir,
-                    [f"train.tags.fr-en.{lang}", f"train.tags.en-fr.{lang}"],
-                    self._url,
-                )
-                for lang in _LANGS
-            ]
+            names = (
+                [f"train.tags.{pair}.{lang}" for pair in ("fr-en", "en-fr")] for lang in _LANGS
+            )
+            return [_locate(self._data_dir, each, self._url) for each in names]
         found = [find(self._data_dir / "iwslt", [_SLICE.format(lang)]) for lang in _LANGS]
         if not all(found):
             raise BenchError(
@@ -83,9 +79,8 @@ class IWSLTCorpus(ParallelCorpus):
 
     def pairs(self) -> Iterator[Pair]:
         one, other = self.files()
-        for english, french in aligned(
-            stream_lines(one), stream_lines(other), str(one), str(other)
-        ):
+        lines = aligned(stream_lines(one), stream_lines(other), str(one), str(other))
+        for english, french in lines:
             if not _is_markup(english):
                 yield _plain(english), _plain(french)
 
@@ -111,8 +106,8 @@ def _locate(data_dir: Path, names: list[str], url: str | None) -> Path:
         return found
     instead = f"{names[0]}, or {archive.name} from https://wit3.fbk.eu/2016-01,"
     if url.endswith("/") and not archive.is_file():
-        return fetch(url + names[0], folder / names[0], partial(_check_file, names[0]), instead)
-    _unpack(fetch(url, archive, _check, instead))
+        return fetch({url + names[0]: folder / names[0]}, partial(_check_file, names[0]), instead)
+    _unpack(fetch({url: archive}, _check, instead))
     if found := find(folder, names):
         return found
     raise BenchError(f"{archive} does not hold {names[0]}.")

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from bench.core.errors import BenchError
+from bench.core.text import wording
 from bench.data.base import Example
-from bench.data.documents import as_list
-from bench.data.spreadsheet import ZIP_MAGIC, workbook_as_csv
-from bench.data.text import decode, read_bytes, split_lines, wording
-from bench.errors import BenchError
+from bench.files.records import as_list
+from bench.files.spreadsheet import ZIP_MAGIC, workbook_as_csv
+from bench.files.text import decode, read_bytes, split_lines
 
 _SEPARATOR = re.compile(r"\t|\|\|\||</s>|<sep>|\[SEP\]")
 _BRACKET = re.compile("-[LR][RSC]B-", re.IGNORECASE)

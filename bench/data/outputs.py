@@ -1,16 +1,17 @@
 """Reading a system's outputs, and lining them up with a split's examples or refusing them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from bench.core.errors import BenchError
+from bench.core.text import wording
 from bench.data.base import Split
-from bench.data.documents import Document, as_list, as_text, fields_of, open_document
-from bench.data.table import column_key, from_text_cell
-from bench.data.text import split_lines, wording
-from bench.errors import BenchError
+from bench.files.documents import TABLE, TEXT, Document, open_document
+from bench.files.records import Record, as_text
+from bench.files.table import column_key, from_text_cell
+from bench.files.text import split_lines
 
 _NAMES = ("output", "candidate", "paraphrase", "hypothesis", "prediction")
 _PLURALS = ("outputs", "candidates", "paraphrases", "hypotheses", "predictions")
@@ -30,16 +31,16 @@ def read_outputs(path: Path, form: str, field: str | None, split: Split) -> list
     landmarks = [name + end for end in ("", "1", "_1") for name in names]
     document = open_document(path, form, landmarks, "system.format")
     counts = list(dict.fromkeys([len(split.examples), split.scored]))
-    if document.form == "text":
-        if field is not None:
-            raise BenchError(f"system.field needs JSON lines or a table; {path} is plain text.")
+    if document.form != TEXT:
+        entries = [_entry(record, names) for record in document.records()]
+    elif field is None:
         entries = _lines(document, counts, split.blank_lines)
-    elif document.form == "jsonl":
-        entries = list(_records(document, names))
     else:
-        entries = _rows(document, names, landmarks, counts)
+        raise BenchError(f"system.field needs JSON lines or a table; {path} is plain text.")
+    if document.form == TABLE:
+        _restore_blank_rows(entries, document, names, counts)
     if len(entries) not in counts:
-        hint = " With a column 'id', no blank row is lost." if document.form == "table" else ""
+        hint = " With a column 'id', no blank row is lost." if document.form == TABLE else ""
         scored = f", of which limit scores {split.scored:,}" if counts[1:] else ""
         raise BenchError(
             f"{path} has {len(entries):,} outputs, but {split.name} has {counts[0]:,} "
@@ -67,42 +68,31 @@ def _lines(document: Document, counts: list[int], blank_sources: Sequence[int]) 
     return [_Entry(place, [as_text(line, place)]) for place, line in places]
 
 
-def _records(document: Document, names: list[str]) -> Iterator[_Entry]:
-    for place, value in document.json_values():
-        if not isinstance(value, dict):
-            yield _Entry(place, _candidates(value, place))
-            continue
-        fields = fields_of(value, place)
-        keys = _output_keys(list(fields), names, place)
-        texts = [text for key in keys for text in _candidates(fields[key], place)]
-        given_id = None if fields.get("id") is None else str(fields["id"])
-        source = as_text(fields["source"], place) if "source" in fields else None
-        yield _Entry(place, _without_padding(texts), given_id, source)
-
-
-def _candidates(value: Any, place: str) -> list[str]:
-    """A text, or a list of texts or of objects with a `text`."""
-    items = value if isinstance(value, list) else [value]
-    return [as_text(i.get("text", i) if isinstance(i, dict) else i, place) for i in items]
-
-
-def _rows(
-    document: Document, names: list[str], landmarks: list[str], counts: list[int]
-) -> list[_Entry]:
-    table = document.table(landmarks)
-    keys = _output_keys(list(map(column_key, table.header)), names, document.name)
-    columns, ids, sources = (
-        [table.column(k) or 0 for k in keys],
-        *map(table.column, ("id", "source")),
+def _entry(record: Record, names: list[str]) -> _Entry:
+    """Its outputs are a text, or a list of texts or of objects with a `text`."""
+    place, is_bare = record.place, not record.is_row and not isinstance(record.value, dict)
+    values = (
+        [record.value] if is_bare else map(record.get, _output_keys(record.names, names, place))
     )
-    entries = []
-    for line, row in zip(table.lines, table.rows, strict=True):
-        place = f"{document.name}, line {line}"
-        texts = [as_text(from_text_cell(t), place) for c in columns for t in as_list(row[c], place)]
-        given = (None if column is None else row[column].strip() for column in (ids, sources))
-        entries.append(_Entry(place, _without_padding(texts) or [""], *given))
+    items = [item for value in values for item in record.items_of(value)]
+    items = [item.get("text", item) if isinstance(item, dict) else item for item in items]
+    texts = [as_text(from_text_cell(item) if record.is_row else item, place) for item in items]
+    if is_bare:
+        return _Entry(place, texts)
+    given_id = None if record.get("id") is None else str(record.get("id")).strip()
+    source = as_text(record.get("source"), place) if "source" in record.names else None
+    if record.is_row and not texts:
+        texts = [""]
+    return _Entry(place, _without_padding(texts), given_id, source)
+
+
+def _restore_blank_rows(
+    entries: list[_Entry], document: Document, names: list[str], counts: list[int]
+) -> None:
+    table = document.table
+    columns = _output_keys(list(map(column_key, table.header)), names, document.name)
     if len(columns) < len(table.header):
-        return entries
+        return
     # With outputs alone, a blank row may be an empty output. It surely is if it is written "".
     blanks = [before for before, cells in table.blank_rows if cells or before < len(entries)]
     is_sure = len(columns) == 1 and any(cells for _, cells in table.blank_rows)
@@ -111,7 +101,6 @@ def _rows(
     if is_sure or len(entries) not in counts:
         for position in reversed(blanks):
             entries.insert(position, _Entry(document.name, [""]))
-    return entries
 
 
 def _without_padding(texts: list[str]) -> list[str]:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.data.download import fetch
-from bench.data.streaming import stream_lines, utf8_lines
-from bench.data.table import QUOTED_CELL
-from bench.errors import BenchError
+from bench.core.errors import BenchError
+from bench.files.download import fetch
+from bench.files.table import QUOTED_CELL
+from bench.files.text import stream_lines, utf8_lines
 
 Pair = tuple[str, str]
 
@@ -61,7 +61,7 @@ class OpusSample(ParallelCorpus):
         self._url = url or f"https://object.pouta.csc.fi/OPUS-{name}/{version}/moses/en-fr.txt.zip"
 
     def files(self) -> list[Path]:
-        return [fetch(self._url, self._path, _members, f"that file, as {self._path.name},")]
+        return [fetch({self._url: self._path}, _members, f"that file, as {self._path.name},")]
 
     def pairs(self) -> Iterator[Pair]:
         rng, total = np.random.default_rng(0), sum(1 for _ in self._all_pairs())

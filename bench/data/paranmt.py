@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench.data.base import REFERENCE_METRICS, Example, Task
-from bench.data.streaming import published_lines
+from bench.data.checked import published_lines
 
 URL = (
     "https://raw.githubusercontent.com/MehwishFatimah/paraphrase/"
@@ -24,7 +24,7 @@ class ParaNMT(Task):
     splits = ("sample",)
 
     def __init__(self, url: str | None = None) -> None:
-        self._url = str(url or URL).rstrip("/")
+        self._url = str(url or URL)
 
     def default_metrics(self) -> Sequence[str]:
         return REFERENCE_METRICS

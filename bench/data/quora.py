@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from bench.core.errors import BenchError
 from bench.data.base import REFERENCE_METRICS, Example, Task, pairs_hash
-from bench.data.download import download
-from bench.data.table import read_table
-from bench.data.text import read_text
-from bench.errors import BenchError
-from bench.offline import about_to_download
-from bench.storage import locked
+from bench.files.download import fetch
+from bench.files.table import read_table
+from bench.files.text import read_text
 
 URLS = (
     "https://huggingface.co/datasets/sentence-transformers/quora-duplicates/resolve/"
@@ -39,38 +37,18 @@ class Quora(Task):
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
         folder = data_dir / self.name
-        path = _find(folder) or self._download(folder)
+        paths = (folder / f"{STEM}.{suffix}" for suffix in ("tsv", "tsv.gz", "parquet"))
+        path = next(filter(Path.is_file, paths), None) or self._download(folder)
         splits = _read_splits(path, must_be_whole=split == "train")
         return splits["train" if split == "sample" else split]
 
     def _download(self, folder: Path) -> Path:
-        about_to_download(f"{self.name}/{STEM}.tsv")
-        problems = []
-        try:
-            with locked(folder):
-                if path := _find(folder):  # Another job fetched it while we waited.
-                    return path
-                for url in self._urls:
-                    path = folder / f"{STEM}.{'parquet' if url.endswith('.parquet') else 'tsv'}"
-                    try:
-                        download(url, path, lambda file: _read_splits(file, must_be_whole=False))
-                    except BenchError as error:
-                        problems.append(str(error))
-                    else:
-                        return path
-        except OSError as error:
-            problems.append(str(error))
-        raise BenchError(
-            "Quora could not be downloaded.\n"
-            + "".join(f"  {problem}\n" for problem in problems)
-            + f"Put {STEM}.tsv (plain or gzipped), from Quora's Question Pairs release, in "
-            f"{folder}, or set data_dir. task=sample needs no download."
+        suffixes = {url: "parquet" if url.endswith(".parquet") else "tsv" for url in self._urls}
+        return fetch(
+            {url: folder / f"{STEM}.{suffix}" for url, suffix in suffixes.items()},
+            lambda file: _read_splits(file, must_be_whole=False),
+            f"{STEM}.tsv (plain or gzipped), from Quora's Question Pairs release,",
         )
-
-
-def _find(folder: Path) -> Path | None:
-    paths = (folder / f"{STEM}.{suffix}" for suffix in ("tsv", "tsv.gz", "parquet"))
-    return next((path for path in paths if path.is_file()), None)
 
 
 def _read_splits(path: Path, must_be_whole: bool) -> dict[str, list[Example]]:

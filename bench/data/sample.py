@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench.data.base import REFERENCE_METRICS, Example, Task
-from bench.data.text import json_records, read_text
+from bench.files.documents import json_objects
 
 _FILE = Path(__file__).with_name("sample.jsonl")
 
@@ -16,5 +16,5 @@ class Sample(Task):
         return REFERENCE_METRICS
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
-        records = json_records(read_text(_FILE), _FILE.name)
-        return [Example(str(line), r["source"], r["references"]) for line, r in records]
+        records = json_objects(_FILE.read_bytes(), _FILE.name)
+        return [Example(str(r.line), r.get("source"), r.get("references")) for r in records]

@@ -4,12 +4,12 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from bench.core.errors import BenchError, require_choice
+from bench.core.text import tidy, wording
 from bench.data.base import SOURCE_METRICS, Example, Task, pairs_hash
-from bench.data.download import fetch, find
 from bench.data.parallel import Pair, ParallelCorpus, tab_separated
-from bench.data.streaming import stream_lines
-from bench.data.text import decode, split_lines, tidy, wording
-from bench.errors import BenchError, require_choice
+from bench.files.download import fetch, find
+from bench.files.text import decode, split_lines, stream_lines
 
 # ManyThings replaces its file with each release, so this is a copy of that one.
 URL = (
@@ -56,9 +56,8 @@ class TatoebaCorpus(ParallelCorpus):
 
 def _locate(data_dir: Path, url: str | None) -> Path:
     folder = data_dir / "tatoeba"
-    return find(folder, ["fra.txt"]) or fetch(
-        url or URL, folder / "fra-eng.zip", _read, "its fra.txt"
-    )
+    mirror = {url or URL: folder / "fra-eng.zip"}
+    return find(folder, ["fra.txt"]) or fetch(mirror, _read, "its fra.txt")
 
 
 def _read(path: Path) -> list[Pair]:

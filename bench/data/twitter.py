@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from bench.core.errors import BenchError
 from bench.data.base import REFERENCE_METRICS, Example, Task
-from bench.data.download import find
-from bench.data.streaming import stream_lines
-from bench.errors import BenchError
+from bench.files.download import find
+from bench.files.text import stream_lines
 
 TEST_PAIRS = 1821
 _WHOLE, _SAMPLE = "Twitter_URL_Corpus_test.txt", "Twitter_URL_Corpus_test_sample.txt"

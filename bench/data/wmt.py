@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from bench.data.download import find
-from bench.data.streaming import stream_lines
-from bench.data.text import json_records, read_text
-from bench.errors import BenchError
+from bench.core.errors import BenchError
+from bench.files.documents import json_objects
+from bench.files.download import find
+from bench.files.text import read_bytes, stream_lines
 
 _RANKINGS, _WITH_TEXTS = "RR-seglevel*.csv", "*.darr.jsonl"
 _PLACES = ("", "manual-evaluation/", "*/manual-evaluation/")
@@ -92,10 +92,10 @@ def _lines(folder: Path, name: str) -> list[str]:
 
 def _with_texts(path: Path) -> list[list[Judgement]]:
     segments: dict[str, list[Judgement]] = {}
-    for number, record in json_records(read_text(path), str(path)):
-        texts = [record.get(key) for key in ("ref", "better", "worse")]
+    for record in json_objects(read_bytes(path), str(path)):
+        texts = [record.value.get(key) for key in ("ref", "better", "worse")]
         if not all(isinstance(text, str) for text in texts):
-            raise BenchError(f"{path}, line {number}: expected the texts ref, better and worse.")
+            raise BenchError(f"{record.place}: expected the texts ref, better and worse.")
         judgement = Judgement(*(str(text).strip() for text in texts))
         segments.setdefault(judgement.reference, []).append(judgement)
     if not segments:

@@ -10,6 +10,7 @@ from bench.metrics.meteor_nltk import MeteorNLTK
 from bench.metrics.names import by_name
 from bench.metrics.overlap import WER, CopyRate, IoU
 from bench.metrics.pted import PTED
+from bench.metrics.reflective import ReflectiveScore
 from bench.metrics.rouge import Rouge1, Rouge2, RougeL
 from bench.metrics.sari import SARI, PooledSARI
 from bench.metrics.self_bleu import SelfBLEU
@@ -34,6 +35,7 @@ __all__ = [
     "Metric",
     "Novelty",
     "PooledSARI",
+    "ReflectiveScore",
     "RescaledBERTScore",
     "Rouge1",
     "Rouge2",

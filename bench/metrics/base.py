@@ -9,15 +9,14 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bench.component import Component
+from bench.core.component import Component
+from bench.core.errors import BenchError, require_bool
 from bench.data import Example
-from bench.errors import BenchError, require_bool
 from bench.metrics import formatting
 
 Floats = NDArray[np.float64]
 
 SOURCE_SUFFIX = "_source"
-CUT = "cut to the model's window"
 
 
 @dataclass(frozen=True)
@@ -29,11 +28,17 @@ class Conditions:
     device: str = "auto"
     against_source: bool = False
 
+    def words(self, text: str) -> str:
+        """As a word-level metric reads it."""
+        return formatting.normalize(text, self.lang) if self.normalize else text
 
-class Metric(Component, ABC):
-    """A score is `aggregate` of the summed `statistics`, so it resamples cheaply."""
+
+class MetricDescription(Component):
+    """What a metric says of itself. All of it has a default."""
 
     needs_references = True
+    #: Whether it scores an example's candidates together, as `texts_to_score` joins them.
+    needs_candidates = False
     #: For a table's arrow and bold type. With None, a column gets neither.
     higher_is_better: bool | None = None
     #: The languages in which it has a meaning; None for any.
@@ -46,6 +51,19 @@ class Metric(Component, ABC):
     costly = False
     #: Whether an example's statistics change with the other examples that are scored.
     depends_on_sample = False
+
+    def describe(self) -> dict[str, object]:
+        """What the signature must say besides the settings: the variant, a model."""
+        return {}
+
+    def versions(self) -> dict[str, str]:
+        """The libraries that compute it, for the signature."""
+        return {}
+
+
+class Metric(MetricDescription, ABC):
+    """A score is `aggregate` of the summed `statistics`, so it resamples cheaply."""
+
     #: For a metric that is word-level only in part, and calls `_words` for that part.
     _normalizes_itself = False
 
@@ -59,13 +77,11 @@ class Metric(Component, ABC):
         """The score of `count` examples whose statistics sum to `totals`. By default, a mean."""
         return float(totals[0] / count)
 
-    def describe(self) -> dict[str, object]:
-        """What the signature must say besides the settings: the variant, a model."""
-        return {}
-
-    def versions(self) -> dict[str, str]:
-        """The libraries that compute it, for the signature."""
-        return {}
+    def texts_to_score(
+        self, outputs: Sequence[str], candidates: Sequence[Sequence[str]]
+    ) -> Sequence[str]:
+        """What a run gives to `statistics`: by default, the selected outputs."""
+        return outputs
 
     def remarks(self, totals: Floats) -> dict[str, int]:
         """Counts that a reader of the score should see, by what they count."""
@@ -160,5 +176,4 @@ class Metric(Component, ABC):
         return metric
 
     def _words(self, text: str) -> str:
-        lang = self.conditions.lang
-        return formatting.normalize(text, lang) if self.conditions.normalize else text
+        return self.conditions.words(text)

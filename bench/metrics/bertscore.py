@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from bench.core.errors import BenchError, require_bool, require_choice, require_int, require_number
 from bench.data import Example
-from bench.errors import BenchError, require_bool, require_choice, require_int, require_number
-from bench.metrics.base import CUT, Floats, Metric
 from bench.metrics.bleu import sentence_bleu
+from bench.metrics.model_metric import ModelMetric
 
 if TYPE_CHECKING:
     from bench.metrics.token_vectors import TokenVectors
@@ -30,12 +30,10 @@ _FULL_NAMES = {name.partition("/")[2]: name for name in _LAYERS}
 _EXAMPLES_AT_ONCE = 2000
 
 
-class BERTScore(Metric):
+class BERTScore(ModelMetric):
     """The mean F1 against the best reference. `idf` weighs tokens by the scored references."""
 
     name = "bertscore"
-    higher_is_better = True
-    costly = True
 
     def __init__(
         self,
@@ -50,36 +48,27 @@ class BERTScore(Metric):
         self._idf = self.depends_on_sample = require_bool("idf", idf)
 
     @property
-    def _model(self) -> str:
+    def _name(self) -> str:
         default = _ROBERTA_LARGE if self.conditions.lang == "en" else _MULTILINGUAL
         return self._named_model or default
 
     @property
     def _layer(self) -> int:
-        if not (layer := self._named_layer or _LAYERS.get(self._model)):
-            raise BenchError(f"Name the layer of '{self._model}' with metric.{self.name}.layer=.")
+        if not (layer := self._named_layer or _LAYERS.get(self._name)):
+            raise BenchError(f"Name the layer of '{self._name}' with metric.{self.name}.layer=.")
         return layer
 
-    def pretrained_models(self) -> Sequence[str]:
-        return [self._model]
-
     def describe(self) -> dict[str, object]:
-        from bench.metrics.pretrained import weights_hash
-
-        encoder = f"{self._model}#{weights_hash(self._model)}"
-        return {"level": "sentence mean", "encoder": encoder, "encoder_layer": self._layer}
+        return {"level": "sentence mean", "encoder": self._tag, "encoder_layer": self._layer}
 
     def check(self, examples: Sequence[Example]) -> None:
         super().check(examples)
         of_source = self.conditions.against_source or not self.needs_references
-        if (
-            self._idf
-            and len({t for e in examples for t in ([e.source] if of_source else e.references)}) < 2
-        ):
+        texts = {text for e in examples for text in ([e.source] if of_source else e.references)}
+        if self._idf and len(texts) < 2:
             raise BenchError(
                 f"{self.name} weighs words by idf, which needs several examples that differ."
             )
-        self._vectors()
 
     def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
         """The score, and whether any of the example's texts was cut."""
@@ -90,26 +79,23 @@ class BERTScore(Metric):
         groups, rows = [(o, *r) for o, r in zip(outputs, references, strict=True)], []
         for start in range(0, len(groups), _EXAMPLES_AT_ONCE):
             chunk = groups[start : start + _EXAMPLES_AT_ONCE]
-            embedded = self._vectors().embed(text for group in chunk for text in group)
+            embedded = self._model().embed(text for group in chunk for text in group)
             for group in chunk:
                 output, *others = texts = [embedded[text] for text in group]
                 best = max(match(output, other, weigh)[self._measure] for other in others)
                 rows.append([100 * best, any(text.cut for text in texts)])
         return rows
 
-    def remarks(self, totals: Floats) -> dict[str, int]:
-        return {CUT: round(totals[1])}
-
     def _references(self, example: Example) -> Sequence[str]:
         return example.references
 
-    def _vectors(self) -> TokenVectors:
+    def _model(self) -> TokenVectors:
         from bench.metrics.token_vectors import load_token_vectors
 
-        return load_token_vectors(self._model, self._layer, self.conditions.device)
+        return load_token_vectors(self._name, self._layer, self.conditions.device)
 
     def _token_weights(self, documents: list[str]) -> Callable[[int], float]:
-        encoder = self._vectors().encoder
+        encoder = self._model().encoder
         if not self._idf:
             special = encoder.enclose([])
             return lambda token: token not in special
@@ -137,10 +123,10 @@ class RescaledBERTScore(BERTScore):
     def _baseline(self) -> float:
         if self._given is not None:
             return self._given
-        if known := _BASELINES.get((self.conditions.lang, self._model, self._layer)):
+        if known := _BASELINES.get((self.conditions.lang, self._name, self._layer)):
             return known[self._measure]
         raise BenchError(
-            f"No baseline is known for layer {self._layer} of '{self._model}' in "
+            f"No baseline is known for layer {self._layer} of '{self._name}' in "
             f"'{self.conditions.lang}'. Give one with metric.{self.name}.baseline=."
         )
 

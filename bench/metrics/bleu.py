@@ -6,8 +6,8 @@ from functools import cache
 
 import sacrebleu
 
+from bench.core.errors import require_bool, require_choice, require_int, require_number
 from bench.data import Example
-from bench.errors import require_bool, require_choice, require_int, require_number
 from bench.metrics.base import Floats, Metric
 
 _TOKENIZERS = ("13a", "intl", "char", "none", "zh")

@@ -6,29 +6,23 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from bench.data import Example
-from bench.metrics.base import CUT, Floats, Metric
+from bench.metrics.model_metric import ModelMetric
+from bench.models.files import ModelFiles
 
 if TYPE_CHECKING:
     from bench.metrics.bleurt_model import BleurtModel
 
 
-class BLEURT(Metric):
+class BLEURT(ModelMetric):
     """100 times the mean rating against the best reference. Checkpoints do not compare."""
 
     name = "bleurt"
-    higher_is_better = True
-    costly = True
 
     def __init__(self, checkpoint: str = "lucadiliello/BLEURT-20") -> None:
-        self._checkpoint = str(checkpoint)
-
-    def pretrained_models(self) -> Sequence[str]:
-        return [self._checkpoint]
+        self._given_name = str(checkpoint)
 
     def describe(self) -> dict[str, object]:
-        from bench.metrics.pretrained import weights_hash
-
-        return {"level": "sentence mean", "weights": weights_hash(self._checkpoint)}
+        return {"level": "sentence mean", "weights": ModelFiles(self._name).short_hash}
 
     def check(self, examples: Sequence[Example]) -> None:
         super().check(examples)
@@ -43,11 +37,7 @@ class BLEURT(Metric):
             for each in pairs
         ]
 
-    def remarks(self, totals: Floats) -> dict[str, int]:
-        return {CUT: round(totals[1])}
-
     def _model(self) -> BleurtModel:
         from bench.metrics.bleurt_model import load_bleurt
-        from bench.metrics.pretrained import exact_hardware
 
-        return load_bleurt(self._checkpoint, exact_hardware(self.conditions.device))
+        return load_bleurt(self._name, self._hardware)

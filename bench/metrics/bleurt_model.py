@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench.errors import BenchError
-from bench.hardware import Hardware
-from bench.hub import find_file
-from bench.hub_models import loading
-from bench.metrics import pretrained
+from bench.core.errors import BenchError
+from bench.core.hardware import Hardware
+from bench.models.batched import BatchedModel
+from bench.models.files import ModelFiles, loading
 
 Pair = tuple[str, str]  # Reference, then output.
+Encode = Callable[[str], list[int]]
 
 _SPECIAL_TOKENS = 3  # [CLS] reference [SEP] output [SEP]
 
@@ -29,10 +29,11 @@ class BleurtModel:
                 f"{name} is a TensorFlow checkpoint. Use a PyTorch conversion of it, such as "
                 "lucadiliello/BLEURT-20."
             )
-        self._name, self._spm = name, find_file(name, "spm.model")
-        self._pieces, self._cls, self._sep = _load_vocabulary(name, self._spm)
-        self._model = pretrained.BatchedModel(_load_regressor(name), hardware)
-        self._window = pretrained.window(self._model.config)
+        files = ModelFiles(name)
+        self._name, self._spm = name, files.find("spm.model")
+        self._pieces, self._cls, self._sep = _load_vocabulary(files, self._spm)
+        self._model = _load_regressor(files, hardware)
+        self._window = self._model.window
         if length := re.search(r"bleurt-[a-z]+-(128|512)\b", name.lower()):
             self._window = int(length[1])  # Only the name says what length it was trained for.
         self._rated: dict[Pair, Rated] = {}
@@ -64,25 +65,23 @@ def load_bleurt(name: str, hardware: Hardware) -> BleurtModel:
     return BleurtModel(name, hardware)
 
 
-def _load_vocabulary(name: str, spm: Path | None) -> tuple[Callable[[str], list[int]], int, int]:
+def _load_vocabulary(files: ModelFiles, spm: Path | None) -> tuple[Encode, int, int]:
     if spm is None:
-        tokenizer = pretrained.load_tokenizer(name)
-        special = tokenizer.cls_token_id, tokenizer.sep_token_id
-        return lambda text: tokenizer.encode(
-            text, add_special_tokens=False, verbose=False
-        ), *special
+        tokenizer = files.tokenizer()
+        encode = partial(tokenizer.encode, add_special_tokens=False, verbose=False)
+        return encode, tokenizer.cls_token_id, tokenizer.sep_token_id
     from sentencepiece import SentencePieceProcessor
 
-    with loading(name):
+    with loading(files.name):
         pieces = SentencePieceProcessor(model_file=str(spm))
     return pieces.encode, pieces.piece_to_id("[CLS]"), pieces.piece_to_id("[SEP]")
 
 
-def _load_regressor(name: str) -> Any:
+def _load_regressor(files: ModelFiles, hardware: Hardware) -> BatchedModel:
     """The `bleurt` layout is one of these two under other names."""
     import transformers
 
-    stored = pretrained.read_config(name)
+    name, stored = files.name, dict(files.config)
     kind, sizes = stored.pop("model_type", None), stored.pop("embedding_size", None)
     if kind not in ("bert", "bleurt"):
         raise BenchError(f"'{name}' is a {kind}, not a BLEURT checkpoint.")
@@ -91,14 +90,12 @@ def _load_regressor(name: str) -> Any:
         config = transformers.RemBertConfig(**stored, input_embedding_size=sizes)
         model: Any = transformers.RemBertForSequenceClassification
     else:
-        config, model = (
-            transformers.BertConfig(**stored),
-            transformers.BertForSequenceClassification,
-        )
+        config = transformers.BertConfig(**stored)
+        model = transformers.BertForSequenceClassification
     if config.num_labels != 1:
         raise BenchError(f"'{name}' is a classifier, not a BLEURT checkpoint.")
     renamed = {
         r"^bleurt\.encoder\.embedding_projection": "rembert.encoder.embedding_hidden_mapping_in",
         r"^bleurt\.": f"{model.base_model_prefix}.",
     }
-    return pretrained.load_model(model, name, config=config, key_mapping=renamed)
+    return BatchedModel(files, model, hardware, config=config, key_mapping=renamed)

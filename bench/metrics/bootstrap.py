@@ -8,7 +8,7 @@ from statistics import stdev
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.errors import BenchError
+from bench.core.errors import BenchError
 from bench.metrics.base import Floats, Metric
 
 RESAMPLES = 1000

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import regex
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
-from bench.data.text import tidy
+from bench.core.text import tidy
 
 STRAIGHT_QUOTES = str.maketrans("‘’“”„«»", '\'\'"""""')
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.core.errors import BenchError, require_bool
 from bench.data import Example
-from bench.errors import BenchError, require_bool
 from bench.metrics.base import Floats, Metric
 
 _JAR, _TABLE = "meteor-1.5.jar", "data/paraphrase-en.gz"

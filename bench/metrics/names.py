@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from bench.errors import BenchError, unknown_name
+from bench.core.errors import BenchError, unknown_name
 from bench.metrics.base import SOURCE_SUFFIX, Metric
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import Levenshtein
 
+from bench.core.text import wording
 from bench.data import Example
-from bench.data.text import wording
 from bench.metrics.base import Metric
 
 

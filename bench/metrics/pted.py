@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from bench.core.errors import require_choice
 from bench.data import Example
-from bench.errors import require_choice
 from bench.metrics.base import Floats, Metric
 from bench.metrics.tree_distance import PRUNINGS, prune, tree_distance
 

@@ -6,8 +6,8 @@ from importlib import metadata
 
 import regex
 
+from bench.core.errors import require_choice
 from bench.data import Example
-from bench.errors import require_choice
 from bench.metrics.base import Floats, Metric
 
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
@@ -30,9 +30,9 @@ class _Rouge(Metric):
 
     @property
     def _is_ascii(self) -> bool:
-        return (
-            self.conditions.lang == "en" if self._tokenize == "auto" else self._tokenize == "ascii"
-        )
+        if self._tokenize == "auto":
+            return self.conditions.lang == "en"
+        return self._tokenize == "ascii"
 
     def describe(self) -> dict[str, object]:
         words = "ascii" if self._is_ascii else "unicode"

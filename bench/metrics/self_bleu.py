@@ -5,8 +5,8 @@ from statistics import fmean
 
 import sacrebleu
 
+from bench.core.errors import BenchError, require_int
 from bench.data import Example
-from bench.errors import BenchError, require_int
 from bench.metrics.base import Floats, Metric
 from bench.metrics.bleu import sentence_bleu
 
@@ -20,6 +20,7 @@ class SelfBLEU(Metric):
     name = "self_bleu"
     higher_is_better = False
     needs_references = False
+    needs_candidates = True
     word_level = True
     _normalizes_itself = True
 
@@ -34,6 +35,11 @@ class SelfBLEU(Metric):
 
     def join_candidates(self, candidates: Sequence[str]) -> str:
         return "\n".join(" ".join(text.split()) for text in candidates[: self._candidates])
+
+    def texts_to_score(
+        self, outputs: Sequence[str], candidates: Sequence[Sequence[str]]
+    ) -> Sequence[str]:
+        return list(map(self.join_candidates, candidates))
 
     def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
         """The score, whether there is one, and whether there is none."""

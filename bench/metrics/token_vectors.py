@@ -8,8 +8,8 @@ from functools import cache
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from bench.metrics.encoder import Encoder, load_encoder
-from bench.metrics.pretrained import exact_hardware
+from bench.core.hardware import exact_hardware
+from bench.models.encoder import Encoder, load_encoder
 
 _KEPT_BYTES = 2 * 2**30  # About 35,000 questions with roberta-large.
 

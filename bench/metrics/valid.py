@@ -5,43 +5,32 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from bench.core.text import wording
 from bench.data import Example
-from bench.data.text import wording
-from bench.metrics.base import CUT, Floats, Metric
 from bench.metrics.bleu import sentence_bleu
 from bench.metrics.formatting import normalize
+from bench.metrics.model_metric import ModelMetric
 
 if TYPE_CHECKING:
-    from bench.metrics.entailment import EntailmentModel
+    from bench.models.entailment import EntailmentModel
 
 _MOST_BLEU = 70
 
 
-class Valid(Metric):
+class Valid(ModelMetric):
     """A model-labelled stand-in for human judgement. No system may use its model."""
 
     name = "valid"
-    higher_is_better = True
     needs_references = False
     languages = ("en",)
     word_level = True  # Its test of wording is; the model reads the texts as they are.
-    costly = True
     _normalizes_itself = True
 
     def __init__(self, model: str = "facebook/bart-large-mnli") -> None:
-        self._name = str(model)
-
-    def pretrained_models(self) -> Sequence[str]:
-        return [self._name]
+        self._given_name = str(model)
 
     def describe(self) -> dict[str, object]:
-        from bench.metrics.pretrained import weights_hash
-
-        return {"judge": f"{self._name}#{weights_hash(self._name)}", "bleu_under": _MOST_BLEU}
-
-    def check(self, examples: Sequence[Example]) -> None:
-        super().check(examples)
-        self._model()
+        return {"judge": self._tag, "bleu_under": _MOST_BLEU}
 
     def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
         """100 or 0, and whether the pair was cut."""
@@ -54,14 +43,10 @@ class Valid(Metric):
             for s, o in pairs
         ]
 
-    def remarks(self, totals: Floats) -> dict[str, int]:
-        return {CUT: round(totals[1])}
-
     def _model(self) -> EntailmentModel:
-        from bench.metrics.entailment import load_entailment_model
-        from bench.metrics.pretrained import exact_hardware
+        from bench.models.entailment import load_entailment_model
 
-        return load_entailment_model(self._name, exact_hardware(self.conditions.device))
+        return load_entailment_model(self._name, self._hardware)
 
 
 def is_new_wording(output: str, source: str) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 import nltk
 from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
-from bench.errors import BenchError
+from bench.core.errors import BenchError
 
 _SYSTEM_FOLDER = "/usr/share/wordnet"
 _LEXICOGRAPHER_FILES = 45

@@ -11,12 +11,12 @@ from typing import Any, cast
 
 import bench.data
 import bench.systems
-from bench.component import Component
+from bench.core.component import Component
+from bench.core.errors import BenchError
+from bench.core.storage import atomic_path, read_versioned, write_json
 from bench.data import Example, Task
-from bench.errors import BenchError
 from bench.published.edits import Editor
 from bench.run_folder import RunFolder
-from bench.storage import atomic_path, read_json, write_json
 from bench.systems import System
 
 FORMAT = 1
@@ -76,9 +76,8 @@ def rows_dir() -> Path:
 def published_rows() -> list[PublishedRow]:
     rows = []
     for path in sorted(rows_dir().glob("*/*.json")):
-        header = read_json(path)
-        if header.pop("format", None) != FORMAT:
-            raise BenchError(f"{path} is from a newer paraphrase-bench; upgrade to open it.")
+        header = read_versioned(path, FORMAT)
+        del header["format"]
         rows.append(PublishedRow(**header))
     return rows
 

@@ -38,7 +38,8 @@ class Editor:
                 self._append(pieces, text[done : ours.start()], pointer)
                 done = ours.end()
             position += len(found) or 1
-        pieces += [text[done:]] * (done < len(text))
+        if done < len(text):
+            pieces.append(text[done:])
         edits: list[Edit] = [p[:2] if p[2:] == [source] else p for p in pieces]
         copied = self.decode(edits, source)
         return edits + [place for place, letter in enumerate(text) if letter != copied[place]]

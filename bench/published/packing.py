@@ -5,9 +5,9 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
+from bench.core.errors import BenchError
 from bench.data import Example
 from bench.data.base import split_hash
-from bench.errors import BenchError
 from bench.published.catalogue import (
     PublishedRow,
     editor_for,
@@ -81,7 +81,7 @@ def _body(
 
 def _encode(record: Record, editor: Editor) -> dict[str, Any]:
     return {
-        "texts": [editor.encode(each["text"], record.index) for each in record.candidates],
+        "texts": [editor.encode(text, record.index) for text in record.texts],
         "scores": [each["score"] for each in record.candidates],
         "details": editor.encode_all(record.details, record.index),
         "error": editor.encode_all(record.error, record.index),

@@ -7,9 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from bench.core.errors import BenchError
 from bench.data import Example, Task
 from bench.data.base import split_hash
-from bench.errors import BenchError
 from bench.published.catalogue import (
     PublishedRow,
     editor_for,
@@ -20,7 +20,6 @@ from bench.published.catalogue import (
 from bench.report.leaderboard import rebuild_leaderboard
 from bench.run_folder import Record, RunFolder
 from bench.runs.generation import to_record
-from bench.runs.location import introduce_split
 from bench.runs.merging import Conflict, take_in_run
 from bench.systems.attempt import attempt
 
@@ -86,7 +85,7 @@ def _decode(body: dict[str, Any], examples: list[Example]) -> list[Record]:
 
 def _run_control(row: PublishedRow, task: Task, examples: list[Example]) -> list[Record]:
     system, identity = rebuild_system(row.config), row.identity
-    introduce_split(system, task, identity["split"], examples, row.examples)
+    system.see_split(task.as_split(identity["split"], examples, row.examples))
     return [
         to_record(index, example, attempt(system, [example], identity["seed"])[0])
         for index, example in enumerate(examples[: row.examples])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.errors import BenchError, require_number
+from bench.core.errors import BenchError, require_number
 from bench.metrics.base import Floats, Metric
 from bench.metrics.bootstrap import Difference, paired_bootstrap
 from bench.report.rows import RowPair

@@ -1,7 +1,5 @@
 """`leaderboard.csv`: one row for each run, selection and n."""
 
-import csv
-import io
 import logging
 import re
 from collections import defaultdict
@@ -9,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench.data.table import as_text_cell
-from bench.errors import BenchError
+from bench.core.errors import BenchError
+from bench.core.storage import hash_json, locked, write_text
+from bench.files.table import as_csv, as_text_cell
 from bench.report.human.study import RatesByRow, rates_by_row
 from bench.run_folder import DAMAGE, RunFolder
-from bench.storage import hash_json, locked, write_text
 
 log = logging.getLogger(__name__)
 
@@ -132,14 +130,12 @@ def _read_entries(folder: RunFolder, root: Path, rates: RatesByRow) -> list[_Ent
 
 def _as_csv(board: Leaderboard) -> str:
     header = COLUMNS + [name + end for name in board.columns for end in ("", "_low", "_high")]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(as_text_cell, [*header, "notes"]))
+    lines = [list(map(as_text_cell, [*header, "notes"]))]
     for row in board.rows:
         numbers = [number for name in board.columns for number in row.scores.get(name, [""] * 3)]
         *texts, last = (as_text_cell(str(row.cells[column])) for column in [*COLUMNS, "notes"])
-        writer.writerow([*texts, *numbers, last])
-    return text.getvalue()
+        lines.append([*texts, *numbers, last])
+    return as_csv(lines)
 
 
 def _differing_facts(entries: list[_Entry]) -> dict[tuple[str, ...], list[str]]:

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from bench.core.errors import BenchError, require_int, unknown_name
 from bench.data import Example
-from bench.errors import BenchError, require_int, unknown_name
 from bench.metrics import Metric, by_name
 from bench.metrics.base import Floats
 from bench.metrics.names import metric_classes

@@ -1,18 +1,17 @@
 """What a run would have to do. Nothing here loads a model, downloads or writes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from bench.component import Component
+from bench.core.offline import NotFetched, no_downloads
 from bench.data import Task
-from bench.hub import is_fetched
-from bench.offline import NotFetched, no_downloads
+from bench.models.files import ModelFiles
 from bench.run_folder import RunFolder
-from bench.runs.location import choose_folder, count_done, identity_of, introduce_split, runs_of
+from bench.runs.location import Job, choose_folder, count_done, runs_of
 from bench.runs.status import add_work, seconds_per_example
 from bench.systems import System
-from bench.systems.attempt import hardware_for
 
 DONE, PUBLISHED, PARTLY_DONE, NEW = "done", "published", "partly done", "new"
 
@@ -27,34 +26,19 @@ class Forecast:
 
 
 def forecast_run(
-    system: System,
-    task: Task,
-    *,
-    split: str | None,
-    limit: int | None,
-    seed: int,
-    device: str,
-    precision: str,
-    runs_dir: Path,
-    data_dir: str | Path | None,
-    published: bool,
+    system: System, task: Task, settings: Mapping[str, Any], runs_dir: Path, published: bool
 ) -> Forecast:
-    split, wanted, done, folder = split or task.splits[0], limit, 0, None
-    to_fetch = models_to_fetch([system])
+    """`settings` are the other arguments of `Job`."""
+    wanted, done, folder, to_fetch = settings["limit"], 0, None, models_to_fetch([system])
     try:
         with no_downloads():
-            examples = task.examples(split, data_dir)
-            wanted = len(examples[:limit])
-            introduce_split(system, task, split, examples, wanted)
+            job = Job(system, task, **settings)
+            wanted = len(job.scored)
             if any(runs_of(runs_dir, task.name, system.name)):  # Else no weights need hashing.
-                hardware = hardware_for(system, device, precision)
-                identity = identity_of(system, task, split, examples, seed, hardware)
-                folder = choose_folder(runs_dir, identity, wanted, published)
+                folder = choose_folder(runs_dir, job.identity, wanted, published)
                 done = count_done(folder, wanted)
-            elif not system.uses_torch:
-                system.fetch()  # Such as outputs that others have published.
     except NotFetched as lacking:
-        to_fetch = list(dict.fromkeys([*to_fetch, str(lacking)]))
+        to_fetch.append(str(lacking))
     if folder and done == wanted:
         is_published = done <= folder.read_publication().get("examples", 0)
         return Forecast(PUBLISHED if is_published else DONE, done, wanted, 0)
@@ -63,12 +47,10 @@ def forecast_run(
     return Forecast(PARTLY_DONE if done else NEW, done, wanted, seconds, to_fetch)
 
 
-def models_to_fetch(components: Iterable[Component]) -> list[str]:
-    return lacking_models([name for each in components for name in each.pretrained_models()])
-
-
-def lacking_models(names: Sequence[str]) -> list[str]:
-    return [name for name in dict.fromkeys(names) if not is_fetched(name)]
+def models_to_fetch(users: Iterable[Any]) -> list[str]:
+    """Those that these systems, metrics or recipes name."""
+    names = (name for each in users for name in each.pretrained_models())
+    return [name for name in names if not ModelFiles(name).is_fetched()]
 
 
 def _paces(own: RunFolder | None, root: Path, task: Task, system: System) -> Iterator[float | None]:

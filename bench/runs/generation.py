@@ -5,12 +5,12 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from bench.core.progress import in_words, progress
 from bench.data import Example
-from bench.hardware import Hardware
-from bench.progress import in_words, progress
 from bench.run_folder import Record, RunFolder
+from bench.runs.location import Job
 from bench.runs.status import Status
-from bench.systems import Generation, System
+from bench.systems import Generation
 from bench.systems.attempt import Failure, attempt, load
 
 log = logging.getLogger(__name__)
@@ -20,22 +20,16 @@ _SECONDS_TO_JUDGE_BY = 10  # The first examples are slower, while the weights ar
 
 
 def generate_missing(
-    system: System,
-    examples: Sequence[Example],
-    indices: Sequence[int],
-    seed: int,
-    hardware: Hardware | None,
-    folder: RunFolder,
-    status: Status,
+    job: Job, indices: Sequence[int], folder: RunFolder, status: Status
 ) -> dict[int, Record]:
-    """The folder's records, once it holds those `indices` of a split's `examples`."""
-    records, n = folder.recover_records(), len(indices)
+    """The folder's records, once it holds those `indices` of the split."""
+    system, records, n = job.system, folder.recover_records(), len(indices)
     if not (missing := lacking(indices, records)):
         return records
     if len(missing) < n:
         log.info("Reusing %d stored examples from %s", n - len(missing), folder.path)
-    load(system, hardware)
-    status.start_generating(hardware)
+    load(system, job.hardware)
+    status.start_generating(job.hardware)
 
     size, wanted = system.block_size, set(missing)
     fills_gaps = any(index > missing[0] for index in records) or missing[0] in records
@@ -43,8 +37,8 @@ def generate_missing(
     with progress(system.name, n, n - len(missing)) as advance:
         for start in sorted({index - index % size for index in missing}):
             # Whole blocks, even past `limit`, so that no output depends on the limit.
-            block = examples[start : start + size]
-            results = zip(block, attempt(system, block, seed), strict=True)
+            block = job.examples[start : start + size]
+            results = zip(block, attempt(system, block, job.seed), strict=True)
             made = [to_record(start + i, *result) for i, result in enumerate(results)]
             made = [r for r in made if r.index in wanted or r.index not in records]
             if mended := [r.index for r in made if r.index in records and not r.error]:

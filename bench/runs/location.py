@@ -1,56 +1,66 @@
-"""Which folder a run belongs in."""
+"""What a run is, and which folder it belongs in."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from bench.component import Component
-from bench.data import Example, Split, Task
+from bench.core.component import Component
+from bench.core.errors import BenchError, require_limit
+from bench.core.hardware import Hardware
+from bench.core.storage import safe_name
+from bench.data import Task
 from bench.data.base import split_hash
-from bench.errors import BenchError
-from bench.hardware import Hardware
 from bench.run_folder import DAMAGE, RunFolder
-from bench.storage import safe_name
 from bench.systems import System
+from bench.systems.attempt import hardware_for
 
 log = logging.getLogger(__name__)
 
 
-def introduce_split(
-    system: System, task: Task, split: str, examples: list[Example], scored: int
-) -> None:
-    """A system's fingerprint may depend on this."""
-    sources = [replace(example, references=()) for example in examples]
-    system.see_split(
-        Split(task.split_name(split), task.lang, sources, scored, task.blank_lines, task.kind)
-    )
+class Job:
+    """A system on the first `limit` examples of a split."""
 
+    def __init__(
+        self,
+        system: System,
+        task: Task,
+        split: str | None,
+        limit: int | None,
+        seed: int,
+        device: str,
+        precision: str,
+        data_dir: str | Path | None,
+    ) -> None:
+        self.system, self.task, self.limit, self.seed = system, task, require_limit(limit), seed
+        self.split, self._asked_for = split or task.splits[0], (device, precision)
+        self.examples = task.examples(self.split, data_dir)
+        self.scored = self.examples[:limit]
+        system.see_split(task.as_split(self.split, self.examples, len(self.scored)))
 
-def identity_of(
-    system: System,
-    task: Task,
-    split: str,
-    examples: list[Example],
-    seed: int,
-    hardware: Hardware | None,
-) -> dict[str, Any]:
-    """All that changes the outputs, and nothing else: no limit, metric or path."""
-    return {
-        "task": task.name,
-        "split": split,
-        "lang": task.lang,
-        "data": split_hash(examples),
-        "system": system.name,
-        "class": type(system).__name__,
-        "revision": system.revision,
-        "block_size": system.block_size,
-        "settings": system.fingerprint(),
-        "seed": seed,
-        "precision": hardware.precision if hardware else None,
-    }
+    @cached_property
+    def hardware(self) -> Hardware | None:
+        return hardware_for(self.system, *self._asked_for)
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """All that changes the outputs, and nothing else: no limit, metric or path."""
+        precision = self.hardware.precision if self.hardware else None
+        return {
+            "task": self.task.name,
+            "split": self.split,
+            "lang": self.task.lang,
+            "data": split_hash(self.examples),
+            "system": self.system.name,
+            "class": type(self.system).__name__,
+            "revision": self.system.revision,
+            "block_size": self.system.block_size,
+            "settings": self.system.fingerprint(),
+            "seed": self.seed,
+            "precision": precision,
+        }
 
 
 def describe(component: Component) -> dict[str, Any]:

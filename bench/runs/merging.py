@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bench.errors import BenchError
+from bench.core.errors import BenchError
+from bench.core.storage import hash_file, hash_json, locked, locked_if_free
 from bench.report.leaderboard import rebuild_leaderboard
 from bench.run_folder import DAMAGE, Record, RunFolder
 from bench.runs.status import add_work
-from bench.storage import hash_file, hash_json, locked, locked_if_free
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +123,7 @@ def _add_if_absent(
             return False
         staged = incoming / "copy" / "unit"  # Too deep to be taken for a run.
         shutil.rmtree(staged.parent, ignore_errors=True)
-        left_out = (*_TRANSIENT, *["shards"] * (records is not None))
+        left_out = _TRANSIENT if records is None else (*_TRANSIENT, "shards")
         shutil.copytree(source, staged, symlinks=True, ignore=shutil.ignore_patterns(*left_out))
         for path in [staged, *staged.rglob("*")]:  # Theirs may be read-only.
             if not path.is_symlink():
@@ -145,7 +145,7 @@ def _join_records(
     for index, record in sorted(records.items()):
         if index not in stored or (stored[index].retry and not record.retry):
             new[index] = record
-        elif not record.retry and _texts(record) != _texts(stored[index]):
+        elif not record.retry and record.texts != stored[index].texts:  # Scores vary by processor.
             raise Conflict(f"the two runs have other outputs for example {record.id}.")
     if new:
         if mended := [index for index in new if index in stored]:
@@ -156,11 +156,6 @@ def _join_records(
         work |= {"generated": len(new), "generation_seconds": work["generation_seconds"] * share}
         ours.write_status(add_work(ours.read_status() or {"state": "waiting"}, work))
     return stored | new, bool(new)
-
-
-def _texts(record: Record) -> list[str]:
-    """Not the scores, whose last digits differ between processors."""
-    return [candidate["text"] for candidate in record.candidates]
 
 
 def _join_scores(theirs: RunFolder, ours: RunFolder, n: int, rivals: list[str]) -> bool:

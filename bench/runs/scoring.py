@@ -1,18 +1,24 @@
 """From stored candidates to scored rows, one for each selection."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
-from bench.data import Example
-from bench.metrics import Metric, SelfBLEU
+from bench.core.errors import BenchError, require_bool
+from bench.core.storage import hash_json
+from bench.data import Example, Task
+from bench.data.base import INFILLING
+from bench.metrics import Metric, by_name
 from bench.metrics.base import Conditions, Floats
 from bench.metrics.bootstrap import confidence_interval
+from bench.metrics.formatting import formatting_differences
 from bench.run_folder import Record, RunFolder, chosen_outputs
-from bench.selection import TOP, Selection, select
-from bench.storage import hash_json
+from bench.selection import TOP, Selection, select, selection_names
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,7 @@ class Author:
 
     name: str
     ranked: bool
-    remarks: dict[str, int]
+    remarks: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -50,51 +56,80 @@ class Row:
         return sum(not output.strip() for output in self.outputs)
 
 
-def score_and_store(
-    system: Author,
-    records: Mapping[int, Record],
-    examples: Sequence[Example],
-    selections: Sequence[str],
-    metrics: Sequence[Metric],
-    conditions: Conditions,
-    folder: RunFolder,
-) -> list[Row]:
-    candidates = [
-        [candidate["text"] for candidate in records[index].candidates]
-        for index in range(len(examples))
-    ]
-    rows = []
-    for selection in select(
-        selections if system.ranked else [TOP], candidates, examples, conditions
-    ):
-        outputs = selection.outputs(candidates)
-        row = Row(
-            system=f"{system.name}@{selection.name}" if system.ranked else system.name,
-            outputs=outputs,
-            scores={},
-            failed=selection.choices.count(None),
-            tau=selection.tau,
-            reached=selection.reached,
-            selection=selection.key,
-            remarks=dict(system.remarks),
-        )
-        unsaved: list[tuple[Metric, Floats]] = []
-        for metric in metrics:
-            texts = outputs
-            if isinstance(metric, SelfBLEU):
-                texts = list(map(metric.join_candidates, candidates))
-            if metric.costly:
-                statistics = _measure_costly(metric, texts, examples, records, folder)
-            else:
-                statistics = metric.measure(texts, examples)
-            row.scores[metric.column] = _score(metric, statistics)
-            unsaved.append((metric, statistics))
-            if metric.costly:  # So that a kill does not lose it.
-                _store(row, selection, unsaved, folder)
-                unsaved = []
-        _store(row, selection, unsaved, folder)
-        rows.append(row)
-    return rows
+class Scorer:
+    """The selections and metrics of one command."""
+
+    def __init__(
+        self,
+        task: Task,
+        metrics: Sequence[Metric] | None,
+        selections: Sequence[str | int],
+        normalize: bool,
+        device: str,
+    ) -> None:
+        self.conditions = Conditions(task.lang, require_bool("normalize", normalize), device)
+        chosen = map(by_name, task.default_metrics()) if metrics is None else metrics
+        self.metrics = [metric.under(task.lang, normalize, device) for metric in chosen]
+        self.selections = selection_names(selections)
+        if task.kind == INFILLING:  # Novelty against the observations means nothing.
+            self.selections = [TOP]
+
+    def check(self, system: Author, examples: Sequence[Example]) -> None:
+        columns = [metric.column for metric in self.metrics]
+        if len(set(columns)) < len(columns):
+            raise BenchError(f"Two metrics would share a column: {', '.join(columns)}.")
+        for metric in self.metrics:
+            if metric.needs_candidates and not system.ranked:
+                raise BenchError(
+                    f"{metric.name} needs several candidates; '{system.name}' gives one."
+                )
+            metric.check(examples)
+
+    def score_and_store(
+        self,
+        system: Author,
+        records: Mapping[int, Record],
+        examples: Sequence[Example],
+        folder: RunFolder,
+    ) -> list[Row]:
+        candidates = [records[index].texts for index in range(len(examples))]
+        names, rows = self.selections if system.ranked else [TOP], []
+        for selection in select(names, candidates, examples, self.conditions):
+            row = _unscored_row(system, selection, candidates)
+            unsaved: list[tuple[Metric, Floats]] = []
+            for metric in self.metrics:
+                texts = list(metric.texts_to_score(row.outputs, candidates))
+                if metric.costly:
+                    statistics = _measure_costly(metric, texts, examples, records, folder)
+                else:
+                    statistics = metric.measure(texts, examples)
+                row.scores[metric.column] = _score(metric, statistics)
+                unsaved.append((metric, statistics))
+                if metric.costly:  # So that a kill does not lose it.
+                    _store(row, selection, unsaved, folder)
+                    unsaved = []
+            _store(row, selection, unsaved, folder)
+            rows.append(row)
+        if not self.conditions.normalize:
+            sources = [example.source for example in examples]
+            for difference in formatting_differences(
+                rows[0].outputs, sources, self.conditions.lang
+            ):
+                log.warning("%s That passes for rewording; set normalize=true.", difference)
+        return rows
+
+
+def _unscored_row(system: Author, selection: Selection, candidates: list[list[str]]) -> Row:
+    return Row(
+        system=f"{system.name}@{selection.name}" if system.ranked else system.name,
+        outputs=selection.outputs(candidates),
+        scores={},
+        failed=selection.choices.count(None),
+        tau=selection.tau,
+        reached=selection.reached,
+        selection=selection.key,
+        remarks=dict(system.remarks),
+    )
 
 
 def _measure_costly(

@@ -1,9 +1,9 @@
 """Spreading one run over jobs. Each writes a folder of its own, which the run's then takes in."""
 
-from bench.errors import BenchError, require_int
+from bench.core.errors import BenchError, require_int
+from bench.core.storage import locked_if_free
 from bench.run_folder import Record, RunFolder
 from bench.runs.status import Status
-from bench.storage import locked_if_free
 
 MOST_SHARDS = 1000  # SLURM's default limit for an array.
 

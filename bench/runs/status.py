@@ -11,7 +11,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from bench.hardware import Hardware
+from bench.core.hardware import Hardware
 from bench.run_folder import RunFolder
 from bench.version import __version__
 

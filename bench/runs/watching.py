@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from bench.errors import BenchError
+from bench.core.errors import BenchError
 from bench.run_folder import DAMAGE, RunFolder
 from bench.runs.status import add_work, seconds_per_example
 

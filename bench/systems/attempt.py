@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from bench.core.errors import BenchError, ExampleError
+from bench.core.hardware import Hardware, choose_hardware, limit_threads
 from bench.data import Example
-from bench.errors import BenchError, ExampleError
-from bench.hardware import Hardware, choose_hardware, limit_threads
 from bench.systems.base import Generation, System
 
 # These concern the machine or the job, not the example. Named, so that nothing need be imported.

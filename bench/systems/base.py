@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from bench.component import Component
+from bench.core.component import Component
+from bench.core.errors import require_int
+from bench.core.hardware import Hardware
+from bench.core.storage import hash_json
+from bench.core.text import tidy
 from bench.data import Example, Split
-from bench.data.text import tidy
-from bench.errors import require_int
-from bench.hardware import Hardware
-from bench.storage import hash_json
 
 _WIDEST_BEAM = 64
 
@@ -31,8 +31,8 @@ class Generation:
     details: dict[str, Any] = field(default_factory=dict)  # JSON values, stored as they are.
 
 
-class System(Component, ABC):
-    """Keep `__init__` cheap and read models in `load`, which a finished run never calls."""
+class SystemDescription(Component):
+    """What a system says of itself. All of it has a default."""
 
     #: Whether there are several candidates for the selections to choose from.
     ranked = False
@@ -65,6 +65,10 @@ class System(Component, ABC):
     def remark(self, details: dict[str, Any]) -> str | None:
         """What a reader should know of a generation with these details. A row counts them."""
         return None
+
+
+class System(SystemDescription, ABC):
+    """Keep `__init__` cheap and read models in `load`, which a finished run never calls."""
 
     def fetch(self) -> None:
         """Download all that `load` needs, for a machine with no network."""

@@ -4,9 +4,9 @@ import re
 from abc import abstractmethod
 from collections.abc import Sequence
 
+from bench.core.errors import BenchError
+from bench.core.text import wording
 from bench.data import Example, Split
-from bench.data.text import wording
-from bench.errors import BenchError
 from bench.systems.base import Candidate, Generation, System, example_rng
 from bench.systems.function_words import FUNCTION_WORDS
 

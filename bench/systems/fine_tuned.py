@@ -2,15 +2,12 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
+from bench.core.errors import BenchError
+from bench.core.storage import hash_json
+from bench.core.text import tidy, wording
 from bench.data.anlg import split_observations
-from bench.data.text import tidy, wording
-from bench.errors import BenchError
-from bench.storage import hash_json, read_json
 
-ORIGIN = "fine_tuning.json"  # Its base, its text and its prompt.
-SEEN = "seen_texts.json"  # A short hash of each text that it was trained on.
 SOURCE, FIRST, SECOND = "{source}", "{first}", "{second}"
 _SLOT = re.compile("|".join(map(re.escape, (SOURCE, FIRST, SECOND))))
 
@@ -21,16 +18,6 @@ class Untrained(BenchError):
 
 def text_key(text: str) -> str:
     return hash_json(wording(text))[:12]
-
-
-def read_origin(model: str | Path) -> dict[str, Any]:
-    """Empty for a model from elsewhere."""
-    path = Path(model).expanduser() / ORIGIN
-    return read_json(path) if path.is_file() else {}
-
-
-def describe_origin(origin: dict[str, Any], size: str) -> str:
-    return f"{origin['base']} ({size}, fine-tuned on {origin['text']})"
 
 
 def require_trained(model: object, recipe: str) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from bench.core.errors import BenchError
+from bench.core.storage import hash_json
 from bench.data import Example, Split
 from bench.data.outputs import read_outputs
-from bench.errors import BenchError
-from bench.storage import hash_json
 from bench.systems.base import Candidate, Generation, System
 
 

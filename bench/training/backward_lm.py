@@ -2,7 +2,6 @@
 
 import logging
 import re
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,18 +9,17 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim import AdamW
 
-from bench.errors import BenchError, require_int, require_number
-from bench.hardware import Hardware, autocast, choose_hardware, limit_threads
-from bench.hub import require_file
-from bench.progress import progress
-from bench.storage import hash_file, locked, write_json
-from bench.systems.lm.vocabulary import Vocabulary
-from bench.training.checkpoint import load_checkpoint, save_checkpoint
+from bench.core.errors import BenchError, require_int, require_number
+from bench.core.hardware import Hardware, autocast
+from bench.core.storage import hash_file, write_json
+from bench.models.files import ModelFiles
+from bench.models.lm.vocabulary import Vocabulary
 from bench.training.corpus import Corpus, hold_out, read_documents
-from bench.training.descent import descend
 from bench.training.evaluation import WINDOW, evaluate, evaluation_windows
-from bench.training.recipe import Recipe, recipe_folder
+from bench.training.loop import Loop
+from bench.training.recipe import RECORD, Recipe
 from bench.training.students import Gpt2, Student, load_student
 from bench.training.windows import WindowMix, WindowSampler
 
@@ -33,6 +31,8 @@ _MONITORED_WINDOWS = 32
 @dataclass
 class BackwardLMRecipe(Recipe):
     """The settings are described in `conf/recipe/backward_lm.yaml`."""
+
+    name = "backward_lm"
 
     texts: str | Sequence[str | Mapping[str, Any]]
     base: str
@@ -64,46 +64,39 @@ class BackwardLMRecipe(Recipe):
         except (re.error, TypeError) as error:
             raise BenchError(f"recipe.exclude is not a regular expression: {error}.") from error
 
-    def train(
-        self, runs_dir: str | Path, seed: int = 0, device: str = "auto", precision: str = "auto"
-    ) -> Path:
-        """Train, or go on from the last checkpoint. Returns the model's folder."""
-        hardware = choose_hardware(device, precision)
-        limit_threads()
-        vocabulary = Vocabulary(self.forward)
-        identity = self._identity(vocabulary, seed, hardware)
-        folder = recipe_folder(runs_dir, "backward_lm", identity)
-        with locked(folder):
-            torch.manual_seed(seed)
-            student = load_student(self.base, vocabulary, self.rank, hardware.dtype)
-            if max(WINDOW, *self.window_lengths) > student.max_tokens:
-                raise BenchError(f"'{self.base}' reads windows of {student.max_tokens} at most.")
-            sampler, tests = self._load_texts(vocabulary)
-            student.to(hardware.device)
-            seconds = self._optimise(student, sampler, tests, folder, seed, hardware)
-            student.export(folder / "model")
-            scores = self._compare(student, tests, hardware)
-            record = {"recipe": identity, "seconds": round(seconds), "scores": scores}
-            write_json(folder / "training.json", record)
-        return folder / "model"
-
-    @property
-    def planned_steps(self) -> int:
-        return self.steps
-
     def pretrained_models(self) -> Sequence[str]:
         return [self.forward, self.base]
 
-    def locate(self, runs_dir: Path, seed: int, hardware: Hardware) -> Path:
-        identity = self._identity(Vocabulary(self.forward), seed, hardware)
-        return recipe_folder(runs_dir, "backward_lm", identity)
-
     def fetch(self) -> None:
-        """Download the models, for a machine with no network."""
-        for model in (self.forward, self.base):
-            _ = Vocabulary(model).fingerprint
-            for name in ("config.json", "model.safetensors"):
-                require_file(model, name)
+        for model in self.pretrained_models():
+            _ = Vocabulary(model), ModelFiles(model).config, ModelFiles(model).weights
+
+    def _train(self, folder: Path, identity: dict[str, Any], hardware: Hardware) -> None:
+        vocabulary, seed = Vocabulary(self.forward), identity["seed"]
+        torch.manual_seed(seed)
+        student = load_student(self.base, vocabulary, self.rank, hardware.dtype)
+        if max(WINDOW, *self.window_lengths) > student.max_tokens:
+            raise BenchError(f"'{self.base}' reads windows of {student.max_tokens} at most.")
+        sampler, tests = self._load_texts(vocabulary)
+        parameters = student.to(hardware.device).trainable()
+        optimizer = AdamW(parameters.values(), betas=(0.9, 0.98), weight_decay=0.0, fused=True)
+        loop = Loop(folder, parameters, optimizer, self.steps, self.checkpoint_every)
+
+        def take_step(step: int) -> None:
+            ids = torch.from_numpy(sampler.batch(seed, step)).flip(1).to(hardware.device)
+            with autocast(hardware):
+                loss = student(ids).mean()
+            loop.descend(loss, loop.rate(self.learning_rate, step))
+
+        def review(step: int) -> None:
+            if "held_out" in tests:
+                windows = tests["held_out"][:_MONITORED_WINDOWS].flip(1)
+                log.info("step %d: %s", step, _show(evaluate(student, windows, hardware)))
+
+        seconds = round(loop.run(take_step, review))
+        student.export(folder / "model")
+        scores = self._compare(student, tests, hardware)
+        write_json(folder / RECORD, {"recipe": identity, "seconds": seconds, "scores": scores})
 
     def _weighted_paths(self) -> list[tuple[Path, float | None]]:
         entries = self.texts if isinstance(self.texts, list | tuple) else [self.texts]
@@ -123,15 +116,12 @@ class BackwardLMRecipe(Recipe):
                 raise BenchError(f"No such file: {path}. Name your text with recipe.texts=FILE.")
         return paths
 
-    def _identity(self, vocabulary: Vocabulary, seed: int, hardware: Hardware) -> dict[str, Any]:
-        """All that changes the weights, with contents in place of paths."""
+    def _identity(self, runs_dir: Path) -> dict[str, Any]:
         unimportant = ("forward", "test_text", "test_windows", "checkpoint_every")
         return {name: value for name, value in asdict(self).items() if name not in unimportant} | {
             "texts": [[hash_file(path), weight] for path, weight in self._weighted_paths()],
-            "base": hash_file(require_file(self.base, "model.safetensors")),
-            "vocabulary": vocabulary.fingerprint,
-            "seed": seed,
-            "precision": hardware.precision,
+            "base": ModelFiles(self.base).weights_hash,
+            "vocabulary": Vocabulary(self.forward).fingerprint,
         }
 
     def _load_texts(self, vocabulary: Vocabulary) -> tuple[WindowSampler, dict[str, Tensor]]:
@@ -153,45 +143,12 @@ class BackwardLMRecipe(Recipe):
             for name, documents in tests.items()
         }
 
-    def _optimise(
-        self,
-        student: Student,
-        sampler: WindowSampler,
-        tests: dict[str, Tensor],
-        folder: Path,
-        seed: int,
-        hardware: Hardware,
-    ) -> float:
-        parameters, checkpoint = student.trainable(), folder / "checkpoint.safetensors"
-        optimizer = torch.optim.AdamW(
-            parameters.values(), betas=(0.9, 0.98), weight_decay=0.0, fused=True
-        )
-        done, seconds = load_checkpoint(checkpoint, parameters, optimizer)
-        log.info("Training in %s, from step %d of %d", folder, done, self.steps)
-        started = time.monotonic() - seconds
-        with progress("backward_lm", self.steps, done) as advance:
-            for step in range(done + 1, self.steps + 1):
-                ids = torch.from_numpy(sampler.batch(seed, step)).flip(1).to(hardware.device)
-                with autocast(hardware):
-                    loss = student(ids).mean()
-                descend(loss, optimizer, self.learning_rate, step, self.steps)
-                if step % self.checkpoint_every == 0 or step == self.steps:
-                    seconds = time.monotonic() - started
-                    save_checkpoint(checkpoint, parameters, optimizer, step, seconds)
-                    if "held_out" in tests:
-                        windows = tests["held_out"][:_MONITORED_WINDOWS].flip(1)
-                        log.info("step %d: %s", step, _show(evaluate(student, windows, hardware)))
-                advance()
-        return seconds
-
     def _compare(
         self, student: Student, tests: dict[str, Tensor], hardware: Hardware
     ) -> dict[str, Any]:
         """The student beside the forward model, which is run in float32, on the same windows."""
-        forward, exact = (
-            Gpt2(self.forward).to(hardware.device),
-            Hardware(hardware.device, "float32"),
-        )
+        forward = Gpt2(self.forward).to(hardware.device)
+        exact = Hardware(hardware.device, "float32")
         scores = {}
         for name, windows in tests.items():
             ours = evaluate(student, windows.flip(1), hardware)

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.data.text import format_suffix, json_records, read_text, split_lines
-from bench.errors import BenchError
-from bench.systems.lm.vocabulary import Vocabulary
+from bench.core.errors import BenchError
+from bench.files.documents import json_objects
+from bench.files.text import format_suffix, read_bytes, read_text, split_lines
+from bench.models.lm.vocabulary import Vocabulary
 
 Ids = NDArray[np.int64]
 
@@ -57,9 +58,8 @@ class Corpus:
 
 def read_documents(path: Path, exclude: str | None = None) -> list[Document]:
     """JSON lines with `text` and maybe `title`, or plain text; without any that match `exclude`."""
-    text = read_text(path)
     is_json = format_suffix(path) in ("jsonl", "ndjson", "json")
-    documents = list(_json_documents(text, str(path)) if is_json else _plain_documents(text))
+    documents = list(_json_documents(path) if is_json else _plain_documents(read_text(path)))
     if exclude:
         unwanted = re.compile(exclude, re.IGNORECASE)
         documents = [d for d in documents if not unwanted.search(f"{d.title} {d.body}")]
@@ -77,11 +77,11 @@ def hold_out(documents: Sequence[Document]) -> tuple[list[Document], list[Docume
     return (training, held_out) if training else (held_out, [])
 
 
-def _json_documents(text: str, name: str) -> Iterator[Document]:
-    for number, record in json_records(text, name):
-        body, title = record.get("text"), record.get("title")
+def _json_documents(path: Path) -> Iterator[Document]:
+    for record in json_objects(read_bytes(path), str(path)):
+        body, title = record.value.get("text"), record.value.get("title")
         if not isinstance(body, str):
-            raise BenchError(f"{name}, line {number}: expected a `text` field holding text.")
+            raise BenchError(f"{record.place}: expected a `text` field holding text.")
         if not isinstance(title, str):
             title, *rest = _PARAGRAPH_BREAK.split(body, maxsplit=1)
             if rest and len(title.split()) in _TITLE_WORDS:

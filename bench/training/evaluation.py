@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bench.hardware import Hardware, autocast
+from bench.core.hardware import Hardware, autocast
 from bench.training.corpus import Corpus
 from bench.training.students import Student
 

@@ -1,38 +1,28 @@
 """The recipe that fine-tunes a hub model to write a task's references: `seq2seq` and `o1o2`."""
 
 import logging
-import time
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from torch.optim import AdamW
 
+from bench.core.errors import BenchError, require_int, require_number
+from bench.core.hardware import Hardware
+from bench.core.storage import hash_json, write_json
+from bench.core.text import wording
 from bench.data import Example, FileTask, Task
 from bench.data.base import INFILLING
-from bench.data.text import wording
-from bench.errors import BenchError, require_int, require_number
-from bench.hardware import Hardware, choose_hardware, limit_threads
-from bench.hub import short_name
-from bench.hub_models import loading
-from bench.progress import progress
-from bench.storage import hash_json, locked, write_json
-from bench.systems.baselines.hub_files import HubFiles
-from bench.systems.fine_tuned import (
-    FIRST,
-    ORIGIN,
-    SECOND,
-    SEEN,
-    SOURCE,
-    require_prompt,
-    text_key,
-)
-from bench.training.checkpoint import load_checkpoint, save_checkpoint
-from bench.training.descent import descend
+from bench.models.files import ORIGIN, SEEN, ModelFiles, loading
+from bench.systems.fine_tuned import FIRST, SECOND, SOURCE, require_prompt, text_key
 from bench.training.hub_student import Encoded, HubStudent, Pair
-from bench.training.recipe import Recipe, recipe_folder
+from bench.training.loop import Loop
+from bench.training.recipe import RECORD, Recipe
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +34,8 @@ _DEV_PAIRS = 128
 @dataclass
 class FineTuningRecipe(Recipe):
     """The settings are described in `conf/recipe/seq2seq.yaml`."""
+
+    name = "fine_tuned"
 
     base: str
     task: Task
@@ -74,22 +66,14 @@ class FineTuningRecipe(Recipe):
         if len(self.extra_columns) != 2:
             raise BenchError("recipe.extra_columns must name the source's and the reference's.")
 
-    @property
-    def planned_steps(self) -> int:
-        return self.steps
-
     def pretrained_models(self) -> Sequence[str]:
         return [str(self.base)]
-
-    def locate(self, runs_dir: Path, seed: int, hardware: Hardware) -> Path:
-        identity = self._identity(HubFiles(str(self.base)), self.pairs(), seed, hardware)
-        return recipe_folder(runs_dir, "fine_tuned", identity)
 
     def is_trained(self, folder: Path) -> bool:
         return (folder / "model" / ORIGIN).is_file()  # It is written last.
 
     def fetch(self) -> None:
-        _ = HubFiles(str(self.base)).fingerprint, self.pairs()
+        _ = ModelFiles(self.base).everything, self.pairs()
 
     def pairs(self) -> list[Pair]:
         """Without those that share a text with a test or dev split of `task` or `hold_out`."""
@@ -111,50 +95,27 @@ class FineTuningRecipe(Recipe):
             raise BenchError(f"{self.task.split_name(self.split)} leaves no pairs to train on.")
         return kept
 
-    def train(
-        self, runs_dir: str | Path, seed: int = 0, device: str = "auto", precision: str = "auto"
-    ) -> Path:
-        """Train, or go on from the last checkpoint. Returns the model's folder."""
-        hardware, files, pairs = (
-            choose_hardware(device, precision),
-            HubFiles(str(self.base)),
-            self.pairs(),
-        )
-        if files.is_encoder_decoder == (self.task.kind == INFILLING):
-            wanted = "a causal model" if files.is_encoder_decoder else "an encoder-decoder"
+    @cached_property
+    def _pairs(self) -> list[Pair]:
+        return self.pairs()
+
+    def _identity(self, runs_dir: Path) -> dict[str, Any]:
+        files, is_infilling = ModelFiles(self.base), self.task.kind == INFILLING
+        if bool(files.config.get("is_encoder_decoder")) == is_infilling:
+            wanted = "a causal model" if is_infilling else "an encoder-decoder"
             raise BenchError(
                 f"For {self.task.kind}, recipe.base must be {wanted}; got '{self.base}'."
             )
-        limit_threads()
-        identity = self._identity(files, pairs, seed, hardware)
-        folder = recipe_folder(runs_dir, "fine_tuned", identity)
-        with locked(folder):
-            if not self.is_trained(folder):
-                self._train(files, pairs, folder, identity, hardware)
-        return folder / "model"
+        settings = {n: getattr(self, n) for n in ("prompt", "steps", "batch_size", "learning_rate")}
+        return settings | {"base": files.fingerprint, "pairs": hash_json(self._pairs)}
 
-    def _identity(
-        self, files: HubFiles, pairs: list[Pair], seed: int, hardware: Hardware
-    ) -> dict[str, Any]:
-        return {
-            **{n: getattr(self, n) for n in ("prompt", "steps", "batch_size", "learning_rate")},
-            **{"base": files.fingerprint, "pairs": hash_json(pairs)},
-            **{"seed": seed, "precision": hardware.precision},
-        }
-
-    def _train(
-        self,
-        files: HubFiles,
-        pairs: list[Pair],
-        folder: Path,
-        identity: dict[str, Any],
-        hardware: Hardware,
-    ) -> None:
+    def _train(self, folder: Path, identity: dict[str, Any], hardware: Hardware) -> None:
+        if self.is_trained(folder):
+            return
+        files, pairs = ModelFiles(self.base), self._pairs
         student = HubStudent(files, self.prompt, hardware)
-        encoded, dev = (
-            student.encode(pairs),
-            student.encode(_pairs(self._read(self.task, "dev"))[:_DEV_PAIRS]),
-        )
+        encoded = student.encode(pairs)
+        dev = student.encode(_pairs(self._read(self.task, "dev"))[:_DEV_PAIRS])
         before = student.mean_loss(dev, self.batch_size)
         seconds = self._optimise(student, encoded, folder, identity["seed"])
         after = student.mean_loss(dev, self.batch_size)
@@ -164,39 +125,34 @@ class FineTuningRecipe(Recipe):
             student.model.save_pretrained(folder / "model")
             student.tokenizer.save_pretrained(folder / "model")
         record = {"recipe": identity, "seconds": round(seconds), "dev_loss": [before, after]}
-        write_json(folder / "training.json", record)
+        write_json(folder / RECORD, record)
         keys = sorted({text_key(text) for pair in pairs for text in pair})
         write_json(folder / "model" / SEEN, {"keys": keys}, indent=None)
         seen = min(len(encoded), self.steps * self.batch_size)
         text = f"{seen:,} pairs of {self.task.name}"
         if self.extra is not None:
             text += f" and {Path(self.extra).name}"
-        origin = {"base": short_name(files.name), "text": text, "prompt": self.prompt}
+        origin = {"base": files.short_name, "text": text, "prompt": self.prompt}
         write_json(folder / "model" / ORIGIN, origin)
 
     def _optimise(
         self, student: HubStudent, pairs: list[Encoded], folder: Path, seed: int
     ) -> float:
         parameters = {n: p for n, p in student.model.named_parameters() if p.requires_grad}
-        optimizer = torch.optim.AdamW(parameters.values(), weight_decay=0.0, fused=True)
-        checkpoint = folder / "checkpoint.safetensors"
-        done, seconds = load_checkpoint(checkpoint, parameters, optimizer)
-        log.info("Training in %s, from step %d of %d", folder, done, self.steps)
-        rng, epochs = np.random.default_rng(seed), -(-self.steps * self.batch_size // len(pairs))
+        optimizer = AdamW(parameters.values(), weight_decay=0.0, fused=True)
+        loop = Loop(folder, parameters, optimizer, self.steps, self.checkpoint_every)
+        rng = np.random.default_rng(seed)
+        epochs = math.ceil(self.steps * self.batch_size / len(pairs))
         order = np.concatenate([rng.permutation(len(pairs)) for _ in range(epochs)])
-        started = time.monotonic() - seconds
+
+        def take_step(step: int) -> None:
+            torch.manual_seed(int(hash_json([seed, step])[:15], 16))  # Dropout, on resuming.
+            batch = order[(step - 1) * self.batch_size : step * self.batch_size]
+            loss = student.loss([pairs[index] for index in batch])
+            loop.descend(loss, loop.rate(self.learning_rate, step))
+
         student.model.train()
-        with progress("fine-tuning", self.steps, done) as advance:
-            for step in range(done + 1, self.steps + 1):
-                torch.manual_seed(int(hash_json([seed, step])[:15], 16))  # Dropout, on resuming.
-                batch = order[(step - 1) * self.batch_size : step * self.batch_size]
-                loss = student.loss([pairs[index] for index in batch])
-                descend(loss, optimizer, self.learning_rate, step, self.steps)
-                if step % self.checkpoint_every == 0 or step == self.steps:
-                    seconds = time.monotonic() - started
-                    save_checkpoint(checkpoint, parameters, optimizer, step, seconds)
-                advance()
-        return seconds
+        return loop.run(take_step)
 
     def _read(self, task: Task, *splits: str) -> list[Example]:
         known = (split for split in splits if split in task.splits)

@@ -5,10 +5,10 @@ import logging
 import torch
 from torch import Tensor
 
-from bench.data.text import tidy
-from bench.errors import BenchError
-from bench.hardware import Hardware, autocast
-from bench.systems.baselines.hub_files import HubFiles
+from bench.core.errors import BenchError
+from bench.core.hardware import Hardware, autocast
+from bench.core.text import tidy
+from bench.models.files import ModelFiles
 from bench.systems.baselines.writer import MOST_TOKENS, open_with_tokenizer
 from bench.systems.fine_tuned import fill
 
@@ -23,9 +23,9 @@ _IGNORED = -100  # The label that `transformers` leaves out of the loss.
 class HubStudent:
     """An encoder-decoder, or a causal model that learns only what follows its prompt."""
 
-    def __init__(self, files: HubFiles, prompt: str, hardware: Hardware) -> None:
+    def __init__(self, files: ModelFiles, prompt: str, hardware: Hardware) -> None:
         model, self.tokenizer = open_with_tokenizer(files, torch.float32)
-        self.model, self._is_causal = model.to(hardware.device), not files.is_encoder_decoder
+        self.model, self._is_causal = model.to(hardware.device), not model.config.is_encoder_decoder
         self._prompt, self._hardware = prompt, hardware
 
     def encode(self, pairs: list[Pair]) -> list[Encoded]:

@@ -1,7 +1,6 @@
 """The recipe that trains PTED's span parser on top of a frozen encoder."""
 
 import logging
-import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -13,11 +12,11 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
+from torch.optim import AdamW
 
-from bench.errors import BenchError, require_int, require_number
-from bench.hardware import Hardware, autocast, choose_hardware, limit_threads
-from bench.metrics import pretrained
-from bench.metrics.encoder import Encoder
+from bench.core.errors import BenchError, require_int, require_number
+from bench.core.hardware import Hardware, autocast
+from bench.core.storage import hash_file, hash_json, write_json
 from bench.metrics.parsing.network import Inventory, SpanNetwork, all_spans
 from bench.metrics.parsing.span_parser import (
     equal_length_batches,
@@ -25,10 +24,10 @@ from bench.metrics.parsing.span_parser import (
     save_parser,
     word_features,
 )
-from bench.progress import progress
-from bench.storage import hash_file, hash_json, locked, write_json
-from bench.training.checkpoint import load_checkpoint, save_checkpoint
-from bench.training.recipe import Recipe, recipe_folder
+from bench.models.encoder import Encoder
+from bench.models.files import ModelFiles
+from bench.training.loop import Loop
+from bench.training.recipe import RECORD, Recipe
 from bench.training.treebank import (
     Sentence,
     bracket_scores,
@@ -57,6 +56,8 @@ class Split:
 class ParserRecipe(Recipe):
     """The settings are described in `conf/recipe/parser.yaml`."""
 
+    name = "parser"
+
     treebanks: Sequence[Mapping[str, Any]]
     base: str
     layers: Sequence[int]
@@ -81,53 +82,52 @@ class ParserRecipe(Recipe):
         keys = [set(entry) if isinstance(entry, Mapping) else None for entry in entries]
         if not keys or any(each != {"path", "lang", "gold"} for each in keys):
             raise BenchError("recipe.treebanks must be a list of {path, lang, gold}.")
-
-    def train(
-        self, runs_dir: str | Path, seed: int = 0, device: str = "auto", precision: str = "auto"
-    ) -> Path:
-        """Train, or go on from the last finished epoch. Returns the parser's folder."""
-        hardware = choose_hardware(device, precision)
-        limit_threads()
-        identity = self._identity(seed, hardware)
-        folder = recipe_folder(runs_dir, "parser", identity)
-        with locked(folder):
-            splits = self._encode(self._read(seed), hardware)
-            torch.manual_seed(seed)
-            features = next(iter(splits["train"].values())).features[0].shape[-1]
-            inventories = {lang: _inventory(s.sentences) for lang, s in splits["train"].items()}
-            network = SpanNetwork(features, self.width, inventories, self.dropout)
-            seconds = self._optimise(network.to(hardware.device), splits, folder, seed, hardware)
-            network.half().float()  # Score the weights as they are stored.
-            save_parser(folder / "model", network, self.base, self.layers)
-            scores = {name: _evaluate(network, name, splits[name]) for name in ("dev", "test")}
-            record = {"recipe": identity, "seconds": round(seconds), "scores": scores}
-            write_json(folder / "training.json", record)
-        return folder / "model"
-
-    @property
-    def planned_steps(self) -> int:
-        return self.epochs
+        self.steps = self.epochs
 
     def pretrained_models(self) -> Sequence[str]:
         return [self.base]
 
-    def locate(self, runs_dir: Path, seed: int, hardware: Hardware) -> Path:
-        return recipe_folder(runs_dir, "parser", self._identity(seed, hardware))
-
     def fetch(self) -> None:
-        """Download the encoder, for a machine with no network."""
-        pretrained.read_config(self.base)
-        pretrained.load_tokenizer(self.base)
-        pretrained.weights_file(self.base)
+        files = ModelFiles(self.base)
+        _ = files.config, files.tokenizer(), files.weights
 
-    def _identity(self, seed: int, hardware: Hardware) -> dict[str, Any]:
-        """All that changes the weights, with contents in place of paths."""
+    def _train(self, folder: Path, identity: dict[str, Any], hardware: Hardware) -> None:
+        splits = self._encode(self._read(seed := identity["seed"]), hardware)
+        torch.manual_seed(seed)
+        features = next(iter(splits["train"].values())).features[0].shape[-1]
+        inventories = {lang: _inventory(s.sentences) for lang, s in splits["train"].items()}
+        network = SpanNetwork(features, self.width, inventories, self.dropout)
+        parameters = dict(network.to(hardware.device).named_parameters())
+        optimizer = AdamW(parameters.values(), betas=(0.9, 0.98), fused=True)
+        loop = Loop(folder, parameters, optimizer, self.epochs, 1, _MAX_GRADIENT_NORM, "epoch")
+
+        def take_epoch(epoch: int) -> None:
+            rng = np.random.default_rng([seed, epoch - 1])
+            torch.manual_seed(int(rng.integers(2**62)))
+            batches = self._batches(splits["train"], rng)
+            network.train()
+            for step, (lang, batch) in enumerate(batches):
+                loss = _loss(network, splits["train"][lang], batch, lang, hardware)
+                share = (epoch - 1 + (step + 0.5) / len(batches)) / self.epochs
+                rate = self.learning_rate * min(share / _WARM_UP_SHARE, 1 - share)
+                loop.descend(loss / self.batch_words, rate)
+
+        seconds = loop.run(
+            take_epoch, lambda n: _evaluate(network, f"epoch {n}, dev", splits["dev"])
+        )
+        network.half().float()  # Score the weights as they are stored.
+        save_parser(folder / "model", network, self.base, self.layers)
+        scores = {name: _evaluate(network, name, splits[name]) for name in ("dev", "test")}
+        write_json(
+            folder / RECORD, {"recipe": identity, "seconds": round(seconds), "scores": scores}
+        )
+
+    def _identity(self, runs_dir: Path) -> dict[str, Any]:
         treebanks = [
             {**entry, "path": hash_json(list(map(hash_file, treebank_files(_path(entry)))))}
             for entry in self.treebanks
         ]
-        contents = {"treebanks": treebanks, "base": pretrained.weights_hash(self.base)}
-        return asdict(self) | contents | {"seed": seed, "precision": hardware.precision}
+        return asdict(self) | {"treebanks": treebanks, "base": ModelFiles(self.base).short_hash}
 
     def _read(self, seed: int) -> dict[str, dict[str, list[Sentence]]]:
         """By split, then by language."""
@@ -163,42 +163,6 @@ class ParserRecipe(Recipe):
             name: {lang: encode(sentences) for lang, sentences in languages.items() if sentences}
             for name, languages in splits.items()
         }
-
-    def _optimise(
-        self,
-        network: SpanNetwork,
-        splits: dict[str, dict[str, Split]],
-        folder: Path,
-        seed: int,
-        hardware: Hardware,
-    ) -> float:
-        parameters, checkpoint = dict(network.named_parameters()), folder / "checkpoint.safetensors"
-        optimizer = torch.optim.AdamW(parameters.values(), betas=(0.9, 0.98), fused=True)
-        done, seconds = load_checkpoint(checkpoint, parameters, optimizer)
-        log.info("Training in %s, from epoch %d of %d", folder, done, self.epochs)
-        started = time.monotonic() - seconds
-        for epoch in range(done, self.epochs):
-            rng = np.random.default_rng([seed, epoch])
-            torch.manual_seed(int(rng.integers(2**62)))
-            batches = self._batches(splits["train"], rng)
-            network.train()
-            with progress(f"epoch {epoch + 1}", len(batches), transient=True) as advance:
-                for step, (lang, batch) in enumerate(batches):
-                    loss = _loss(network, splits["train"][lang], batch, lang, hardware)
-                    if not loss.isfinite():
-                        raise BenchError("Training diverged; lower recipe.learning_rate.")
-                    optimizer.zero_grad()
-                    (loss / self.batch_words).backward()
-                    torch.nn.utils.clip_grad_norm_(parameters.values(), _MAX_GRADIENT_NORM)
-                    share = (epoch + (step + 0.5) / len(batches)) / self.epochs
-                    rate = self.learning_rate * min(share / _WARM_UP_SHARE, 1 - share)
-                    optimizer.param_groups[0]["lr"] = rate
-                    optimizer.step()
-                    advance()
-            seconds = time.monotonic() - started
-            save_checkpoint(checkpoint, parameters, optimizer, epoch + 1, seconds)
-            _evaluate(network, f"epoch {epoch + 1}, dev", splits["dev"])
-        return seconds
 
     def _batches(
         self, training: dict[str, Split], rng: np.random.Generator

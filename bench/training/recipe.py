@@ -1,30 +1,56 @@
-"""What every recipe of the suite offers, besides `train`."""
+"""What every recipe of the suite shares: its folder, and the way to train in it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from bench.hardware import Hardware
-from bench.storage import hash_json
+from bench.core.hardware import Hardware, choose_hardware, limit_threads
+from bench.core.storage import hash_json, locked
+
+RECORD = "training.json"
 
 
 class Recipe(ABC):
-    @property
-    @abstractmethod
-    def planned_steps(self) -> int:
-        """In the unit that its checkpoints count."""
+    name = ""  # How its folders' names start.
+    steps: int  # In the unit that its checkpoints count.
 
-    @abstractmethod
+    def train(
+        self, runs_dir: str | Path, seed: int = 0, device: str = "auto", precision: str = "auto"
+    ) -> Path:
+        """Train, or go on from the last checkpoint. Returns the model's folder."""
+        hardware = choose_hardware(device, precision)
+        limit_threads()
+        identity = self.identify(Path(runs_dir), seed, hardware)
+        with locked(folder := recipe_folder(runs_dir, self.name, identity)):
+            self._train(folder, identity, hardware)
+        return folder / "model"
+
+    def identify(self, runs_dir: Path, seed: int, hardware: Hardware) -> dict[str, Any]:
+        return self._identity(runs_dir) | {"seed": seed, "precision": hardware.precision}
+
     def locate(self, runs_dir: Path, seed: int, hardware: Hardware) -> Path | None:
         """The folder that `train` would work in; None if earlier work has yet to decide it."""
+        return recipe_folder(runs_dir, self.name, self.identify(runs_dir, seed, hardware))
 
     def is_trained(self, folder: Path) -> bool:
-        return (folder / "training.json").is_file()
+        return (folder / RECORD).is_file()
 
     def pretrained_models(self) -> Sequence[str]:
         """The hub names or folders that it will read."""
         return ()
+
+    @abstractmethod
+    def fetch(self) -> None:
+        """Download all that it needs, for a machine with no network."""
+
+    @abstractmethod
+    def _identity(self, runs_dir: Path) -> dict[str, Any]:
+        """The settings that change the weights, with contents in place of paths."""
+
+    def _train(self, folder: Path, identity: dict[str, Any], hardware: Hardware) -> None:
+        """Leave the model in `folder / "model"`. A recipe that replaces `train` needs none."""
+        raise NotImplementedError
 
 
 def recipe_folder(runs_dir: str | Path, name: str, identity: dict[str, Any]) -> Path:

@@ -10,12 +10,11 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear
 from transformers import GPT2LMHeadModel, RobertaForMaskedLM
 
-from bench.errors import BenchError
-from bench.hub import find_file, require_file
-from bench.hub_models import open_model
-from bench.storage import atomic_path, hash_file, read_json, write_json, write_text
-from bench.systems.lm import adapter
-from bench.systems.lm.vocabulary import Vocabulary
+from bench.core.errors import BenchError
+from bench.core.storage import atomic_path, write_json, write_text
+from bench.models.files import ModelFiles
+from bench.models.lm import adapter
+from bench.models.lm.vocabulary import Vocabulary
 from bench.training.low_rank import LowRankLinear, add_adapters
 
 
@@ -86,7 +85,7 @@ class TwoStreamRoberta(Student):
         config = {
             "format": adapter.ADAPTER_FORMAT,
             "base": str(Path(self._base).resolve()) if is_folder else self._base,
-            "base_sha256": hash_file(require_file(self._base, "model.safetensors")),
+            "base_sha256": ModelFiles(self._base).weights_hash,
         }
         write_json(folder / adapter.ADAPTER_CONFIG, config)
 
@@ -119,12 +118,12 @@ class Gpt2(Student):
         with atomic_path(folder / "model.safetensors") as path:
             save_file(tensors, path, metadata={"format": "pt"})
         for name in ("config.json", "tokenizer.json", "vocab.json", "merges.txt"):
-            if source := find_file(self._base, name):
+            if source := ModelFiles(self._base).find(name):
                 write_text(folder / name, source.read_text(encoding="utf-8"))
 
 
 def load_student(base: str, vocabulary: Vocabulary, rank: int, dtype: torch.dtype) -> Student:
-    kind = read_json(require_file(base, "config.json")).get("model_type")
+    kind = ModelFiles(base).config.get("model_type")
     if kind == "roberta":
         return TwoStreamRoberta(base, vocabulary, rank, dtype)
     if kind != "gpt2":
@@ -135,12 +134,10 @@ def load_student(base: str, vocabulary: Vocabulary, rank: int, dtype: torch.dtyp
 
 
 def _pretrained(architecture: Any, name: str) -> Any:
-    require_file(name, "config.json")
-    folder = require_file(name, "model.safetensors").parent
     # On a CPU, the fused attention's backward pass is several times slower than the plain one.
     options: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager"}
     # It comes without dropout, and stays so: a short run hardly sees a window twice.
-    return open_model(architecture, name, folder, "training", **options)
+    return ModelFiles(name).open(architecture, "training", **options)
 
 
 def _two_stream_layout(length: int, device: torch.device) -> tuple[Tensor, Tensor]:

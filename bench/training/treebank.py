@@ -9,8 +9,8 @@ from pathlib import Path
 
 from nltk import Tree
 
-from bench.data.text import format_suffix, read_text
-from bench.errors import BenchError
+from bench.core.errors import BenchError
+from bench.files.text import format_suffix, read_text
 from bench.metrics.parsing.spans import COMPOUND, ROOT, Spans, is_word, to_spans
 from bench.metrics.parsing.words import plain_word
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bench.systems.lm.vocabulary import Vocabulary
+from bench.models.lm.vocabulary import Vocabulary
 from bench.training.corpus import Corpus, Ids
 
 _SENTENCE_END = re.compile(r"[.?!][\"')]?$")

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from nltk import Tree
 
-from bench.hardware import Hardware
+from bench.core.hardware import Hardware, exact_hardware
 from bench.metrics.parsing.span_parser import SpanParser, encoder_of
 from bench.metrics.parsing.stanza_parser import StanzaParser
-from bench.metrics.pretrained import exact_hardware
 
 _BUNDLED = Path(__file__).parents[2] / "weights" / "parser"
 

@@ -14,14 +14,14 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from bench.errors import BenchError
-from bench.hardware import Hardware
-from bench.metrics import pretrained
-from bench.metrics.encoder import Encoder, load_encoder
+from bench.core.errors import BenchError
+from bench.core.hardware import Hardware
+from bench.core.storage import atomic_path, hash_file, read_json, read_versioned, write_json
 from bench.metrics.parsing.network import Inventory, SpanNetwork, all_spans
 from bench.metrics.parsing.spans import Spans, best_bracketing, from_spans
 from bench.metrics.parsing.words import sentences
-from bench.storage import atomic_path, hash_file, read_json, write_json
+from bench.models.encoder import Encoder, load_encoder
+from bench.models.files import ModelFiles
 
 PARSER_FORMAT = 1
 _CONFIG, _WEIGHTS = "parser.json", "parser.safetensors"
@@ -38,9 +38,7 @@ class SpanParser:
                 f"metric.pted.parser is 'bundled', 'stanza' or a folder made by `python -m bench "
                 f"train recipe=parser`, but {folder} has no {_CONFIG}."
             )
-        config = read_json(folder / _CONFIG)
-        if config.get("format") != PARSER_FORMAT:
-            raise BenchError(f"{folder} is from a newer paraphrase-bench; upgrade to use it.")
+        config = read_versioned(folder / _CONFIG, PARSER_FORMAT)
         try:
             self._network = _load_network(config, folder / _WEIGHTS).to(hardware.device)
         except (KeyError, OSError, RuntimeError, SafetensorError) as error:
@@ -49,7 +47,7 @@ class SpanParser:
             known = ", ".join(self._network.inventories)
             raise BenchError(f"This parser was trained on {known}, and the task is in '{lang}'.")
         base, self._layers, self._lang = config["base"], config["layers"], lang
-        if pretrained.weights_hash(base) != config["base_hash"]:
+        if ModelFiles(base).short_hash != config["base_hash"]:
             raise BenchError(f"'{base}' has changed since the parser in {folder} was trained.")
         self._encoder = load_encoder(base, max(self._layers), hardware)
         self.fingerprint = f"span#{hash_file(folder / _WEIGHTS)[:12]}"
@@ -124,7 +122,7 @@ def save_parser(folder: Path, network: SpanNetwork, base: str, layers: Sequence[
     config = {
         "format": PARSER_FORMAT,
         "base": base,
-        "base_hash": pretrained.weights_hash(base),
+        "base_hash": ModelFiles(base).short_hash,
         "layers": list(layers),
         "features": network.project.in_features,
         "width": network.context.hidden_size,

@@ -6,10 +6,10 @@ from typing import Any
 
 from nltk import Tree
 
-from bench.data.text import tidy
-from bench.errors import BenchError
-from bench.hardware import Hardware
-from bench.storage import hash_file, hash_json
+from bench.core.errors import BenchError
+from bench.core.hardware import Hardware
+from bench.core.storage import hash_file, hash_json
+from bench.core.text import tidy
 
 _PROCESSORS = "tokenize,pos,constituency"
 

@@ -6,7 +6,7 @@ from functools import cache
 from nltk.tokenize import NLTKWordTokenizer
 from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
-from bench.data.text import tidy
+from bench.core.text import tidy
 from bench.metrics.formatting import STRAIGHT_QUOTES
 
 _ABBREVIATIONS = {

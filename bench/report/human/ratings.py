@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from bench.data.documents import open_document
-from bench.data.table import find_headers
-from bench.data.text import format_suffix, read_text, wording
-from bench.errors import BenchError, unknown_name
+from bench.core.errors import BenchError, unknown_name
+from bench.core.storage import locked, read_versioned, write_json
+from bench.core.text import wording
+from bench.files.documents import open_document
+from bench.files.table import column_key, find_headers
+from bench.files.text import format_suffix, read_text
 from bench.report.human.protocols import PROTOCOLS, Question
 from bench.report.human.rates import compute_rates
 from bench.report.human.sheets import ITEM
@@ -22,10 +24,8 @@ from bench.report.human.study import (
     Key,
     Rate,
     Ratings,
-    read_stored,
     study_folder,
 )
-from bench.storage import locked, write_json
 
 log = logging.getLogger(__name__)
 
@@ -51,9 +51,8 @@ def import_ratings(
     if not any(new.values()):
         raise BenchError("The sheets hold no ratings. Name the filled ones with input=.")
     with locked(folder):
-        ratings: Ratings = (
-            read_stored(folder / RATINGS)["ratings"] if (folder / RATINGS).exists() else {}
-        )
+        path = folder / RATINGS
+        ratings: Ratings = read_versioned(path, FORMAT)["ratings"] if path.exists() else {}
         changed = sum(
             ratings.get(code, {}).get(name, answer) != answer
             for code, answers in new.items()
@@ -95,24 +94,21 @@ def _looks_like_a_sheet(path: Path) -> bool:
 def _read_sheet(path: Path, key: Key) -> Iterator[tuple[str, str, dict[str, str]]]:
     """Each row's place, item and answers."""
     protocol = PROTOCOLS[key.protocol]
-    table = open_document(path, "csv", [ITEM], None).table([ITEM])
-    names = [ITEM, *protocol.shown, *(question.name for question in protocol.questions)]
-    columns = {name: position for name in names if (position := table.column(name)) is not None}
-    if lacking := [name for name in names if name not in columns and name not in protocol.shown]:
-        raise BenchError(f"{path} has no column called {lacking[0]}.")
+    document = open_document(path, "csv", [ITEM])
+    for name in (ITEM, *(question.name for question in protocol.questions)):
+        if document.table.column(name) is None:
+            raise BenchError(f"{path} has no column called {name}.")
     known = {wording(text) for item in key.items for text in item.texts}
-    for line, row in zip(table.lines, table.rows, strict=True):
-        place, cells = (
-            f"{path}, line {line}",
-            {name: row[at].strip() for name, at in columns.items()},
-        )
+    names = [ITEM, *protocol.shown, *(question.name for question in protocol.questions)]
+    for record in document.records():
+        place = record.place
+        cells = {name: (record.get(column_key(name)) or "").strip() for name in names}
         if not (placement := key.placements.get(code := cells[ITEM].lower())):
             raise BenchError(f"{place}: {cells[ITEM]!r} is no item of this study.")
         # A spreadsheet may garble a text, but only sorting puts another item's text here.
-        for name, text in zip(
-            protocol.shown, placement.texts(key.items[placement.item]), strict=True
-        ):
-            shown = wording(cells.get(name, ""))
+        texts = placement.texts(key.items[placement.item])
+        for name, text in zip(protocol.shown, texts, strict=True):
+            shown = wording(cells[name])
             if shown and shown != wording(text) and shown in known:
                 raise BenchError(
                     f"{place}: the {name} is another item's. Was one column sorted alone?"

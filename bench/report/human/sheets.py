@@ -1,7 +1,5 @@
 """Writing blinded, shuffled rating sheets."""
 
-import csv
-import io
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from bench.data.table import as_text_cell
-from bench.errors import BenchError, require_choice, require_int
+from bench.core.errors import BenchError, require_choice, require_int
+from bench.core.storage import atomic_path, hash_json, locked, write_text
+from bench.files.table import as_csv, as_text_cell
 from bench.report.human.protocols import COHERENCE, PREFERENCE, PROTOCOLS, Protocol, instructions
 from bench.report.human.study import KEY, SHEETS, Item, Key, Placement, study_folder
 from bench.report.rows import find_rows
-from bench.storage import atomic_path, hash_json, locked, write_text
 
 log = logging.getLogger(__name__)
 
@@ -119,10 +117,10 @@ def _printable(text: str) -> str:
 
 
 def _write_csv(path: Path, protocol: Protocol, rows: list[list[str]]) -> None:
-    text, blanks = io.StringIO(), [""] * len(protocol.questions)
+    blanks = [""] * len(protocol.questions)
     cells = ([*(as_text_cell(_printable(cell)) for cell in row), *blanks] for row in rows)
-    csv.writer(text).writerows([_header(protocol), *cells])
-    write_text(path, "\ufeff" + text.getvalue())  # Excel needs the mark to read UTF-8.
+    text = as_csv([_header(protocol), *cells], ending="\r\n")
+    write_text(path, "\ufeff" + text)  # Excel needs the mark to read UTF-8.
 
 
 def _write_xlsx(path: Path, protocol: Protocol, rows: list[list[str]]) -> None:

@@ -4,11 +4,10 @@ import logging
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
-from bench.errors import BenchError
+from bench.core.errors import BenchError
+from bench.core.storage import read_versioned, safe_name, write_json
 from bench.run_folder import DAMAGE
-from bench.storage import read_json, safe_name, write_json
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +52,7 @@ class Key:
 
     @classmethod
     def load(cls, folder: Path) -> "Key":
-        stored = read_stored(folder / KEY)
+        stored = read_versioned(folder / KEY, FORMAT)
         try:
             return cls(
                 stored["protocol"],
@@ -105,19 +104,12 @@ def study_folder(runs_dir: str | Path, study: str) -> Path:
     return Path(runs_dir).expanduser() / "human" / study
 
 
-def read_stored(path: Path) -> dict[str, Any]:
-    stored = read_json(path)
-    if stored.get("format") != FORMAT:
-        raise BenchError(f"{path} is from a newer paraphrase-bench; upgrade to open it.")
-    return stored
-
-
 def rates_by_row(root: Path) -> RatesByRow:
     """Those of every study. They belong to the very outputs that were rated."""
     found: RatesByRow = defaultdict(list)
     for path in sorted(root.glob(f"human/*/{RATES}")):
         try:
-            for rate in [Rate(**each) for each in read_stored(path)["rates"]]:
+            for rate in [Rate(**each) for each in read_versioned(path, FORMAT)["rates"]]:
                 found[rate.folder, rate.system, rate.outputs_sha256].append(rate)
         except (BenchError, *DAMAGE) as error:
             log.warning("Passed over: %s (%r). `human import` writes it anew.", path, error)

@@ -11,11 +11,11 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from bench.errors import BenchError
+from bench.core.errors import BenchError
+from bench.core.storage import write_text
 from bench.report.leaderboard import Leaderboard, LeaderboardRow, write_leaderboard
 from bench.report.tables import rebuild_tables
 from bench.run_folder import DAMAGE, RunFolder, chosen_outputs
-from bench.storage import write_text
 
 log = logging.getLogger(__name__)
 

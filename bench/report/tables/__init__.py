@@ -3,14 +3,14 @@
 import logging
 from pathlib import Path
 
-from bench.errors import BenchError
+from bench.core.errors import BenchError
+from bench.core.storage import locked, safe_name, write_text
 from bench.report.human.study import rates_by_row
 from bench.report.tables.building import build_sections
 from bench.report.tables.formats import FORMATS
 from bench.report.tables.layout import Section
 from bench.report.tables.plan import PLAN, Plan, PlannedRow, PlannedRun, PlannedTable
 from bench.run_folder import DAMAGE
-from bench.storage import locked, safe_name, write_text
 
 __all__ = [
     "Plan",

@@ -10,7 +10,8 @@ from statistics import fmean, stdev
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.errors import BenchError
+from bench.core.errors import BenchError
+from bench.core.storage import hash_json
 from bench.metrics import bootstrap
 from bench.metrics.base import Floats
 from bench.report.comparison import MEANING, reaches
@@ -21,7 +22,6 @@ from bench.report.tables.layout import CONTROL, SYSTEM, Cell, Line, Section, bas
 from bench.report.tables.papers import add_paper
 from bench.report.tables.plan import PlannedRow, PlannedTable
 from bench.run_folder import DAMAGE, RunFolder
-from bench.storage import hash_json
 
 log = logging.getLogger(__name__)
 
@@ -104,15 +104,17 @@ def _read_rows(root: Path, planned: PlannedRow) -> list[_Row]:
 
 
 def _remarks(seeds: list[StoredRow]) -> list[str]:
-    are_same = len(seeds) > 1 == len({each.summary["outputs_sha256"] for each in seeds})
-    remarks = ["every seed gave the same outputs"] * are_same
-    seeds = seeds[:1] if are_same else seeds
+    remarks = []
+    if len(seeds) > 1 and len({each.summary["outputs_sha256"] for each in seeds}) == 1:
+        seeds, remarks = seeds[:1], ["every seed gave the same outputs"]
     for each in seeds:
         summary = each.summary
         counts = {column: score.get("remarks", {}) for column, score in summary["metrics"].items()}
         found = each.folder.publication_note(each.n)
-        found += [f"{summary['failed']} failed"] * bool(summary["failed"])
-        found += ["novelty not reached"] * (not summary["reached"])
+        if summary["failed"]:
+            found.append(f"{summary['failed']} failed")
+        if not summary["reached"]:
+            found.append("novelty not reached")
         found += notes(summary.get("empty", 0), summary.get("remarks", {}), counts)
         remarks += [f"seed {each.identity['seed']}: {r}" if seeds[1:] else r for r in found]
     return remarks

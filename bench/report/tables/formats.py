@@ -1,12 +1,10 @@
 """A table as CSV, Markdown and LaTeX. In each, a user's text stays text."""
 
-import csv
-import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
-from bench.data.table import as_text_cell
+from bench.files.table import as_csv, as_text_cell
 from bench.report.tables.building import SIGNIFICANCE
 from bench.report.tables.layout import (
     NORMALIZED,
@@ -45,21 +43,20 @@ _LATEX = {
 }
 
 
-def as_csv(title: str, sections: list[Section]) -> str:
+def as_spreadsheet(title: str, sections: list[Section]) -> str:
     columns = list(dict.fromkeys(column for section in sections for column in section.columns))
     parts = ("", "_low", "_high", "_sd", "_best")
     header = ["table", *_FACTS, "system", "kind", "model", "n", "seeds"]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(as_text_cell, [*header, *(c + p for c in columns for p in parts), "notes"]))
+    header += [column + part for column in columns for part in parts]
+    rows: list[Iterable[object]] = [map(as_text_cell, [*header, "notes"])]
     for section in sections:
         place = [section.name, *(section.facts.get(fact, "") for fact in _FACTS)]
         for line in section.lines:
             texts = map(as_text_cell, [*place, line.name, line.kind, line.model])
             numbers = [each for column in columns for each in _numbers(line.cells.get(column))]
             notes = "; ".join(section.notes if line.kind == PAPER else line.notes)
-            writer.writerow([*texts, line.n, line.seeds, *numbers, as_text_cell(notes)])
-    return text.getvalue()
+            rows.append([*texts, line.n, line.seeds, *numbers, as_text_cell(notes)])
+    return as_csv(rows)
 
 
 def as_markdown(title: str, sections: list[Section]) -> str:
@@ -115,7 +112,7 @@ def as_latex(title: str, sections: list[Section]) -> str:
     return "\n".join(lines) + "\n"
 
 
-FORMATS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
+FORMATS = {"csv": as_spreadsheet, "md": as_markdown, "tex": as_latex}
 
 
 def _numbers(cell: Cell | None) -> list[str]:
@@ -136,10 +133,8 @@ def _grid(
             show(*_spell(line.cells[column], column)) if column in line.cells else escape("–")
             for column in section.columns
         ]
-        yield [
-            *map(escape, [_name(line), line.model, "" if line.n is None else str(line.n)]),
-            *cells,
-        ]
+        labels = [_name(line), line.model, "" if line.n is None else str(line.n)]
+        yield [*map(escape, labels), *cells]
 
 
 def _name(line: Line) -> str:
@@ -158,9 +153,8 @@ def _spell(cell: Cell, column: str) -> tuple[str, str, bool]:
 def _heading(column: str, higher_is_better: bool | None) -> str:
     name, _, tag = column.partition("@")
     plain = name.removesuffix("_source")
-    details = ["source"] * (plain != name) + [
-        t for t in tag.split("+") if t not in ("", NORMALIZED)
-    ]
+    details = [] if plain == name else ["source"]
+    details += [setting for setting in tag.split("+") if setting not in ("", NORMALIZED)]
     heading = _HEADINGS.get(plain, plain) + (f" ({', '.join(details)})" if details else "")
     return heading + {True: " ↑", False: " ↓", None: ""}[higher_is_better]
 

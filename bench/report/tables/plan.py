@@ -3,8 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from bench.errors import BenchError
-from bench.storage import read_json, write_json
+from bench.core.storage import read_versioned, write_json
 
 PLAN, FORMAT = "plan.json", 1
 
@@ -45,9 +44,7 @@ class Plan:
 
     @classmethod
     def load(cls, folder: Path) -> "Plan":
-        stored = read_json(folder / PLAN)
-        if stored.get("format") != FORMAT:
-            raise BenchError(f"{folder} is from a newer paraphrase-bench; upgrade to open it.")
+        stored = read_versioned(folder / PLAN, FORMAT)
         for table in stored["tables"]:
             for row in table["rows"]:
                 row["runs"] = [PlannedRun(**run) for run in row["runs"]]

@@ -8,25 +8,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bench.core.errors import BenchError, ExampleError, require_int, require_number
+from bench.core.hardware import Hardware
+from bench.core.text import tidy
 from bench.data import ANLG, Example, Split
 from bench.data.base import INFILLING, default_data_dir
-from bench.data.streaming import published_lines
-from bench.data.text import tidy
-from bench.errors import BenchError, ExampleError, require_int, require_number
-from bench.hardware import Hardware
-from bench.hub import OPENAI_GPT2
+from bench.data.checked import published_lines
+from bench.models.files import ModelFiles
+from bench.models.hub import OPENAI_GPT2
 from bench.systems.base import Candidate, Generation, System, example_rng
 from bench.systems.fine_tuned import (
     FIRST,
     SECOND,
     fill,
-    read_origin,
     require_prompt,
     require_trained,
 )
 
 if TYPE_CHECKING:
-    from bench.systems.lm.loading import ModelFiles
+    from bench.models.lm.loading import LanguageModelFiles
 
 GRF_URL = (
     "https://raw.githubusercontent.com/cdjhz/multigen/"
@@ -52,10 +52,8 @@ class FixedGPT2(System):
         top_p: float = 0.9,
         length: int = 30,
     ) -> None:
-        self._name, self._prompt = (
-            str(model),
-            require_prompt("system.prompt", prompt, FIRST, SECOND),
-        )
+        self._name = str(model)
+        self._prompt = require_prompt("system.prompt", prompt, FIRST, SECOND)
         self._top_p = require_number("system.top_p", top_p, 0.001, 1)
         self._length = require_int("system.length", length, 1)
 
@@ -85,7 +83,7 @@ class FixedGPT2(System):
     def _hypothesis(self, example: Example, seed: int) -> str:
         import torch
 
-        from bench.systems.lm.decoding import sample_continuations
+        from bench.models.lm.decoding import sample_continuations
 
         vocabulary, room = self._files.vocabulary, self._model.max_tokens - self._length
         if len(prompt := vocabulary.encode(fill(self._prompt, example.source))) > room:
@@ -97,8 +95,8 @@ class FixedGPT2(System):
         return first_sentence(vocabulary.decode(ids))
 
     @cached_property
-    def _files(self) -> ModelFiles:
-        from bench.systems.lm.loading import forward_files
+    def _files(self) -> LanguageModelFiles:
+        from bench.models.lm.loading import forward_files
 
         return forward_files(self._name)
 
@@ -113,7 +111,7 @@ class TunedGPT2(FixedGPT2):
         self, model: str | Path | None = None, top_p: float = 0.9, length: int = 30
     ) -> None:
         folder = require_trained(model, "o1o2")
-        if FIRST not in (prompt := read_origin(folder).get("prompt", "")):
+        if FIRST not in (prompt := ModelFiles(folder).origin.get("prompt", "")):
             raise BenchError(f"{folder} is not from `python -m bench train recipe=o1o2`.")
         super().__init__(folder, prompt, top_p, length)
 
@@ -128,7 +126,7 @@ class GRF(System):
 
     def __init__(self, data_dir: str | Path | None = None, url: str | None = None) -> None:
         self._data_dir = Path(str(data_dir or default_data_dir())).expanduser()
-        self._url = str(url or GRF_URL).rstrip("/")
+        self._url = str(url or GRF_URL)
 
     def describe_model(self) -> str:
         return "GPT-2 with ConceptNet, trained on αNLG; its published outputs"

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+from bench.core.errors import require_int, require_number
+from bench.core.hardware import Hardware
 from bench.data import Example
 from bench.data.base import PARAPHRASING
-from bench.errors import require_int, require_number
-from bench.hardware import Hardware
+from bench.models.lm import MEMORY_GB
 from bench.systems.base import Candidate, Generation, example_rng
 from bench.systems.baselines.metropolis import walk
-from bench.systems.lm import MEMORY_GB
-from bench.systems.lm.pair import PairSystem
+from bench.systems.pair import PairSystem
 
 
 class CGMH(PairSystem):

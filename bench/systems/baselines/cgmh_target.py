@@ -10,13 +10,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from bench.data.text import tidy, wording
-from bench.errors import ExampleError
+from bench.core.errors import ExampleError
+from bench.core.text import tidy, wording
+from bench.models.lm import decoding
+from bench.models.lm.model import LanguageModel
+from bench.models.lm.vocabulary import Vocabulary
 from bench.systems.baselines.metropolis import Words
 from bench.systems.function_words import FUNCTION_WORDS
-from bench.systems.lm import decoding
-from bench.systems.lm.model import LanguageModel
-from bench.systems.lm.vocabulary import Vocabulary
 
 MOST_WORDS, _SPARE_WORDS = 60, 10
 _FUNCTION_WORDS = frozenset(FUNCTION_WORDS["en"].split())

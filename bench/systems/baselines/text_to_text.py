@@ -4,22 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from bench.core.errors import BenchError, ExampleError, require_bool
+from bench.core.hardware import Hardware
+from bench.core.storage import read_json
 from bench.data import Example, Split
 from bench.data.base import PARAPHRASING
-from bench.errors import BenchError, ExampleError, require_bool
-from bench.hardware import Hardware
-from bench.storage import read_json
+from bench.models.files import SEEN, ModelFiles
 from bench.systems.base import Candidate, Generation, System, require_beam
-from bench.systems.baselines.hub_files import HubFiles
-from bench.systems.fine_tuned import (
-    SEEN,
-    SOURCE,
-    fill,
-    read_origin,
-    require_prompt,
-    require_trained,
-    text_key,
-)
+from bench.systems.fine_tuned import SOURCE, fill, require_prompt, require_trained, text_key
 
 
 class _Relay(System):
@@ -30,7 +22,7 @@ class _Relay(System):
     kinds = (PARAPHRASING,)
 
     def __init__(self, legs: dict[str, tuple[str, str]], beam: int, lang: str) -> None:
-        self._files = {setting: HubFiles(str(model)) for setting, (model, _) in legs.items()}
+        self._files = {setting: ModelFiles(model) for setting, (model, _) in legs.items()}
         self._prompts = [require_prompt("A prompt", prompt, SOURCE) for _, prompt in legs.values()]
         self._beam, self._lang = require_beam(beam), str(lang)
 
@@ -44,7 +36,7 @@ class _Relay(System):
         return [files.name for files in self._files.values()]
 
     def fetch(self) -> None:
-        self.fingerprint()
+        _ = [files.everything for files in self._files.values()]
 
     def fingerprint(self) -> dict[str, Any]:
         return self.settings | {name: files.fingerprint for name, files in self._files.items()}
@@ -88,8 +80,9 @@ class Seq2Seq(_Relay):
 
     def see_split(self, split: Split) -> None:
         """Quora's splits overlap: one's test pairs are another's training pairs."""
-        path = self._files["model"].folder / SEEN
-        keys = set(read_json(path)["keys"] if path.is_file() else [])
+        self.fetch()
+        path = self._files["model"].find(SEEN)
+        keys = set(read_json(path)["keys"] if path else [])
         is_seen = [text_key(example.source) in keys for example in split.examples]
         self._has_seen = any(is_seen)  # Of the whole split, since one label serves every limit.
         if (seen := sum(is_seen[: split.scored])) and not self._allow_seen:
@@ -104,7 +97,8 @@ class Seq2Seq(_Relay):
 
     def load(self, hardware: Hardware | None) -> None:
         if not self._has_prompt:
-            self._prompts = [read_origin(self._files["model"].folder).get("prompt", SOURCE)]
+            self.fetch()
+            self._prompts = [self._files["model"].origin.get("prompt", SOURCE)]
         super().load(hardware)
 
 

@@ -6,29 +6,27 @@ from typing import Any
 
 import torch
 
-from bench.data.text import tidy
-from bench.errors import BenchError, ExampleError
-from bench.hardware import Hardware
-from bench.hub_models import loading, open_model
-from bench.systems.baselines.hub_files import HubFiles
+from bench.core.errors import BenchError, ExampleError
+from bench.core.hardware import Hardware
+from bench.core.text import tidy
+from bench.models.files import ModelFiles
 
 MOST_TOKENS = 256  # Of a prompt with its source.
 _SPARE_TOKENS = 16
 
 
-def open_with_tokenizer(files: HubFiles, dtype: torch.dtype) -> tuple[Any, Any]:
-    from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+def open_with_tokenizer(files: ModelFiles, dtype: torch.dtype) -> tuple[Any, Any]:
+    from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-    with loading(files.name):
-        tokenizer = AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)
-    kind = AutoModelForSeq2SeqLM if files.is_encoder_decoder else AutoModelForCausalLM
-    return open_model(kind, files.name, files.folder, "generation", dtype=dtype), tokenizer
+    _, tokenizer = files.everything, files.tokenizer()
+    kind = AutoModelForSeq2SeqLM if files.config.get("is_encoder_decoder") else AutoModelForCausalLM
+    return files.open(kind, "generation", dtype=dtype), tokenizer
 
 
 class Writer:
-    def __init__(self, files: HubFiles, hardware: Hardware, beam: int) -> None:
+    def __init__(self, files: ModelFiles, hardware: Hardware, beam: int) -> None:
         model, self._tokenizer = open_with_tokenizer(files, hardware.dtype)
-        self._model, self._is_chat = model.to(hardware.device), not files.is_encoder_decoder
+        self._model, self._is_chat = model.to(hardware.device), not model.config.is_encoder_decoder
         if self._is_chat and not self._tokenizer.chat_template:
             raise BenchError(f"'{files.name}' is neither an encoder-decoder nor a chat model.")
         if self._tokenizer.pad_token is None:

@@ -2,14 +2,13 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from bench.errors import BenchError
-from bench.storage import atomic_path, read_json, write_json
+from bench.core.errors import BenchError
+from bench.core.storage import atomic_path, read_json, read_versioned, write_json
 from bench.systems.paravmf.folders import CONFIG, LEXICON, WEIGHTS
 from bench.systems.paravmf.transformer import Architecture, Transformer
 from bench.systems.paravmf.vocabulary import Vocabulary
@@ -51,14 +50,10 @@ class Checkpoint:
 
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint":
-        config: dict[str, Any] = read_json(folder / CONFIG)
-        if config.get("format") != CHECKPOINT_FORMAT:
-            raise BenchError(f"{folder} is from a newer paraphrase-bench; upgrade to use it.")
+        config = read_versioned(folder / CONFIG, CHECKPOINT_FORMAT)
         try:
-            model, stored = (
-                Transformer(Architecture(**config["architecture"])),
-                load_file(folder / WEIGHTS),
-            )
+            model = Transformer(Architecture(**config["architecture"]))
+            stored = load_file(folder / WEIGHTS)
             with torch.no_grad():
                 for name, tensor in (*model.named_parameters(), *model.named_buffers()):
                     tensor.copy_(stored[name])

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from bench.data.text import tidy
+from bench.core.text import tidy
 from bench.systems.paravmf import moses
 from bench.systems.paravmf.vocabulary import UNKNOWN
 

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from bench.errors import BenchError
-from bench.storage import hash_file, hash_json, read_json
-from bench.systems.sizes import count_parameters, in_words
+from bench.core.errors import BenchError
+from bench.core.storage import hash_file, hash_json, read_json
+from bench.models.files import ModelFiles
+from bench.models.hub import BUNDLED
 
 CONFIG, WEIGHTS, LEXICON = "paravmf.json", "model.safetensors", "lexicon.json"
 PHRASES = "phrases.safetensors"  # Only paravmf_plus reads it.
 ORIGIN = "origin.json"  # The training text, for labels. A checkpoint may lack it.
-BUNDLED = "bundled"
 RECIPES = {"vmf": "paravmf", "softmax": "parace"}  # For each head; also the bundled folders.
 
 
@@ -40,5 +40,4 @@ def training_text(folder: Path) -> str:
 
 def describe(folder: Path) -> str:
     """The word vectors are not trained with the model, and are not counted."""
-    size = count_parameters(folder / WEIGHTS, without=["head.table"])
-    return f"{in_words(size)}, {training_text(folder)}"
+    return f"{ModelFiles(folder).size(without=['head.table'])}, {training_text(folder)}"

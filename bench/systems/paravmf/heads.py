@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, embedding, linear
 
-from bench.hardware import Hardware
-from bench.linear import Linear
+from bench.core.hardware import Hardware
+from bench.models.linear import Linear
 from bench.systems.paravmf.vmf import vmf_loss
 
 

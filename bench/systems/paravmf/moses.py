@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
-from bench.data.text import tidy
+from bench.core.text import tidy
 
 _SENTENCE_ENDS = {".", "?", "!"}
 _INVISIBLE = re.compile("[\u200b\u00ad\ufeff]")

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from bench.errors import BenchError
-from bench.storage import atomic_path
+from bench.core.errors import BenchError
+from bench.core.storage import atomic_path
 from bench.systems.paravmf.folders import PHRASES
 from bench.systems.paravmf.vocabulary import END
 

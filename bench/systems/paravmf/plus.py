@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from bench.core.errors import BenchError, ExampleError, require_number
+from bench.core.hardware import Hardware
+from bench.core.storage import hash_file
 from bench.data import Example
-from bench.errors import BenchError, ExampleError, require_number
-from bench.hardware import Hardware
-from bench.storage import hash_file
 from bench.systems.base import Candidate, Generation
 from bench.systems.paravmf.clauses import Clause, Rewording, find_clauses
 from bench.systems.paravmf.folders import PHRASES

@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 from rapidfuzz.distance import Postfix, Prefix
 
-from bench.data.text import wording
+from bench.core.text import wording
 from bench.systems.fact_words import FACT_GROUPS
 from bench.systems.paravmf.vocabulary import UNKNOWN_WORD
 

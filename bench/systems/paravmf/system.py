@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bench.core.errors import BenchError, require_choice
+from bench.core.hardware import Hardware
 from bench.data import Example, Split
 from bench.data.base import PARAPHRASING
-from bench.errors import BenchError, require_choice
-from bench.hardware import Hardware
 from bench.systems.base import Generation, System, require_beam
 from bench.systems.paravmf.folders import RECIPES, content_hash, describe, languages, locate
 

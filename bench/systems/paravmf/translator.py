@@ -6,8 +6,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from bench.errors import BenchError, ExampleError
-from bench.hardware import Hardware, autocast
+from bench.core.errors import BenchError, ExampleError
+from bench.core.hardware import Hardware, autocast
 from bench.systems.base import Candidate
 from bench.systems.paravmf import moses
 from bench.systems.paravmf.checkpoint import Checkpoint

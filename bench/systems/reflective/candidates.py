@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bench.systems.lm.vocabulary import Vocabulary
+from bench.models.lm.vocabulary import Vocabulary
 
 _WORD_CHARACTER = r"\w\u0300-\u036f"  # Python's \w leaves out combining accents.
 _PIECE = re.compile(rf"""[?.!"“”#()]+|[{_WORD_CHARACTER},'\u2019 ]{{2,}}""")

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from bench.errors import BenchError, ExampleError
+from bench.core.errors import BenchError, ExampleError
+from bench.models.lm import decoding
+from bench.models.lm.model import LanguageModel
+from bench.models.lm.nucleus import nucleus_entropies
+from bench.models.lm.vocabulary import Vocabulary
 from bench.systems.base import Candidate, Generation
-from bench.systems.lm import decoding
-from bench.systems.lm.model import LanguageModel
-from bench.systems.lm.nucleus import nucleus_entropies
-from bench.systems.lm.vocabulary import Vocabulary
 from bench.systems.reflective.candidates import (
     is_well_formed,
     prefixes,
@@ -94,18 +94,27 @@ class ReflectiveDecoder:
     def propose(
         self, frame: Frame, rng: np.random.Generator
     ) -> tuple[list[Ensemble], list[list[int]]]:
-        """Every stage but the ranking, on both sides."""
-        ensembles, samples = [], {}
-        for side in self.sides:
-            if contexts := self.sample_contexts(side, frame, rng):
-                ensemble = self.learn_ensemble(side, frame, contexts)
-                ensembles.append(ensemble)
-                samples[side] = self.sample(ensemble, frame, rng)
+        """`search`, for a source that fails if it finds nothing."""
+        ensembles, candidates, _ = self.search(frame, rng, retries=0)
         if not ensembles:
             raise ExampleError("every context repeated the source (see system.allow_copy)")
-        if not (candidates := self.extract(frame, samples)):
+        if not candidates:
             raise ExampleError("no sample held a well-formed candidate")
         return ensembles, candidates
+
+    def search(
+        self, frame: Frame, rng: np.random.Generator, retries: int
+    ) -> tuple[list[Ensemble], list[list[int]], int]:
+        """Every stage but the ranking, on both sides. Also how many of the `retries` it took."""
+        ensembles, samples, retry = [], {}, 0
+        for side in self.sides:
+            if contexts := self.sample_contexts(side, frame, rng):
+                ensembles.append(self.learn_ensemble(side, frame, contexts))
+                samples[side] = self.sample(ensembles[-1], frame, rng)
+        while not (candidates := self.extract(frame, samples)) and retry < retries:
+            retry += 1
+            samples = {each.side: self.sample(each, frame, rng, retry) for each in ensembles}
+        return ensembles, candidates, retry
 
     def sample_contexts(
         self, side: Side, frame: Frame, rng: np.random.Generator
@@ -142,7 +151,9 @@ class ReflectiveDecoder:
         kept = prune(weights.tolist(), settings.kept_contexts, settings.min_weight)
         return Ensemble(side, [contexts[index] for index in kept], list(kept.values()), top_p)
 
-    def sample(self, ensemble: Ensemble, frame: Frame, rng: np.random.Generator) -> list[list[int]]:
+    def sample(
+        self, ensemble: Ensemble, frame: Frame, rng: np.random.Generator, retry: int = 0
+    ) -> list[list[int]]:
         """Equation 2: text that fits all the kept contexts at once."""
         reader = ensemble.side.reader
         samples = decoding.sample_product_of_experts(

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bench.core.errors import ExampleError
+from bench.core.text import tidy
 from bench.data.anlg import split_observations
-from bench.data.text import tidy
-from bench.errors import ExampleError
-from bench.systems.lm.vocabulary import Vocabulary
+from bench.models.lm.vocabulary import Vocabulary
 
 _LONGEST_TOKEN = 128  # In characters. It lets us refuse a huge source without tokenising it.
 

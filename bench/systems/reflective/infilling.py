@@ -5,9 +5,9 @@ import re
 import numpy as np
 import torch
 
-from bench.data.text import tidy, wording
+from bench.core.text import tidy, wording
+from bench.models.lm import decoding
 from bench.systems.base import Candidate, Generation
-from bench.systems.lm import decoding
 from bench.systems.reflective.candidates import prefixes, suffixes
 from bench.systems.reflective.decoder import ReflectiveDecoder, Side
 from bench.systems.reflective.frame import Frame, frame_observations

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bench.errors import require_bool, require_int, require_number
+from bench.core.errors import require_bool, require_int, require_number
 
 _RANGES = {
     "context_top_p": (0.001, 1),

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, fields
 from typing import Any, ClassVar
 
+from bench.core.errors import BenchError, unknown_name
+from bench.core.hardware import Hardware
 from bench.data import Example, Split
 from bench.data.base import INFILLING, PARAPHRASING
-from bench.errors import BenchError, unknown_name
-from bench.hardware import Hardware
+from bench.models.lm import MEMORY_GB
 from bench.systems.base import Generation, example_rng
-from bench.systems.lm import MEMORY_GB
-from bench.systems.lm.pair import PairSystem
+from bench.systems.pair import PairSystem
 from bench.systems.reflective.settings import FOR_INFILLING, Settings
 
 

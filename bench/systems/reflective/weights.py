@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from bench.systems.lm.head import OutputHead
+from bench.models.lm.head import OutputHead
 
 _SHORTLIST = 256
 _STEPS_BETWEEN_REFRESHES = 10

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from bench.errors import BenchError
+from bench.core.errors import BenchError
 
 _NEIGHBOURS = 10
 _COMMONEST = 20_000  # Self-learning pairs only these words.

@@ -2,7 +2,7 @@
 
 import torch
 
-from bench.errors import BenchError
+from bench.core.errors import BenchError
 from bench.systems.paravmf.checkpoint import Checkpoint
 from bench.systems.paravmf.vocabulary import FIRST_WORD, UNKNOWN
 

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import save_file
 
+from bench.core.errors import BenchError, require_int, require_number
+from bench.core.storage import atomic_path, hash_file, locked, write_json
 from bench.data.iwslt import IWSLTCorpus
 from bench.data.parallel import OpusSample, ParallelCorpus, UserCorpus
-from bench.data.streaming import stream_lines
 from bench.data.tatoeba import TatoebaCorpus
-from bench.errors import BenchError, require_int, require_number
-from bench.storage import atomic_path, hash_file, locked, write_json
+from bench.files.text import stream_lines
 from bench.systems.paravmf import moses
 from bench.systems.paravmf.checkpoint import Lexicon
 from bench.systems.paravmf.translator import MAX_TOKENS

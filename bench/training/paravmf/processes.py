@@ -9,7 +9,7 @@ from datetime import timedelta
 import torch
 from torch import Tensor, distributed
 
-from bench.hardware import Hardware, choose_hardware
+from bench.core.hardware import Hardware, choose_hardware
 
 _PATIENCE = timedelta(hours=12)  # The others wait while the first prepares a corpus.
 

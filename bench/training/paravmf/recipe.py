@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from safetensors.numpy import load_file
 
-from bench.errors import BenchError, require_bool, require_choice, require_int, require_number
-from bench.hardware import Hardware, limit_threads
-from bench.storage import hash_file, locked, write_json
+from bench.core.errors import BenchError, require_bool, require_choice, require_int, require_number
+from bench.core.hardware import Hardware, limit_threads
+from bench.core.storage import hash_file, locked, write_json
 from bench.systems.paravmf.checkpoint import Checkpoint, Lexicon
-from bench.systems.paravmf.folders import ORIGIN, content_hash, locate, training_text
+from bench.systems.paravmf.folders import ORIGIN, RECIPES, content_hash, locate, training_text
 from bench.systems.paravmf.phrases import Phrases, save_phrases
 from bench.systems.paravmf.transformer import HEADS, Architecture, Transformer
 from bench.systems.paravmf.vmf import LOSSES
@@ -25,7 +25,7 @@ from bench.training.paravmf.inheritance import inherit
 from bench.training.paravmf.preparation import REPORT, TENSORS, Preparation
 from bench.training.paravmf.processes import join_processes
 from bench.training.paravmf.trainer import Schedule, Trainer, has_ended
-from bench.training.recipe import Recipe, recipe_folder
+from bench.training.recipe import RECORD, Recipe, recipe_folder
 
 _MOST_HELD_OUT, _HELD_OUT_SHARE = 1000, 0.02
 _FIXED_BY_WEIGHTS = (
@@ -69,6 +69,7 @@ class ParavmfRecipe(Recipe):
             require_number(f"recipe.model.{name}", self.model[name], 0, 0.9)
         if self.model["width"] % (2 * self.model["attention_heads"]):
             raise BenchError("recipe.model.width must be a multiple of twice attention_heads.")
+        self.name, self.steps = RECIPES[self.model["head"]], self.schedule.steps
 
     def train(
         self, runs_dir: str | Path, seed: int = 0, device: str = "auto", precision: str = "auto"
@@ -83,13 +84,11 @@ class ParavmfRecipe(Recipe):
                 )
             start = self._start()
             prepared = self.data.prepare(Path(runs_dir))
-            identity = self._identity(prepared, seed, processes.hardware)
-            folder = recipe_folder(runs_dir, self._name, identity)
+            identity = self.identify(Path(runs_dir), seed, processes.hardware)
+            folder = recipe_folder(runs_dir, self.name, identity)
             with locked(folder) if processes.is_first else nullcontext():
                 if processes.is_first:
-                    write_json(
-                        folder / "training.json", {"recipe": identity, "data": prepared.name}
-                    )
+                    write_json(folder / RECORD, {"recipe": identity, "data": prepared.name})
                 processes.wait()
                 tensors, lexicon = load_file(prepared / TENSORS), Lexicon.load(prepared)
                 texts = [Text(tensors[f"ids{side}"], tensors[f"ends{side}"]) for side in (0, 1)]
@@ -107,24 +106,14 @@ class ParavmfRecipe(Recipe):
                 processes.wait()
         return folder / "model"
 
-    @property
-    def planned_steps(self) -> int:
-        return self.schedule.steps
-
-    @property
-    def _name(self) -> str:
-        return "paravmf" if self.model["head"] == "vmf" else "parace"
-
     def locate(self, runs_dir: Path, seed: int, hardware: Hardware) -> Path | None:
-        if not ((prepared := self.data.locate(runs_dir)) / REPORT).is_file():
-            return None
-        return recipe_folder(runs_dir, self._name, self._identity(prepared, seed, hardware))
+        is_prepared = (self.data.locate(runs_dir) / REPORT).is_file()
+        return super().locate(runs_dir, seed, hardware) if is_prepared else None
 
     def is_trained(self, folder: Path) -> bool:
         return has_ended(folder, self.schedule)
 
     def fetch(self) -> None:
-        """Download the corpora, for a machine with no network."""
         self.data.fetch()
 
     def _text(self, pairs: int) -> str:
@@ -148,15 +137,16 @@ class ParavmfRecipe(Recipe):
                 )
         return start
 
-    def _identity(self, prepared: Path, seed: int, hardware: Hardware) -> dict[str, Any]:
+    def _identity(self, runs_dir: Path) -> dict[str, Any]:
         """Unused settings are left out, so that runs which began without them still resume."""
+        prepared = self.data.locate(runs_dir)
         identity: dict[str, Any] = asdict(self) | {"data": hash_file(prepared / TENSORS)}
         if not identity["model"].get("frozen_inputs"):
             identity["model"].pop("frozen_inputs", None)
         if start_from := identity.pop("start_from"):
             folder = locate(start_from, self.model["head"], "recipe.start_from")
             identity["start_from"] = content_hash(folder)
-        return identity | {"seed": seed, "precision": hardware.precision}
+        return identity
 
     def _new_model(self, table: torch.Tensor, seed: int) -> Transformer:
         torch.manual_seed(seed)
@@ -175,11 +165,8 @@ class ParavmfRecipe(Recipe):
         if len(pairs) < 2:
             raise BenchError("The corpora hold one pair; validation needs another.")
         size = min(_MOST_HELD_OUT, max(1, int(_HELD_OUT_SHARE * len(pairs))))
-        held_out, pairs, sides = (
-            pairs[:size],
-            pairs[size:],
-            list(map(vocabulary.langs.index, self.autoencode)),
-        )
+        held_out, pairs = pairs[:size], pairs[size:]
+        sides = list(map(vocabulary.langs.index, self.autoencode))
         batches = partial(
             Batches,
             texts,

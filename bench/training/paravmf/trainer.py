@@ -1,20 +1,19 @@
-"""The training loop: updates, validation, early stopping, and checkpoints to resume from."""
+"""PARAvMF's updates, validation and early stopping."""
 
 import logging
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from bench.errors import BenchError, require_choice, require_int, require_number
-from bench.hardware import autocast
-from bench.progress import progress
-from bench.storage import atomic_path, read_json, write_json
+from bench.core.errors import require_choice, require_int, require_number
+from bench.core.hardware import autocast
+from bench.core.storage import atomic_path, read_json, write_json
 from bench.systems.paravmf.checkpoint import Checkpoint
 from bench.systems.paravmf.transformer import pad
-from bench.training.checkpoint import load_checkpoint, read_progress, save_checkpoint
+from bench.training.checkpoint import read_progress
+from bench.training.loop import Loop
 from bench.training.paravmf.batches import Batch, Batches
 from bench.training.paravmf.processes import Processes
 
@@ -79,43 +78,30 @@ class Trainer:
         self._checkpoint, self._schedule, self._folder = checkpoint, schedule, folder
         self._processes, self._seed, self._device = processes, seed, processes.hardware.device
         self._model = checkpoint.model.to(self._device)
-        self._parameters = dict(self._model.named_parameters())
-        self._optimizer = schedule.build_optimizer(list(self._parameters.values()))
+        parameters = dict(self._model.named_parameters())
+        optimizer = schedule.build_optimizer(list(parameters.values()))
+        steps = (schedule.steps, schedule.validate_every)
+        self._loop = Loop(
+            folder, parameters, optimizer, *steps, schedule.clip, writes=processes.is_first
+        )
 
     def run(self, training: Batches, validation: dict[str, Batches]) -> None:
         """Leaves the last model in `model/`; or with `patience`, the best."""
-        state, steps = self._folder / "checkpoint.safetensors", self._schedule.steps
-        done, seconds = load_checkpoint(state, self._parameters, self._optimizer)
-        stored = read_json(self._folder / "losses.json")["losses"] if done else []
-        history: list[Losses] = [losses for losses in stored if losses["step"] <= done]
-        started, recent = time.monotonic() - seconds, []
-        log.info(
-            "Training in %s, from step %d of %d; an epoch is %d batches",
-            self._folder,
-            done,
-            steps,
-            len(training),
+        history, recent = _read_history(self._folder), list[float]()
+        log.info("An epoch is %d batches", len(training))
+
+        def review(step: int) -> None:
+            losses = {name: self._validate(batches) for name, batches in validation.items()}
+            history.append({"step": step, "training": float(np.mean(recent)), **losses})
+            recent.clear()
+            if self._processes.is_first:
+                self._record(history)
+
+        self._loop.run(
+            lambda step: recent.append(self._update(training, step)),
+            review,
+            lambda: _has_stalled(history, self._schedule),
         )
-        with progress("training", steps, done, bar=self._processes.is_first) as advance:
-            for step in range(done + 1, steps + 1):
-                if _has_stalled(history, self._schedule):
-                    log.info("Stopped early: the %s loss no longer falls.", _WATCHED)
-                    break
-                recent.append(self._update(training, step))
-                if step % self._schedule.validate_every == 0 or step == steps:
-                    losses = {name: self._validate(batches) for name, batches in validation.items()}
-                    history.append({"step": step, "training": float(np.mean(recent)), **losses})
-                    recent.clear()
-                    if self._processes.is_first:
-                        self._record(history)
-                        save_checkpoint(
-                            state,
-                            self._parameters,
-                            self._optimizer,
-                            step,
-                            time.monotonic() - started,
-                        )
-                advance()
 
     def _update(self, training: Batches, step: int) -> float:
         """Processes share a step's batches, so that their number does not change the result."""
@@ -123,24 +109,18 @@ class Trainer:
         numbers = range((step - 1) * count, step * count)
         totals = torch.zeros(2, dtype=torch.float64, device=self._device)
         self._model.train()
-        for parameter in self._parameters.values():
-            parameter.grad = (
-                torch.zeros_like(parameter) if parameter.grad is None else parameter.grad.zero_()
-            )
+        gradients = [torch.zeros_like(parameter) for parameter in self._loop.parameters.values()]
+        for parameter, gradient in zip(self._loop.parameters.values(), gradients, strict=True):
+            parameter.grad = gradient
         for number in numbers[self._processes.rank :: self._processes.count]:
             torch.manual_seed(int(np.random.default_rng([self._seed, number]).integers(2**62)))
             loss, tokens = self._loss(training[number])
             loss.backward()
             totals += torch.stack([loss.detach().double(), totals.new_tensor(tokens)])
-        gradients = [p.grad for p in self._parameters.values() if p.grad is not None]
         self._processes.add_up([totals, *gradients])
-        if not totals.isfinite().all():
-            raise BenchError(f"Diverged at step {step}; lower recipe.schedule.learning_rate.")
         for gradient in gradients:
             gradient /= totals[1]
-        torch.nn.utils.clip_grad_norm_(self._parameters.values(), self._schedule.clip)
-        self._optimizer.param_groups[0]["lr"] = self._schedule.rate(step)
-        self._optimizer.step()
+        self._loop.apply_gradients(totals, self._schedule.rate(step))
         return float(totals[0] / totals[1])
 
     @torch.no_grad()
@@ -160,7 +140,6 @@ class Trainer:
         return loss, sum(len(target) - 1 for target in targets)
 
     def _record(self, history: list[Losses]) -> None:
-        """Before the checkpoint, so that a kill in between only repeats this."""
         if self._schedule.patience is None or _since_best(history) == 0:
             self._checkpoint.save(self._folder / "model")
         write_json(self._folder / "losses.json", {"losses": history})
@@ -169,11 +148,15 @@ class Trainer:
 
 
 def has_ended(folder: Path, schedule: Schedule) -> bool:
+    is_through = read_progress(folder)[0] >= schedule.steps
+    return is_through or _has_stalled(_read_history(folder), schedule)
+
+
+def _read_history(folder: Path) -> list[Losses]:
+    """Up to the last checkpoint."""
     done = read_progress(folder)[0]
     stored = read_json(folder / "losses.json")["losses"] if done else []
-    return done >= schedule.steps or _has_stalled(
-        [s for s in stored if s["step"] <= done], schedule
-    )
+    return [losses for losses in stored if losses["step"] <= done]
 
 
 def _has_stalled(history: list[Losses], schedule: Schedule) -> bool:

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from bench.data.streaming import stream_lines
-from bench.errors import BenchError
-from bench.hardware import usable_cores
+from bench.core.errors import BenchError
+from bench.core.hardware import usable_cores
+from bench.files.text import stream_lines
 from bench.systems.paravmf.vocabulary import FIRST_WORD, PAD, UNKNOWN, Vocabulary
 from bench.training.paravmf.alignment import Space
 

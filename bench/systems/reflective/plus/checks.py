@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import regex
 import sacrebleu
 
-from bench.data.text import wording
+from bench.core.text import wording
+from bench.models.lm.vocabulary import Vocabulary
 from bench.systems.fact_words import NUMBERS
-from bench.systems.lm.vocabulary import Vocabulary
 from bench.systems.reflective.plus.words import NEGATION, sense, spelling
 
 # A number with its separators, a clitic, a word, or a symbol such as $, + or %.

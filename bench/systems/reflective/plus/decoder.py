@@ -3,11 +3,11 @@
 import numpy as np
 import torch
 
-from bench.data.text import tidy
+from bench.core.text import tidy
+from bench.models.lm import decoding
+from bench.models.lm.model import LanguageModel
+from bench.models.lm.vocabulary import Vocabulary
 from bench.systems.base import Candidate, Generation
-from bench.systems.lm import decoding
-from bench.systems.lm.model import LanguageModel
-from bench.systems.lm.vocabulary import Vocabulary
 from bench.systems.reflective.candidates import is_well_formed, starts_mid_sentence
 from bench.systems.reflective.decoder import Ensemble, ReflectiveDecoder, Side
 from bench.systems.reflective.frame import Frame, frame_source
@@ -45,15 +45,7 @@ class PlusDecoder(ReflectiveDecoder):
         if settings.as_sentence:
             surface = Surface(tidy(source))
             frame = frame_source(surface.sentence, self.vocabulary, settings.longest_sequence)
-        ensembles, drawn = [], {}
-        for side in self.sides:
-            if contexts := self.sample_contexts(side, frame, rng):
-                ensembles.append(self.learn_ensemble(side, frame, contexts))
-                drawn[side] = self._draw(ensembles[-1], frame, rng, retry=0)
-        retries = 0
-        while not (candidates := self.extract(frame, drawn)) and retries < settings.retries:
-            retries += 1
-            drawn = {each.side: self._draw(each, frame, rng, retries) for each in ensembles}
+        ensembles, candidates, retries = self.search(frame, rng, settings.retries)
         details = self.describe(ensembles) | {"retries": retries, "unchanged": not candidates}
         if not candidates:
             return Generation([Candidate(source)], details)
@@ -72,13 +64,13 @@ class PlusDecoder(ReflectiveDecoder):
             return [self.vocabulary.encode(_AFTER) + frame.ids]
         return [self._before(frame) + frame.ids + self.vocabulary.encode(_BETWEEN)]
 
-    def _draw(
-        self, ensemble: Ensemble, frame: Frame, rng: np.random.Generator, retry: int
+    def sample(
+        self, ensemble: Ensemble, frame: Frame, rng: np.random.Generator, retry: int = 0
     ) -> list[list[int]]:
         """Samples, or a search's texts. A retry searches wider, and further from the source."""
         settings, side, reader = self.settings, ensemble.side, ensemble.side.reader
         if not settings.beam:
-            return self.sample(ensemble, frame, rng)
+            return super().sample(ensemble, frame, rng)
         source, copy_cost = reader.order(frame.middle), settings.copy_cost * (1 + retry)
         found = self._searches[side](
             [reader.order(context) + reader.opening(frame) for context in ensemble.contexts],

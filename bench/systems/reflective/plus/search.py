@@ -14,8 +14,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from bench.errors import BenchError
-from bench.systems.lm.model import LanguageModel
+from bench.core.errors import BenchError
+from bench.models.lm.model import LanguageModel
 from bench.systems.reflective.plus.words import NEGATION, PERSONS, Lexicon
 
 Ids = tuple[int, ...]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bench.errors import require_bool, require_int, require_number
+from bench.core.errors import require_bool, require_int, require_number
 from bench.systems.base import require_beam
 from bench.systems.reflective.settings import Settings
 
@@ -41,8 +41,9 @@ class PlusSettings(Settings):
 
     def changed_in_vain(self) -> list[str]:
         """The paper's settings that were changed, though their stage is replaced."""
-        unused = _OF_CONTEXTS * self.restate + _OF_SAMPLING * bool(self.beam)
-        unused += ("static_shapes",) * (self.restate and bool(self.beam))
+        unused = [*(_OF_CONTEXTS if self.restate else ()), *(_OF_SAMPLING if self.beam else ())]
+        if self.restate and self.beam:
+            unused.append("static_shapes")
         return [name for name in unused if getattr(self, name) != getattr(Settings, name)]
 
     @property

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from bench.hardware import Hardware
+from bench.core.hardware import Hardware
 from bench.systems.reflective.plus.settings import PlusSettings
 from bench.systems.reflective.system import ReflectiveDecoding
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from nltk.stem import PorterStemmer
 
+from bench.models.lm.vocabulary import Vocabulary
 from bench.systems.fact_words import FACT_GROUPS
-from bench.systems.lm.vocabulary import Vocabulary
 
 NEGATION = FACT_GROUPS["en"]["not"]
 PERSONS = {FACT_GROUPS["en"][word] for word in ("i", "you", "we", "they")}

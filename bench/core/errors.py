@@ -1,0 +1,58 @@
+"""Faults that the user can mend. The command line prints these without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BenchError(Exception):
+    """Bad input, a bad setting or a missing resource. The message names the cause."""
+
+
+class ExampleError(BenchError):
+    """A system cannot handle this one source. A run records the reason and goes on."""
+
+
+def unknown_name(kind: str, name: object, choices: Iterable[str]) -> BenchError:
+    """The error for a mistyped name: the nearest valid one, then all of them."""
+    valid = sorted(choices)
+    nearest = get_close_matches(str(name), valid, n=1)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    choice = f"Choose from: {', '.join(valid)}." if valid else "There are none to choose from."
+    return BenchError(f"Unknown {kind} '{name}'.{hint} {choice}")
+
+
+def require_int(name: str, value: object, minimum: int, maximum: int | None = None) -> int:
+    """Settings arrive from YAML and the command line, so they can be of any type."""
+    if isinstance(value, bool) or not isinstance(value, int) or value < minimum:
+        raise BenchError(f"{name} must be a whole number, {minimum} or more; got {value!r}.")
+    if maximum is not None and value > maximum:
+        raise BenchError(f"{name} must be {maximum} at most; got {value}.")
+    return value
+
+
+def require_limit(value: object) -> int | None:
+    return None if value is None else require_int("limit", value, 1)
+
+
+def require_bool(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise BenchError(f"{name} must be true or false; got {value!r}.")
+    return value
+
+
+def require_choice(kind: str, value: object, choices: Iterable[str]) -> str:
+    valid = list(choices)
+    if value not in valid:
+        raise unknown_name(kind, value, valid)
+    return str(value)
+
+
+def require_number(name: str, value: object, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
+        raise BenchError(f"{name} must be a number from {low} to {high}; got {value!r}.")
+    return float(value)
+
+
+def first_line(error: Exception) -> str:
+    """Of another library's fault."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -1,0 +1,129 @@
+"""Which device, precision and number of threads to use. Torch is imported only when asked."""
+
+from __future__ import annotations
+
+import ctypes
+import logging
+import os
+import platform
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bench.core.errors import BenchError, require_choice, unknown_name
+
+if TYPE_CHECKING:
+    import torch
+
+log = logging.getLogger(__name__)
+
+INT8 = "int8"  # For products alone; all else is then float32.
+PRECISIONS = ("auto", "bfloat16", "float32", INT8)
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    precision: str
+
+    @property
+    def dtype(self) -> torch.dtype:
+        import torch
+
+        return torch.bfloat16 if self.precision == "bfloat16" else torch.float32
+
+    def describe(self) -> dict[str, object]:
+        import torch
+
+        if self.device.type == "cuda":
+            return {"device": torch.cuda.get_device_name(self.device)}
+        name = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
+        return {"device": name, "threads": torch.get_num_threads()}
+
+
+def choose_hardware(
+    device: str = "auto", precision: str = "auto", has_int8: bool = False
+) -> Hardware:
+    """Resolve `auto`: CUDA when present, and bfloat16 where the device computes it natively."""
+    require_choice("precision", precision, PRECISIONS)
+    chosen = _choose_device(device)
+    if precision == INT8:
+        if not can_run_int8(chosen):
+            raise BenchError("precision=int8 needs device=cpu and an x86 processor.")
+        if not has_int8:  # So that one sweep can hold systems of both kinds.
+            log.warning("precision=int8 is for rd, rd_plus and cgmh; this runs in float32.")
+            precision = "float32"
+    if precision == "auto":
+        precision = "bfloat16" if _has_fast_bfloat16(chosen) else "float32"
+    return Hardware(chosen, precision)
+
+
+def exact_hardware(device: str) -> Hardware:
+    """For metrics, always float32: bfloat16 would move scores in their first decimal."""
+    limit_threads()
+    return choose_hardware(device, "float32")
+
+
+def can_run_int8(device: torch.device) -> bool:
+    return device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
+
+
+def autocast(hardware: Hardware) -> torch.autocast:
+    import torch
+
+    enabled = hardware.dtype == torch.bfloat16
+    return torch.autocast(hardware.device.type, torch.bfloat16, enabled=enabled)
+
+
+def usable_cores() -> int:
+    """The cores this process owns: its affinity, its container's quota and its SLURM share."""
+    import joblib
+
+    limits = [joblib.cpu_count(only_physical_cores=True), joblib.cpu_count()]
+    for variable in ("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS"):
+        value = os.environ.get(variable, "")
+        if value.isdecimal() and int(value) > 0:
+            limits.append(int(value))
+    return int(min(limits))
+
+
+def limit_threads() -> None:
+    """More threads than cores slow torch several times over. A caller's lower setting stays."""
+    import torch
+
+    torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))
+
+
+def reuse_freed_memory() -> None:
+    """Have glibc keep large freed blocks, which it otherwise unmaps and faults in again.
+
+    This is process-wide, so only entry points call it.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        m_trim_threshold, m_mmap_threshold = -1, -3
+        libc = ctypes.CDLL(None)
+        libc.mallopt(m_trim_threshold, 2**30)
+        libc.mallopt(m_mmap_threshold, 2**28)
+
+
+def _choose_device(name: str) -> torch.device:
+    import torch
+
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    kind, colon, index = str(name).partition(":")
+    if name != "cpu" and (kind != "cuda" or (colon and not index.isdecimal())):
+        raise unknown_name("device", name, ["auto", "cpu", "cuda", "cuda:<index>"])
+    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
+        raise BenchError(
+            f"device={name} was asked for, but torch sees {torch.cuda.device_count()} CUDA devices."
+        )
+    return torch.device(name)
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    import torch
+
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    features = torch.cpu.get_capabilities()
+    return any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))

@@ -1,0 +1,28 @@
+"""A file that others have published, held to the hash of its texts."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from bench.core.errors import BenchError
+from bench.data.base import pairs_hash
+from bench.files.download import fetch, find
+from bench.files.text import stream_lines
+
+
+def filled_lines(path: Path) -> list[str]:
+    return list(filter(None, map(str.strip, stream_lines(path))))
+
+
+def published_lines(
+    folder: Path, name: str, url: str, sha256: str, read: Callable[[Path], list[str]] = filled_lines
+) -> list[str]:
+    """The lines of the file `name`, from under `folder` or else from the folder `url`."""
+
+    def checked(path: Path) -> list[str]:
+        lines = read(path)
+        if pairs_hash([line] for line in lines) != sha256:
+            raise BenchError(f"{path} is not the published {name}: it is cut short or edited.")
+        return lines
+
+    mirror = {f"{url.rstrip('/')}/{name}": folder / name}
+    return checked(find(folder, [name]) or fetch(mirror, checked, "that file"))

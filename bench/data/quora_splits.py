@@ -1,0 +1,88 @@
+"""Quora splits that other papers published, so that scores compare with theirs."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from bench.data.base import REFERENCE_METRICS, Example, Task
+from bench.data.checked import published_lines
+from bench.files.documents import json_objects
+from bench.files.download import find
+from bench.files.text import read_bytes, read_text, split_lines
+
+
+class _PublishedSplit(Task):
+    """`url` is the folder to download from, in place of the authors' repository."""
+
+    _url: str
+    _folder: str  # Under `quora/`.
+    _sha256: ClassVar[dict[str, str]]  # For each file, over the lines that are read from it.
+
+    def __init__(self, url: str | None = None) -> None:
+        self._url = str(url or self._url)
+
+    def default_metrics(self) -> Sequence[str]:
+        return (*REFERENCE_METRICS, "ibleu", "rougeL", "meteor")
+
+    @abstractmethod
+    def _parse(self, path: Path) -> list[str]: ...
+
+    def _lines(self, name: str, data_dir: Path) -> list[str]:
+        own, beside = data_dir / self.name, data_dir / "quora" / self._folder
+        folder = beside if find(beside, [name]) and not find(own, [name]) else own
+        return published_lines(folder, name, self._url, self._sha256[name], self._parse)
+
+
+class QuoraDiffuSeq(_PublishedSplit):
+    """The QQP split of DiffuSeq (Gong et al., 2023)."""
+
+    name = "quora_diffuseq"
+    splits = ("test", "dev")
+    _url = (
+        "https://raw.githubusercontent.com/Shark-NLP/DiffuSeq/"
+        "4764c7c193b02718f41f8ca92924f041d1c441ce/datasets/QQP"
+    )
+    _folder = "diffuseq"
+    _sha256: ClassVar = {
+        "test.jsonl": "f98aad7213be5a5fea1573401f7f830559ddfd235e4d4690afa86d1dc59702ea",
+        "valid.jsonl": "a1c9f0f821071fa4b3d2e63fefc0d2838343fab0bec3f46fd4dfbbed4dcb1936",
+    }
+
+    def read(self, split: str, data_dir: Path) -> list[Example]:
+        lines = self._lines("test.jsonl" if split == "test" else "valid.jsonl", data_dir)
+        pairs = enumerate(line.split("\t") for line in lines)
+        return [Example(str(index), source, (target,)) for index, (source, target) in pairs]
+
+    def _parse(self, path: Path) -> list[str]:
+        records = json_objects(read_bytes(path), str(path))
+        return ["\t".join(str(r.get(key)).strip() for key in ("src", "trg")) for r in records]
+
+
+class QuoraUPSA(_PublishedSplit):
+    """The test set of UPSA (Liu et al., 2020), which is lower-cased and tokenised."""
+
+    name = "quora_upsa"
+    _url = (
+        "https://raw.githubusercontent.com/Liuxg16/UPSA/"
+        "529dd7317dddab2b2e1c745ecb76dcff4933acb8/quora-results"
+    )
+    _folder = "upsa"
+    _sha256: ClassVar = {
+        "origin.txt": "50312b0752586df0312a8da94eadc62bf66de973dfce6b1f8557b7b59a105037",
+        "ref.txt": "df34ff5e3db4734734aa88674656c442db327cdc1cc31d763754b9cb27fce67f",
+    }
+    _SIZE = 20_000  # origin.txt has more lines than were used.
+
+    def read(self, split: str, data_dir: Path) -> list[Example]:
+        examples: list[Example] = []
+        for source, line in zip(
+            *(self._lines(name, data_dir) for name in self._sha256), strict=True
+        ):
+            # The authors' scoring takes every "#" to part two references.
+            references = tuple(filter(None, map(str.strip, line.split("#"))))
+            examples.append(Example(str(len(examples)), source, references))
+        return examples
+
+    def _parse(self, path: Path) -> list[str]:
+        return [line.strip() for line in split_lines(read_text(path))[: self._SIZE]]

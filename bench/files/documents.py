@@ -1,0 +1,170 @@
+"""The one reader: from a path to records, whether the file holds lines, JSON values or a table."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from bench.core.errors import BenchError, require_choice
+from bench.files.records import Record
+from bench.files.spreadsheet import ZIP_MAGIC, workbook_as_csv
+from bench.files.table import (
+    Table,
+    column_key,
+    either,
+    find_headers,
+    first_rows,
+    read_table,
+    without_title,
+)
+from bench.files.text import decode, format_suffix, read_bytes, split_lines
+
+TEXT, JSON, TABLE, UNSURE = "text", "jsonl", "table", "unsure"
+
+_FORMATS = {"auto": None, "text": TEXT, "jsonl": JSON, "csv": TABLE, "tsv": TABLE}
+_SUFFIXES = {"jsonl": JSON, "ndjson": JSON, "json": JSON, "csv": TABLE, "tsv": TABLE}
+_JSON_START = re.compile(r'\s*(\{\s*["\']|\[\s*(["\'{[\]]|null))')
+_OBJECTS_START = re.compile(r'\s*(\[?\{\s*"|(\[|\{|\{\})\s*$)')
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    form: str
+    text: str
+    landmarks: Sequence[str] = ()  # Column names that mark a table's header.
+    is_scored: bool = True
+
+    def records(self) -> Iterator[Record]:
+        """A text's blank lines are among them. Those of the other forms are not."""
+        if self.form == TABLE:
+            names = list(map(column_key, self.table.header))
+            for line, row in zip(self.table.lines, self.table.rows, strict=True):
+                fields = list(zip(names, row, strict=True))
+                yield Record(f"{self.name}, line {line}", line, row, fields, is_row=True)
+            return
+        for unit, number, value in self._values():
+            named = value.items() if isinstance(value, dict) else ()
+            fields = [(column_key(key), item) for key, item in named]
+            yield Record(f"{self.name}, {unit} {number}", number, value, fields)
+
+    @cached_property
+    def table(self) -> Table:
+        table = read_table(self.text, self.name, self.landmarks)
+        first, names = table.header[0].strip().casefold(), list(map(column_key, table.header))
+        for line, row in zip(table.lines, table.rows, strict=True) if self.is_scored else ():
+            if row[0].strip().casefold() == first and list(map(column_key, row)) == names:
+                raise BenchError(f"{self.name}, line {line} repeats the header. Remove it.")
+            if table.delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in row):
+                raise BenchError(
+                    f"{self.name}, line {line}: a quote has joined several rows into one. Give "
+                    "every row all its tabs, or put each cell that holds a quote in quotes."
+                )
+        return table
+
+    def _values(self) -> Iterator[tuple[str, int, Any]]:
+        """One a line; or the items of a JSON file's one list."""
+        is_whole = format_suffix(self.name) == "json" or len(split_lines(self.text.strip())) > 1
+        if self.form == JSON and is_whole and self.text.lstrip().startswith("["):
+            with suppress(ValueError, RecursionError):
+                items = json.loads(self.text)
+                yield from (("item", number, item) for number, item in enumerate(items, start=1))
+                return
+        for number, line in enumerate(split_lines(self.text), start=1):
+            if self.form != JSON:
+                yield "line", number, line
+            elif line.strip():
+                try:
+                    yield "line", number, json.loads(line)
+                except (ValueError, RecursionError) as error:
+                    reason = f"not valid JSON ({getattr(error, 'msg', error)})"
+                    raise BenchError(f"{self.name}, line {number}: {reason}.") from error
+
+
+def open_document(
+    path: Path, form: str, landmarks: Sequence[str] = (), setting: str | None = None
+) -> Document:
+    """A file whose texts are scored, so that doubt is refused. A user sets `form` in `setting`."""
+    document = read_document(read_bytes(path), str(path), form, landmarks)
+    if document.form == UNSURE:
+        raise BenchError(f"{path} may be a table or one text a line. Set {setting}=csv or text.")
+    if setting and document.form == TABLE and not find_headers(document.text, landmarks):
+        raise BenchError(
+            f"{path} looks like a table, but has no header with a column called "
+            f"{either(landmarks)}. Add one; if each line is one text, set {setting}=text."
+        )
+    return document
+
+
+def read_document(
+    data: bytes, name: str, form: str, landmarks: Sequence[str], is_scored: bool = True
+) -> Document:
+    """`auto` goes by the name's suffix, or else by the content."""
+    given = _FORMATS[require_choice("format", form, _FORMATS)]
+    if data.startswith(ZIP_MAGIC):
+        return Document(name, TABLE, workbook_as_csv(data, name, landmarks), landmarks, is_scored)
+    text = decode(data, name)
+    form = given or _SUFFIXES.get(format_suffix(name)) or _guess(text, landmarks, is_scored)
+    if form == TABLE and is_scored:
+        text = without_title(text, landmarks)
+    return Document(name, form, text, landmarks, is_scored)
+
+
+def json_objects(data: bytes, name: str) -> Iterator[Record]:
+    """Those of a file that has one a line."""
+    for record in read_document(data, name, JSON, ()).records():
+        if not isinstance(record.value, dict):
+            raise BenchError(f"{record.place}: expected one JSON object a line.")
+        yield record
+
+
+def _guess(text: str, landmarks: Sequence[str], is_scored: bool) -> str:
+    """JSON or a table that is scored as sentences gives a wrong number, so a hint of one counts.
+
+    Other text, whose reader will see the result, is taken for lines unless it plainly is not.
+    """
+    top = text[: 2**20]
+    if not (lines := [line for line in split_lines(top) if line.strip()]):
+        return TEXT
+    starts_as_json = _JSON_START.match(text) and lines[0].rstrip()[-1] in "[]{},"
+    is_hinted = starts_as_json or all(map(_is_json, lines[:100]))
+    if is_hinted if is_scored else _OBJECTS_START.match(lines[0]):
+        return JSON
+    top = without_title(top, landmarks) if is_scored else top
+    headers, splits = find_headers(top, landmarks), first_rows(top)
+    for delimiter, (position, header) in headers.items():
+        below = [row for row in splits[delimiter][position + 1 :] if row]
+        if not is_scored:
+            if _is_grid([header, *below]):
+                return TABLE
+        elif len(header) == 1:
+            return TABLE if column_key(lines[0].strip('"')) == column_key(header[0]) else UNSURE
+        elif below and below[-1][1:] and all(len(r) == len(header) for r in below[:-1] or below):
+            return TABLE
+        elif _has_short_names(header, 3):  # Among sentences, a line may start with "Source, ...".
+            return TABLE if delimiter == "\t" else UNSURE
+    if not is_scored:
+        return UNSURE if headers or any(map(_is_grid, splits.values())) else TEXT
+    return TABLE if 2 * sum("\t" in line.strip() for line in lines) > len(lines) else TEXT
+
+
+def _is_json(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line), str | list | dict | None)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _is_grid(rows: list[list[str]]) -> bool:
+    """Tells `id,text,label` above its rows from `Call, text, or write` among sentences."""
+    header, *below = [row for row in rows if row] or [[]]
+    as_wide = sum(len(row) == len(header) for row in below)
+    return len(header) > 1 and _has_short_names(header, 4) and 2 * as_wide >= len(below) > 0
+
+
+def _has_short_names(header: list[str], most_words: int) -> bool:
+    return all(len(c.split()) <= most_words and c.strip()[-1:] not in [*".?!"] for c in header)

@@ -1,0 +1,80 @@
+"""One line, JSON value or row of a file, and the texts in it."""
+
+import ast
+import json
+import re
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from bench.core.errors import BenchError
+
+MAX_CHARACTERS = 10_000  # In one text. Several metrics take quadratic time.
+
+_CONTAINER = re.compile(r"[\[({].*['\"].*[\])}]", re.DOTALL)
+_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(?:None|null|nan|NaN)\b""")
+
+
+@dataclass(frozen=True)
+class Record:
+    place: str  # For messages.
+    line: int
+    value: Any  # The line, the JSON value, or the row's cells.
+    fields: list[tuple[str, Any]]  # Of an object or a row, by `column_key`. Names may repeat.
+    is_row: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, _ in self.fields]
+
+    def get(self, name: str) -> Any:
+        """None if it has no such field."""
+        found = [value for key, value in self.fields if key == name]
+        if len(found) > 1:
+            raise BenchError(f"{self.place} has more than one field or column called '{name}'.")
+        return found[0] if found else None
+
+    def items_of(self, value: Any) -> list[Any]:
+        """One of its values as a list, be it a list, a list printed in a cell, or one thing."""
+        if self.is_row:
+            return as_list(value, self.place)
+        return value if isinstance(value, list) else [value]
+
+
+def as_text(value: object, place: str) -> str:
+    """A field's text without the spaces around it. Nothing else is changed."""
+    if not isinstance(value, str | None):
+        raise BenchError(f"{place}: expected text, and found {json.dumps(value)[:40]}.")
+    text = (value or "").strip()
+    if len(text) > MAX_CHARACTERS:
+        raise BenchError(
+            f"{place}: a text has {len(text):,} characters, over the limit of {MAX_CHARACTERS:,}."
+        )
+    if re.fullmatch(r"```\w*", text):
+        raise BenchError(f"{place} is a Markdown fence. Remove it.")
+    if re.search("[\ud800-\udfff]", text):
+        raise BenchError(f"{place}: a text holds half of a Unicode surrogate pair.")
+    return text
+
+
+def as_list(cell: str, place: str) -> list[str]:
+    """The texts of a table's cell: a data frame saves a list of them as `['a', 'b']`."""
+    cell = cell.strip()
+    if cell == "[]":
+        return []
+    if not _CONTAINER.fullmatch(cell):
+        return [cell]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            parsed = ast.parse(cell, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return [cell]
+    if not isinstance(parsed, ast.List | ast.Tuple | ast.Dict):
+        return [cell]
+    if _ITEM.sub("", cell[1:-1]).replace(",", "").strip():
+        raise BenchError(f"{place}: expected a text or a list of texts, and found {cell[:40]}.")
+    with suppress(ValueError):
+        return [text if isinstance(text, str) else "" for text in json.loads(cell)]
+    # One by one: NumPy leaves out the commas, and Python would then join the texts.
+    return [ast.literal_eval(item) if item[0] in "'\"" else "" for item in _ITEM.findall(cell)]

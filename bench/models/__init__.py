@@ -1,0 +1,1 @@
+"""Finding, hashing and loading pretrained models, and the engines that run them."""

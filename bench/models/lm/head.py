@@ -1,0 +1,39 @@
+"""The output layer. It is linear, so experts are mixed before it and projected once:
+
+Σᵢ wᵢ log softmax(W hᵢ + b) = W Σᵢ wᵢ hᵢ + b + a constant, for weights that sum to 1.
+"""
+
+import torch
+from torch import Tensor
+
+from bench.core.hardware import Hardware
+from bench.models.lm.layers import make_linear
+
+# Of [rows, vocabulary] logits, which are the largest temporaries.
+_ROWS_AT_ONCE, _ROWS_AT_ONCE_ON_CUDA = 128, 1024
+
+
+class OutputHead:
+    def __init__(
+        self, weight: Tensor, bias: Tensor | None, banned: list[int], hardware: Hardware
+    ) -> None:
+        # Centring leaves the softmax alone, and moves GPT-2's logits from near -100, where
+        # bfloat16 has half-unit steps, to near 0.
+        weight = weight.float()
+        self.weight = (weight - weight.mean(0)).to(hardware.device, hardware.dtype)
+        self._project = make_linear(self.weight, bias, hardware)
+        self._banned = torch.tensor(banned, dtype=torch.long, device=hardware.device)
+
+    def sampling_logits(self, hidden: Tensor) -> Tensor:
+        """[..., width] -> [..., vocabulary], with -inf for the tokens that are never sampled."""
+        return self._project(hidden).float().index_fill_(-1, self._banned, -torch.inf)
+
+    def log_probabilities(self, hidden: Tensor, targets: Tensor) -> Tensor:
+        """log p(target) with nothing banned: [..., width] and [...] -> [...]."""
+        rows, ids = hidden.flatten(0, -2), targets.reshape(-1, 1)
+        size = _ROWS_AT_ONCE_ON_CUDA if rows.is_cuda else _ROWS_AT_ONCE
+        parts = [
+            self._project(part).log_softmax(-1, dtype=torch.float32).gather(-1, wanted)
+            for part, wanted in zip(rows.split(size), ids.split(size), strict=True)
+        ]
+        return torch.cat(parts).view(targets.shape)

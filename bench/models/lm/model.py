@@ -1,0 +1,128 @@
+"""A causal language model with a cache. Ids are in the model's own reading order."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+
+from bench.core.errors import BenchError
+from bench.core.hardware import Hardware
+from bench.models.lm import MEMORY_GB
+from bench.models.lm.cache import TreeCache
+from bench.models.lm.head import OutputHead
+from bench.models.lm.static import StaticBranching
+
+# Enough rows to keep matrix products at full rate, and few enough to bound memory.
+TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 8192}
+
+Branching = Callable[[Tensor, Tensor], Tensor]
+
+
+class Block(Protocol):
+    """A transformer layer, but for the attention itself."""
+
+    scale: float
+
+    def before_attention(self, x: Tensor) -> Tensor:
+        """[..., width] -> queries, keys and values side by side, [..., 3 · width]."""
+
+    def after_attention(self, x: Tensor, attended: Tensor) -> Tensor: ...
+
+
+class LanguageModel(ABC):
+    """Its cache holds trees of tokens, and has a `size` to `rewind` to."""
+
+    head: OutputHead
+    max_tokens: int
+
+    def __init__(self, bytes_per_token: int, hardware: Hardware) -> None:
+        self.device, self._bytes_per_token = hardware.device, bytes_per_token
+        self.limit_memory(MEMORY_GB)
+
+    def limit_memory(self, gigabytes: float) -> None:
+        """Of the keys and values. One sequence is held whatever its size."""
+        self.cached_tokens = max(1, int(gigabytes * 2**30 / self._bytes_per_token))
+        fastest = TOKENS_AT_ONCE.get(self.device.type, TOKENS_AT_ONCE["cpu"])
+        self.tokens_at_once = min(fastest, self.cached_tokens)
+
+    @abstractmethod
+    def new_cache(self, trees: int, tokens: int, predictions: int, prefix: Any = None) -> Any:
+        """Room for `tokens` more tokens a tree, and for `predictions` of them in one call."""
+
+    @abstractmethod
+    def read(self, cache: Any, rows: Sequence[Sequence[int]], predict: int) -> Tensor:
+        """Add a row of ids to each tree's trunk, padding short rows at their start.
+
+        Returns the states that predict what follows each of the last `predict` ids:
+        [trees, predict, width].
+        """
+
+    @abstractmethod
+    def branch(self, cache: Any, ids: Tensor, parents: Tensor) -> Tensor:
+        """Hang ids [trees, new] under the tips `parents` [new]. Returns [trees, new, width]."""
+
+    def branching(self, cache: Any, tips: int, static_shapes: bool) -> Branching:
+        """`branch` on this cache, for `tips` tips at most. Nothing else may then use the cache."""
+        if static_shapes:
+            raise BenchError("system.static_shapes is not for models that run on transformers.")
+        return partial(self.branch, cache)
+
+    def _padded(self, rows: Sequence[Sequence[int]]) -> Tensor:
+        longest = max(map(len, rows))
+        padded = [[-1] * (longest - len(row)) + list(row) for row in rows]
+        return torch.tensor(padded, device=self.device)
+
+
+class TreeModel(LanguageModel):
+    """A transformer in plain torch over a `TreeCache`, which stores a shared prefix once."""
+
+    def __init__(self, blocks: Sequence[Block], heads: int, width: int, hardware: Hardware) -> None:
+        super().__init__(2 * len(blocks) * width * hardware.dtype.itemsize, hardware)
+        self._blocks, self._heads, self._dtype = blocks, heads, hardware.dtype
+        shape = (len(blocks), 2, 1, heads, 0, width // heads)
+        self._root = TreeCache(torch.empty(shape, device=self.device, dtype=self._dtype))
+
+    def new_cache(
+        self, trees: int, tokens: int, predictions: int, prefix: TreeCache | None = None
+    ) -> TreeCache:
+        return (prefix or self._root).fork(trees, tokens + self._slots_to_predict(predictions))
+
+    def read(self, cache: TreeCache, rows: Sequence[Sequence[int]], predict: int) -> Tensor:
+        ids = self._padded(rows)
+        return self._advance(cache, ids.clamp(min=0), cache.grow_trunk(ids >= 0), predict)
+
+    def branch(self, cache: TreeCache, ids: Tensor, parents: Tensor) -> Tensor:
+        return self._advance(cache, ids, cache.grow_branches(parents), len(parents))
+
+    def branching(self, cache: TreeCache, tips: int, static_shapes: bool) -> Branching:
+        if static_shapes:
+            return StaticBranching(self._advance, cache, tips, self._slots_to_predict(tips))
+        return partial(self.branch, cache)
+
+    @abstractmethod
+    def _advance(self, cache: TreeCache, ids: Tensor, visible: Tensor, predict: int) -> Tensor:
+        """Run ids [trees, new], which see the slots `visible` [trees, new, slots]."""
+
+    def _slots_to_predict(self, predictions: int) -> int:
+        return 0
+
+    def _transform(self, cache: TreeCache, x: Tensor, visible: Tensor, keep: int) -> Tensor:
+        """The layers, on x [trees, new, width] in the last slots. Returns its last `keep` rows."""
+        trees, new, slots = visible.shape
+        mask = torch.zeros_like(visible, dtype=self._dtype).masked_fill_(~visible, -torch.inf)
+        for layer, block in enumerate(self._blocks):
+            projected = block.before_attention(x).view(trees, new, 3, self._heads, -1)
+            projected = projected.permute(2, 0, 3, 1, 4)  # [3, trees, heads, new, head width]
+            queries = projected[0]
+            keys, values = cache.write(layer, slots - new, projected[1:])
+            if layer == len(self._blocks) - 1:  # The other rows owed only their keys and values.
+                x, queries, mask = x[:, -keep:], queries[:, :, -keep:], mask[:, -keep:]
+            attended = scaled_dot_product_attention(
+                queries, keys, values, mask[:, None], scale=block.scale
+            )
+            x = block.after_attention(x, attended.transpose(1, 2).flatten(2))
+        return x

@@ -1,0 +1,25 @@
+"""What a selection chose."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+TOP, NORMALIZED = "top", "+normalize"
+
+
+@dataclass(frozen=True)
+class Selection:
+    name: str  # "top", or the corpus novelty to reach.
+    choices: list[int | None]  # A candidate's rank for each example; None where it failed.
+    tau: float | None = None
+    reached: bool = True
+    fallbacks: tuple[int, ...] = ()  # Examples with nothing under τ, given their most novel.
+    normalized: bool = False
+
+    @property
+    def key(self) -> str:
+        """In a run folder. `normalize` can change the choices, so it gets a row of its own."""
+        return self.name + NORMALIZED if self.normalized else self.name
+
+    def outputs(self, candidates: Sequence[Sequence[str]]) -> list[str]:
+        pairs = zip(candidates, self.choices, strict=True)
+        return ["" if choice is None else texts[choice] for texts, choice in pairs]
