@@ -115,7 +115,7 @@ def test_a_metric_that_cannot_run_stops_the_run_before_generation(encoders, fres
         file.unlink()
     for metric, message in [
         (BERTScore(fresh_bert, 2), "Cannot load the model"),
-        (BERTScore(untokenized, 2), "has no tokenizer.json"),
+        (BERTScore(untokenized, 2), "has no tokenizer;"),
         (BERTScore(encoders.bert), "Name the layer"),
         (BERTScore(encoders.bert, 4), "has 3 layers"),
         (RescaledBERTScore(encoders.bert, 2), "No baseline is known"),

@@ -129,7 +129,7 @@ def test_a_task_that_cannot_be_downloaded_is_skipped(tmp_path, server, caplog):
 
     edit_header(tmp_path, move)
     assert len(unpack_published("runs", tmp_path / "data")) == 1
-    assert "Skipped quora: Quora could not be downloaded" in caplog.text
+    assert "Skipped quora: quora_duplicate_questions.tsv could not be" in caplog.text
 
 
 @pytest.mark.parametrize("overrides", [[], ["precision=bfloat16"], ["limit=3"], ["shards=2"]])
