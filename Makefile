@@ -23,10 +23,15 @@ benchmark: install
 	$(BIN)/python benchmarks/reflective.py
 	$(BIN)/python benchmarks/paravmf.py
 	$(BIN)/python benchmarks/report.py
+	$(BIN)/python benchmarks/checks.py
 
 install: $(VENV)/installed
 
 $(VENV)/installed: setup.cfg constraints.txt
-	$(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' || \
+		{ echo "error: $(PYTHON) is not Python 3.11 to 3.13. Name one with PYTHON=." >&2; exit 1; }
+	@# An environment keeps the Python that first made it, so one of another version is cleared.
+	$(PYTHON) -m venv $(VENV) $$([ "$$($(BIN)/python -V 2>&1)" = "$$($(PYTHON) -V)" ] || \
+		[ ! -f $(VENV)/pyvenv.cfg ] || echo --clear)
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
 	touch $@

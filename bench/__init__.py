@@ -6,6 +6,7 @@ from bench.metrics.reflective import ReflectiveScore
 from bench.moved import keep_old_names
 from bench.paraphraser import Paraphraser
 from bench.runs import RunResult, run
+from bench.scores import score
 from bench.version import __version__
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "RunResult",
     "__version__",
     "run",
+    "score",
 ]
 
 keep_old_names()

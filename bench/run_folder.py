@@ -14,17 +14,23 @@ from bench.core.errors import BenchError
 from bench.core.storage import (
     atomic_path,
     hash_json,
+    naming,
     read_json,
     read_versioned,
     safe_name,
     write_json,
     write_text,
 )
+from bench.data import Example
 
 log = logging.getLogger(__name__)
 
 FORMAT = 1
 _PUBLISHED = "-published"
+_ROW_KEYS = {
+    "scores": ("system", "n", "outputs_sha256", "metrics"),
+    "statistics": ("outputs_sha256", "choices", "metrics"),
+}
 #: What reading a damaged or hand-edited folder can raise, besides `BenchError`.
 DAMAGE = (OSError, LookupError, TypeError, ValueError, AttributeError)
 
@@ -46,6 +52,11 @@ class Record:
     def texts(self) -> list[str]:
         return [candidate["text"] for candidate in self.candidates]
 
+    def is_of(self, examples: Sequence[Example]) -> bool:
+        if not 0 <= self.index < len(examples):
+            return False
+        return (self.id, self.source) == (examples[self.index].id, examples[self.index].source)
+
     def to_line(self) -> bytes:
         # A lone surrogate becomes the JSON escape for itself.
         line = json.dumps(asdict(self), ensure_ascii=False) + "\n"
@@ -58,6 +69,15 @@ def chosen_outputs(records: Mapping[int, Record], choices: Sequence[int | None])
     ]
 
 
+def scored_outputs(records: Mapping[int, Record], statistics: dict[str, Any]) -> list[str]:
+    """Those that a row of statistics was measured on; none if the candidates have changed."""
+    try:
+        outputs = chosen_outputs(records, statistics["choices"])
+    except LookupError:
+        return []
+    return outputs if hash_json(outputs) == statistics["outputs_sha256"] else []
+
+
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
@@ -67,6 +87,11 @@ class RunFolder:
         """The same identity always finds the same folder."""
         name = f"{safe_name(identity['system'])}-{hash_json(identity)[:10]}"
         return cls(runs_dir / safe_name(identity["task"]) / name)
+
+    @property
+    def place(self) -> str:
+        """`<task>/<run>`."""
+        return "/".join(self.path.parts[-2:])
 
     def published_twin(self) -> "RunFolder":
         """Where the suite's own outputs for this identity are unpacked, apart from a user's."""
@@ -91,7 +116,7 @@ class RunFolder:
         self, identity: dict[str, Any], config: dict[str, Any], about: dict[str, Any] | None = None
     ) -> None:
         if self.exists():
-            self.read_manifest()
+            self._require_class(config["system"].get("_target_"))
         manifest = {"format": FORMAT, "identity": identity, "settings": config["system"]}
         write_json(self.path / "run.json", manifest | (about or {}))
         text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
@@ -108,14 +133,6 @@ class RunFolder:
         """How the suite made its first `examples` outputs. Empty for a user's own run."""
         return self._read("published.json", optional=True)
 
-    def publication_note(self, n: int) -> list[str]:
-        """For a reader of a score on `n` examples."""
-        if not (publication := self.read_publication()):
-            return []
-        return [
-            "published" if n <= (first := publication["examples"]) else f"first {first} published"
-        ]
-
     def write_publication(self, publication: dict[str, Any]) -> None:
         write_json(self.path / "published.json", publication)
 
@@ -125,15 +142,16 @@ class RunFolder:
     def write_status(self, status: dict[str, Any]) -> None:
         write_json(self.path / "status.json", status)
 
-    def recover_records(self) -> dict[int, Record]:
-        """The stored records by index, after clearing away what a kill left half-written.
+    def recover_records(self, examples: Sequence[Example] = ()) -> dict[int, Record]:
+        """The stored records by index, without what a kill left half-written, and without any
+        that is not of its place in `examples`.
 
         Only the holder of the folder's lock may call this.
         """
         for leftover in [*self.path.glob(".*.part"), *self.path.glob("*/.*.part")]:  # No shard's.
             leftover.unlink()
         lines = self._record_lines()
-        records = self._parse_records(lines)
+        records = self._parse_records(lines, examples)
         if len(records) < len(lines) or (lines and not lines[-1].endswith(b"\n")):
             self.rewrite_records(records.values())
         return records
@@ -154,7 +172,7 @@ class RunFolder:
         return {record.index: record for record in ordered}
 
     def append_records(self, records: Iterable[Record]) -> None:
-        with (self.path / "candidates.jsonl").open("ab") as file:
+        with naming(path := self.path / "candidates.jsonl"), path.open("ab") as file:
             file.write(b"".join(record.to_line() for record in records))
 
     def rewrite_records(self, records: Iterable[Record]) -> None:
@@ -172,7 +190,18 @@ class RunFolder:
 
     def read_rows(self, kind: str, n: int) -> dict[str, Any]:
         """`<kind>/n<n>.json` by selection, or nothing."""
-        return self._read(f"{kind}/n{n}.json", optional=True)
+        rows = self._read(name := f"{kind}/n{n}.json", optional=True)
+        for row in rows.values():
+            if lacking := [key for key in _ROW_KEYS[kind] if key not in row]:
+                raise BenchError(
+                    f"{self.path / name} is damaged: it lacks '{lacking[0]}'. Delete it, and run "
+                    "its command again."
+                )
+        return rows
+
+    def count_records(self) -> int:
+        """Without parsing them."""
+        return len(self._record_lines())
 
     def drop_scores(self, index: int) -> None:
         """Forget the scores that cover an example whose outputs are about to change."""
@@ -191,6 +220,16 @@ class RunFolder:
             stored[selection] = row | {key: kept.get(key, {}) | row[key] for key in by_column}
         write_json(self.path / f"{kind}/n{n}.json", stored, indent=1 if kind == "scores" else None)
 
+    def _require_class(self, target: str) -> None:
+        """The hash has only a class's own name. Ours may move, and a script's is unknown."""
+        stored = self.read_manifest()["settings"].get("_target_", target)
+        packages = {each.partition(".")[0] for each in (stored, target)}
+        if stored != target and packages != {"bench"} and "__main__" not in packages:
+            raise BenchError(
+                f"{self.path} holds the outputs of {stored}, not of {target}. Give the new system "
+                "another name or revision. If the class has only moved, correct it in run.json."
+            )
+
     def _read(self, name: str, optional: bool = False) -> dict[str, Any]:
         try:
             return read_json(self.path / name)
@@ -205,13 +244,20 @@ class RunFolder:
         except FileNotFoundError:
             return []
 
-    def _parse_records(self, lines: list[bytes]) -> dict[int, Record]:
+    def _parse_records(
+        self, lines: list[bytes], examples: Sequence[Example] = ()
+    ) -> dict[int, Record]:
         path, records = self.path / "candidates.jsonl", {}
         for number, line in enumerate(lines, start=1):
             try:
                 record = Record(**json.loads(line))
-                records[record.index] = record
-            except TypeError as error:
+                if not all(isinstance(text, str) for text in record.texts):
+                    raise TypeError
+                if examples and not record.is_of(examples):
+                    log.warning("%s, line %d is another example's; it is redone.", path, number)
+                else:
+                    records[record.index] = record
+            except (TypeError, KeyError) as error:
                 raise BenchError(
                     f"{path}, line {number} was edited, or is from a newer paraphrase-bench."
                 ) from error

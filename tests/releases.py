@@ -100,13 +100,19 @@ def assert_rows_kept(old_rows, new_rows):
         return {
             column: (cell, new.get(column))
             for column, cell in old.items()
-            if column not in new or not _is_cell_kept(column, cell, new[column])
+            if column not in new
+            or not (_is_cell_kept(column, cell, new[column]) or _was_wrong(column, old))
         }
 
     assert old_rows and new_rows
     for old in old_rows:
         changed = min((differences(old, new) for new in new_rows), key=len)
         assert not changed, f"{changed} in the row nearest to {old}"
+
+
+def _was_wrong(column, row):
+    """6c46805 counted sampling noise twice in the intervals of a row with several seeds."""
+    return column.endswith(("_low", "_high")) and row.get("seeds") not in (None, "", "1")
 
 
 def _is_cell_kept(column, old, new):

@@ -216,13 +216,13 @@ def test_reference_files_must_line_up(tmp_path):
         ("o.csv", 'output\nA\n""\nC\nD\n', "has 4 outputs"),
         ("o.txt", "", "has 0 outputs"),
         ("o.txt", "0\ta\n1\tb\n2\tc\n", "looks like a table"),
-        ("o.txt", "['a']\n['b']\n['c']\n", "not valid JSON"),
+        ("o.txt", "[{'a': 1}]\n['b']\n['c']\n", "not valid JSON"),
         ("o.jsonl", '["a"]\n\n["c"]\n', "has 2 outputs"),
         ("o.jsonl", '{"answer": "a"}\n', "no field called output"),
-        ("o.jsonl", '[["a", 0.5]]\n' * 3, "expected text"),
+        ("o.jsonl", '[["a", "b"]]\n' * 3, "expected text"),
         ("o.csv", "output,prediction\na,b\n", "both output and prediction"),
         ("o.csv", "id,output\n1,a\n2,b\n3,c\n", "The ids in"),
-        ("o.csv", table([["source", "output"], *(r[:2] for r in ROWS[::-1])]), "has the source"),
+        ("o.csv", table([["source", "output"], *(r[1:] for r in ROWS)]), "has the source"),
     ],
 )
 def test_outputs_that_do_not_line_up_are_refused(tmp_path, name, content, message):
@@ -249,8 +249,10 @@ def test_a_named_field_is_the_only_one_and_a_blank_best_candidate_stays(tmp_path
 def test_outputs_may_cover_just_the_limit(tmp_path):
     system = Outputs(save(tmp_path, "o.txt", "a\nb\n"))
     assert run(system, Pairs(ROWS), limit=2, runs_dir=tmp_path).rows[0].outputs == ["a", "b"]
-    with pytest.raises(BenchError, match="of which limit scores 1"):
-        run(system, Pairs(ROWS), limit=1, runs_dir=tmp_path)
+    [row] = run(system, Pairs(ROWS), limit=1, runs_dir=tmp_path).rows
+    assert row.outputs == ["a"] and "2 outputs are taken for those of the first" in row.warnings[0]
+    with pytest.raises(BenchError, match="of which limit scores 3"):
+        run(system, Pairs([*ROWS, ["More"]]), limit=3, runs_dir=tmp_path)
 
 
 def test_ranked_lists_get_the_selections(tmp_path):
@@ -307,5 +309,6 @@ def test_from_export_to_leaderboard(cli, tmp_path):
     assert "The outputs look lower-cased" in result.stderr and "mine: 1 empty" in result.stdout
     assert "look" not in cli(*command, "normalize=true").stderr
     [row] = leaderboard(tmp_path / "runs")
-    assert (row["system"], row["n"], row["failed"], row["notes"]) == ("mine", "50", "0", "1 empty")
+    assert (row["system"], row["n"], row["failed"]) == ("mine", "50", "0")
+    assert row["notes"] == "warning: the outputs look lower-cased, and the sources do not; 1 empty"
     assert float(row["bleu"]) < 90 < float(row["bleu@normalize=True"]) < 100

@@ -39,7 +39,10 @@ def test_tau_is_the_largest_that_reaches_the_novelty(corpus, novelty):
     bleu2 = sacrebleu.BLEU(lowercase=True, max_ngram_order=2, effective_order=True)
     for twentieths in range(20, -1, -1):
         outputs = [plain_pick(texts, source, twentieths / 20) for source, texts in corpus]
-        if reached := 100 - bleu2.corpus_score(outputs, [sources]).score >= novelty - 1e-9:
+        answered = [i for i, texts in enumerate(candidates) if texts]
+        texts, theirs = [outputs[i] for i in answered], [sources[i] for i in answered]
+        score = bleu2.corpus_score(texts, [theirs]).score if answered else 100
+        if reached := 100 - score >= novelty - 1e-9:
             break
     examples = [Example(i, source) for i, source in enumerate(sources)]
     [selection] = select([str(novelty)], candidates, examples)

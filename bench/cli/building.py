@@ -81,6 +81,8 @@ def data_dir(config: DictConfig) -> str:
 
 
 def runs_dir(config: DictConfig) -> Path:
+    if config.runs_dir in (None, ""):
+        raise BenchError("runs_dir needs a folder; runs_dir=. is the current one.")
     return Path(str(config.runs_dir)).expanduser()
 
 

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from bench.report.leaderboard import notes
+from bench.report.notes import counts
 from bench.runs import RunResult
 
 _EXAMPLES_SHOWN = 3
@@ -36,10 +36,12 @@ def show_run(task: str, result: RunResult) -> None:
     for row in result.rows:
         if not row.reached:
             console.print(f"{row.system} did not reach that novelty at any tau.", style="yellow")
-        for note in notes(
+        for note in counts(
             row.empty, row.remarks, {c: score.remarks for c, score in row.scores.items()}
         ):
             console.print(_text(f"{row.system}: {note}"), style="yellow")
+    for warning in result.rows[0].warnings:
+        console.print(_text(f"warning: {warning.partition('. ')[0]}."), style="yellow")
     if failed:
         console.print("Failed examples are scored as empty outputs.", style="yellow")
     for index, example in enumerate(result.examples[:_EXAMPLES_SHOWN]):

@@ -96,6 +96,8 @@ def _dispatch(verb: str, flags: list[str], overrides: list[str]) -> None:
         work = partial(_sweep, verb, own_name or config_name, overrides, is_experiment)
         _with_search_path([flag for flag in other_flags if flag not in _MULTIRUN], work)
     else:
+        if _ONLY_SHOW & set(flags):  # Hydra cannot show a sweep.
+            flags = [flag for flag in flags if flag not in _MULTIRUN]
         _launch(config_name, [*flags, *overrides], partial(run_job, verb))
 
 

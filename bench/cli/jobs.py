@@ -3,8 +3,9 @@
 from contextlib import suppress
 from typing import Any
 
-from omegaconf import DictConfig
+from omegaconf import DictConfig, ListConfig
 
+from bench.checks import dismissed_kinds
 from bench.cli.building import (
     as_list,
     build,
@@ -40,15 +41,17 @@ def check_run(config: DictConfig) -> None:
     require_limit(config.limit)
     check_shard(config.get("shards", 1), config.get("shard"))
     check_metric_names(config)
+    dismissed_kinds(as_list(config.get("dismiss") or ListConfig([])))
 
 
 def run_system(config: DictConfig, sweep: SweepFolder | None = None) -> dict[str, Any]:
     """Returns where its scores lie, or nothing if they await other shards."""
     task = build(config, "task", Task)
     if place := config.get("published_run"):  # An experiment has matched and unpacked it.
-        examples = task.examples(config.split, data_dir(config))[: config.limit]
-        scorer = Scorer(task, **_scoring_settings(config, task))
-        result = score_published(RunFolder(runs_dir(config) / place), examples, scorer)
+        folder = RunFolder(runs_dir(config) / place)
+        examples = task.examples(config.split, data_dir(config))
+        scorer = Scorer(task.lang, task.kind, **_scoring_settings(config, task))
+        result = score_published(folder, task, examples, config.limit, scorer)
     else:
         system = build(config, "system", System)
         if sweep:
@@ -114,6 +117,7 @@ def _scoring_settings(config: DictConfig, task: Task) -> dict[str, Any]:
         "selections": as_list(config.selections),
         "device": config.device,
         "normalize": config.normalize,
+        "dismiss": None if config.get("dismiss") is None else as_list(config.dismiss),
     }
 
 

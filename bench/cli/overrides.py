@@ -13,6 +13,14 @@ from omegaconf.errors import OmegaConfBaseException
 from bench.core.errors import BenchError, unknown_name
 
 _NEEDS_NO_QUOTES = re.compile(r"(?!(?i:null|true|false|inf|nan)$)[A-Za-z_][A-Za-z0-9_./-]*")
+_HOLDS_TEXT = re.compile(
+    r"\+*(?:.*\.)?(?:\w+_dir|name|path|input|output|study|commit|field|source|reference|label)"
+)
+# Hydra would make 1.1 of 1.10, and 20240115 of 2024_01_15. Quotes and functions are passed over.
+_NO_TEXT_TO_HYDRA = re.compile(
+    r"""'[^']*'|"[^"]*"|\w+\([^)]*\)|"""
+    r"(?<![^,[])(?i:[+-]?[\d_]*\.?[\d_]+\.?(?:e[+-]?\d+)?|true|false|inf|nan)(?![^,\]])"
+)
 
 
 def prepare_overrides(overrides: list[str]) -> list[str]:
@@ -23,6 +31,12 @@ def prepare_overrides(overrides: list[str]) -> list[str]:
             raise BenchError(f"Name metrics in a list: metrics=[{value or 'sari,bleu'}].")
         if key in ("system", "task", "recipe") and value.lower() in ("", "null"):
             raise BenchError(f"{key} needs a name; --help lists them.")
+        if key.lstrip("+") == "runs_dir" and value.lower() in ("", "null", "''", '""'):
+            raise BenchError("runs_dir needs a folder; runs_dir=. is the current one.")
+        if _HOLDS_TEXT.fullmatch(key) and value.startswith("glob("):
+            raise BenchError(f"glob() finds YAML files only. List yours: {key}=a.txt,b.txt")
+        if _HOLDS_TEXT.fullmatch(key) and value:
+            override = f"{key}={_NO_TEXT_TO_HYDRA.sub(_quoted, value)}"
         if not equals and not key.startswith("~"):
             raise BenchError(
                 f"Expected key=value, got '{override}'. A command comes first, and texts come "
@@ -38,6 +52,10 @@ def prepare_overrides(overrides: list[str]) -> list[str]:
         # A metric's file is loaded only once `metrics` is known, so its keys do not exist yet.
         prepared.append(f"++{override}" if key.startswith("metric.") else override)
     return prepared
+
+
+def _quoted(match: re.Match[str]) -> str:
+    return match[0] if match[0][-1] in "'\")" else f"'{match[0]}'"
 
 
 def key_of(override: str) -> str:

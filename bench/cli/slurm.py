@@ -42,6 +42,9 @@ def wait_for_queue(launcher: DictConfig, launch: Callable[[], Result]) -> Result
 
     Submitit gives up on all jobs when one is killed; without accounting, it waits for ever.
     """
+    # From SLURM 22.05 to 23.02, srun does not inherit this from sbatch.
+    if launcher.cpus_per_task:
+        os.environ["SRUN_CPUS_PER_TASK"] = str(launcher.cpus_per_task)
     logging.getLogger("submitit").setLevel(logging.ERROR)
     folder = Path(str(launcher.submitit_folder).partition("%")[0])
     earlier, future = _submitted(folder), _in_background(launch)

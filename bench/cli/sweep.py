@@ -55,6 +55,8 @@ class Sweep:
         """Every combination of the swept values. `shards=N` alone stands for all N shards."""
         parsed = OverridesParser.create(self._loader).parse_overrides(list(overrides))
         [jobs] = BasicSweeper.split_arguments(parsed, None)
+        if not jobs:
+            raise BenchError(f"These leave no job to run: {' '.join(overrides)}")
         if self.fetching:
             kept = (
                 [o for o in job if key_of(o) not in ("seed", "shard", "shards")] for job in jobs

@@ -13,6 +13,7 @@ metric: {}  # metric.<name>.<key>=<value> changes a setting of metric/<name>.yam
 selections: [top, 30, 45]  # For systems that rank.
 shards: 1  # Spread the run over so many jobs.
 shard: null  # Which of them this is, from 0. A sweep runs them all.
+dismiss: null  # Kinds of warning that you have checked, such as [marks]. A row remembers them.
 published: true  # false generates what the suite has published, too.
 dry_run: false  # true lists what each job would have to do, and does nothing.
 runs_dir: runs

@@ -47,6 +47,14 @@ def require_choice(kind: str, value: object, choices: Iterable[str]) -> str:
     return str(value)
 
 
+def require_language(name: str, value: object) -> str:
+    """`fr` for `fr-CA` too."""
+    code = value.lower().replace("_", "-").partition("-")[0] if isinstance(value, str) else ""
+    if not (code.isalpha() and 2 <= len(code) <= 3):
+        raise BenchError(f"{name} must be a language code, such as en or fr; got {value!r}.")
+    return code
+
+
 def require_number(name: str, value: object, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
         raise BenchError(f"{name} must be a number from {low} to {high}; got {value!r}.")

@@ -6,6 +6,7 @@ import ctypes
 import logging
 import os
 import platform
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 INT8 = "int8"  # For products alone; all else is then float32.
 PRECISIONS = ("auto", "bfloat16", "float32", INT8)
+_OLDER_BUILD = "Install the cu126 build of the same version, or set device=cpu."
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ def choose_hardware(
     """Resolve `auto`: CUDA when present, and bfloat16 where the device computes it natively."""
     require_choice("precision", precision, PRECISIONS)
     chosen = _choose_device(device)
+    if chosen.type == "cuda":
+        _prepare_cuda(chosen)
     if precision == INT8:
         if not can_run_int8(chosen):
             raise BenchError("precision=int8 needs device=cpu and an x86 processor.")
@@ -101,14 +105,21 @@ def reuse_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         m_trim_threshold, m_mmap_threshold = -1, -3
         libc = ctypes.CDLL(None)
-        libc.mallopt(m_trim_threshold, 2**30)
-        libc.mallopt(m_mmap_threshold, 2**28)
+        # Before 2.35 it refuses over 32 MiB, and setting the trim alone freezes it at 128 KiB.
+        if libc.mallopt(m_mmap_threshold, 2**28) or libc.mallopt(m_mmap_threshold, 2**25):
+            libc.mallopt(m_trim_threshold, 2**30)
 
 
 def _choose_device(name: str) -> torch.device:
     import torch
 
     if name == "auto":
+        holds_gpu = os.environ.get("SLURM_GPUS_ON_NODE", "0") != "0"
+        if holds_gpu and not torch.cuda.is_available():
+            raise BenchError(
+                f"This job holds a GPU, but torch {torch.__version__} sees none. A CUDA 13 build "
+                f"needs driver 580 or later. {_OLDER_BUILD}"
+            )
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     kind, colon, index = str(name).partition(":")
     if name != "cpu" and (kind != "cuda" or (colon and not index.isdecimal())):
@@ -118,6 +129,20 @@ def _choose_device(name: str) -> torch.device:
             f"device={name} was asked for, but torch sees {torch.cuda.device_count()} CUDA devices."
         )
     return torch.device(name)
+
+
+def _prepare_cuda(device: torch.device) -> None:
+    import torch
+
+    major, minor = torch.cuda.get_device_capability(device)
+    built = [int(re.sub(r"\D", "", name)) for name in torch.cuda.get_arch_list() if "sm_" in name]
+    if not torch.version.hip and 10 * major + minor < min(built, default=0):
+        name = torch.cuda.get_device_name(device)
+        raise BenchError(f"torch {torch.__version__} has no kernels for the {name}. {_OLDER_BUILD}")
+    # cuDNN plans its attention anew for each shape, and nearly every call of ours has a new one.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    # Its LSTM would use TF32, which changes parses.
+    torch.backends.cudnn.rnn.fp32_precision = "ieee"  # type: ignore[attr-defined]
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:

@@ -1,5 +1,6 @@
 """Writing files so that a kill leaves the old one or the new one, and naming content by hash."""
 
+import errno
 import hashlib
 import json
 import logging
@@ -7,15 +8,25 @@ import os
 import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from bench.core.errors import BenchError
 
 log = logging.getLogger(__name__)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """A failed write, such as to a full disk, does not say which file it was."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
 
 
 @contextmanager
@@ -24,9 +35,10 @@ def atomic_path(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
     try:
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
+        with naming(path):
+            yield temporary
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
@@ -36,12 +48,10 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def locked(folder: Path) -> Iterator[None]:
     """Have `folder` to oneself. The system frees the lock if the process is killed."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
-    try:
-        lock.acquire(timeout=2)
-    except Timeout:
+    lock = _lock_of(folder)
+    if not _acquire(lock, seconds=2):
         log.info("Waiting for another process to finish with %s", folder)
-        lock.acquire()
+        _acquire(lock, seconds=-1)
     try:
         yield
     finally:
@@ -51,13 +61,31 @@ def locked(folder: Path) -> Iterator[None]:
 @contextmanager
 def locked_if_free(folder: Path) -> Iterator[bool]:
     """Like `locked`, but yields False in place of waiting."""
-    lock = FileLock(folder / ".lock")
-    with suppress(Timeout):
-        lock.acquire(blocking=False)
+    lock = _lock_of(folder)
     try:
-        yield lock.is_locked
+        yield _acquire(lock, seconds=0)
     finally:
         lock.release()
+
+
+def _lock_of(folder: Path) -> BaseFileLock:
+    """Not a marker file in place of a lock: a job requeued on another node would wait for ever."""
+    return FileLock(folder / ".lock", fallback_to_soft=False)
+
+
+def _acquire(lock: BaseFileLock, seconds: float) -> bool:
+    try:
+        lock.acquire(timeout=seconds)
+    except Timeout:
+        return False
+    except OSError as error:
+        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+            raise
+        raise BenchError(
+            f"{Path(lock.lock_file).parent} is on a file system without locks (flock). Choose "
+            "another folder, or have it mounted with them."
+        ) from error
+    return True
 
 
 def write_text(path: Path, text: str) -> None:

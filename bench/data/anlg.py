@@ -36,6 +36,7 @@ class ANLG(Task):
     """A source is the two observations, one a line. `sample` is what is at hand of `train`."""
 
     name = "anlg"
+    is_fixed = True
     kind = INFILLING
     splits = ("test", "dev", "train", "sample")
 

@@ -6,11 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
 
 from bench.core.component import Component
-from bench.core.errors import BenchError, unknown_name
+from bench.core.errors import BenchError, require_choice, unknown_name
 from bench.core.storage import hash_json
 
 PARAPHRASING, INFILLING = "paraphrasing", "infilling"  # The kinds of task.
@@ -36,6 +37,14 @@ class Example:
         object.__setattr__(self, "references", tuple(self.references))
 
 
+class Doubt(NamedTuple):
+    """A reason to think that a score does not mean what its user takes it to."""
+
+    kind: str  # One of `bench.checks.KINDS`.
+    summary: str  # It stays in the row's notes.
+    advice: str
+
+
 @dataclass(frozen=True)
 class Split:
     """What a system may know of a run's task. The examples have no references."""
@@ -46,6 +55,8 @@ class Split:
     scored: int  # How many of them `limit` takes.
     blank_lines: Sequence[int] = ()
     kind: str = PARAPHRASING
+    doubts: Sequence[Doubt] = ()  # The task's own.
+    is_fixed: bool = False
 
 
 class Task(Component, ABC):
@@ -54,6 +65,8 @@ class Task(Component, ABC):
     kind = PARAPHRASING
     #: The first is the default.
     splits: Sequence[str] = ("test",)
+    #: Whether its files are held to a hash, so that a user cannot have mixed them up.
+    is_fixed = False
     #: The lines of the task's file, from 0, that were blank and gave no example.
     blank_lines: Sequence[int] = ()
 
@@ -64,11 +77,14 @@ class Task(Component, ABC):
     def split_name(self, split: str) -> str:
         return f"the {split} split of {self.name}"
 
+    def doubts(self) -> Sequence[Doubt]:
+        """About the way in which it has read its file."""
+        return ()
+
     def as_split(self, split: str, examples: Sequence[Example], scored: int) -> Split:
         sources = [replace(example, references=()) for example in examples]
-        return Split(
-            self.split_name(split), self.lang, sources, scored, self.blank_lines, self.kind
-        )
+        about = (self.blank_lines, self.kind, self.doubts(), self.is_fixed)
+        return Split(self.split_name(split), self.lang, sources, scored, *about)
 
     @abstractmethod
     def read(self, split: str, data_dir: Path) -> list[Example]:
@@ -87,6 +103,10 @@ class Task(Component, ABC):
         if len({example.id for example in examples}) < len(examples):
             raise BenchError(f"The examples of {self.name} need distinct ids.")
         return examples
+
+
+def require_kind(kind: str) -> str:
+    return require_choice("kind of task", kind, (PARAPHRASING, INFILLING))
 
 
 def default_data_dir() -> str:

@@ -3,29 +3,42 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from bench.core.errors import BenchError
-from bench.data.base import REFERENCE_METRICS, SOURCE_METRICS, Example, Task
+from bench.core.errors import BenchError, require_language
+from bench.data.anlg import ANLG, join_observations
+from bench.data.base import (
+    INFILLING,
+    PARAPHRASING,
+    REFERENCE_METRICS,
+    SOURCE_METRICS,
+    Doubt,
+    Example,
+    Task,
+    require_kind,
+)
 from bench.files.documents import TEXT, Document, open_document
-from bench.files.records import as_text
+from bench.files.records import Record, as_text
 from bench.files.table import column_key
-from bench.files.text import split_lines
 
 log = logging.getLogger(__name__)
 
 _PLAIN_ENDING = re.compile(r"s?|[_.-]?\d+|_[a-z]")
 _ABOUT_REFERENCES = re.compile(r"_(id|count|len|length|score|url|lang|language|type|label)s?$")
+_OF_OUTPUTS = re.compile("output|hypothes|prediction|candidate")
+_LABELS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
 
-_Row = tuple[str, object, object, list[Any]]  # Its place, id, source and references.
+_Row = tuple[str, object, list[Any], list[Any]]  # Its place, id, parts of its source, references.
 
 
 class FileTask(Task):
     """Lines, JSON lines or a table. `references` names files that go line for line with `path`.
 
-    `source` is the name of a column or field, and `reference` is how those of references start.
+    `source` is the name of a column or field, or for infilling those of both observations.
+    `reference` is how those of references start. With `label`, only rows with a 1 there are kept.
     """
 
     name = "file"
@@ -36,25 +49,32 @@ class FileTask(Task):
         references: str | Path | Sequence[str | Path] = (),
         lang: str = "en",
         format: str = "auto",
-        source: str = "source",
+        source: str | Sequence[str] = "source",
         reference: str = "reference",
+        label: str | None = None,
+        kind: str = PARAPHRASING,
     ) -> None:
         if path is None:
             raise BenchError("task=file needs task.path=FILE.")
-        if not isinstance(lang, str) or not lang:
-            raise BenchError(f"task.lang must be a language code, such as fr; got {lang!r}.")
         files = references if isinstance(references, list | tuple) else [references]
+        parts = source if isinstance(source, list | tuple) else [source]
+        self.lang, self.kind = require_language("task.lang", lang), require_kind(kind)
         self._path, self._format = Path(str(path)).expanduser(), format
         self._reference_files = [Path(str(file)).expanduser() for file in files if file]
-        self._source, self._reference = column_key(str(source)), column_key(str(reference))
-        self._doubtful: set[str] = set()
-        self.lang = lang.lower().replace("_", "-").partition("-")[0]
+        self._sources = [column_key(str(part)) for part in parts]
+        self._reference = column_key(str(reference))
+        self._label = None if label is None else column_key(str(label))
+        self._doubts: list[Doubt] = []
+        if len(parts) not in ((1, 2) if kind == INFILLING else (1,)):
+            raise BenchError("task.source names one field; or two, with task.kind=infilling.")
 
     def default_metrics(self) -> Sequence[str]:
         lacking = sum(not example.references for example in self._examples)
         if 0 < lacking < len(self._examples):
             log.warning("%d examples have no reference, so the default metrics use none.", lacking)
-        return SOURCE_METRICS if lacking else REFERENCE_METRICS
+        if lacking:
+            return SOURCE_METRICS
+        return ANLG().default_metrics() if self.kind == INFILLING else REFERENCE_METRICS
 
     def split_name(self, split: str) -> str:
         return str(self._path)
@@ -62,64 +82,148 @@ class FileTask(Task):
     def read(self, split: str, data_dir: Path) -> list[Example]:
         return self._examples
 
+    def doubts(self) -> Sequence[Doubt]:
+        return self._doubts
+
     @cached_property
     def _examples(self) -> list[Example]:
-        document = open_document(self._path, self._format, [self._source], "task.format")
+        # Two observations on a line have a tab between them, which is no sign of a table.
+        document = self._open(self._path, self._sources[0], may_have_tabs=self.kind == INFILLING)
         if self._reference_files and document.form != TEXT:
             raise BenchError(f"task.references needs {self._path} to have one text a line.")
-        if self._source != "source" and document.form == TEXT:
-            raise BenchError(f"{self._path} has no header with a column called {self._source}.")
         read = self._lines if document.form == TEXT else self._records
         examples: dict[str, Example] = {}
-        for place, given_id, source, others in read(document):
-            text, references = as_text(source, place), [as_text(each, place) for each in others]
+        for place, given_id, parts, others in read(document):
+            references = tuple(filter(None, (as_text(each, place) for each in others)))
             key = str(len(examples) if given_id in (None, "") else given_id).strip()
-            if not text:
-                raise BenchError(f"{place}: the source is blank.")
             if key in examples:
                 raise BenchError(f"{place}: the id {key} was used before. Rename the field 'id'.")
-            examples[key] = Example(key, text, tuple(filter(None, references)))
+            examples[key] = Example(key, self._source_of(parts, place), references)
         if not examples:
             raise BenchError(f"{self._path} has no examples.")
         return list(examples.values())
 
+    def _open(self, path: Path, landmark: str, may_have_tabs: bool) -> Document:
+        settings = ("task.format", "task.source")
+        return open_document(path, self._format, [landmark], *settings, may_have_tabs)
+
+    def _source_of(self, parts: list[Any], place: str) -> str:
+        texts = [as_text(part, place) for part in parts]
+        if not all(texts):
+            raise BenchError(f"{place}: the source is blank.")
+        if self.kind != INFILLING:
+            return texts[0]
+        if len(observations := texts if texts[1:] else re.split(r"\s*[\t\n]\s*", texts[0])) != 2:
+            raise BenchError(f"{place}: expected two observations, with a tab or line between.")
+        return join_observations(*observations)
+
     def _lines(self, document: Document) -> Iterator[_Row]:
-        columns = [split_lines(document.text.rstrip())]
-        for file in self._reference_files:
-            other = open_document(file, self._format, [self._reference], "task.format")
-            if other.form != TEXT:
-                raise BenchError(f"{file} must have one reference a line; or set task.format=text.")
-            lines, wanted = split_lines(other.text), len(columns[0])
-            if len(lines) < wanted or any(map(str.strip, lines[wanted:])):
-                raise BenchError(
-                    f"{file} has {len(lines):,} lines, but {self._path} has {wanted:,}. "
-                    "They must go line for line."
-                )
-            columns.append(lines[:wanted])
-        rows = list(zip(*columns, strict=True))
-        self.blank_lines = [i for i, row in enumerate(rows) if not "".join(row).strip()]
-        for index, (source, *references) in enumerate(rows):
-            if "".join([source, *references]).strip():
-                yield f"{document.name}, line {index + 1}", None, source, references
+        named = [*self._sources, self._reference, *filter(None, [self._label])]
+        if lacking := [name for name in named if name not in ("source", "reference")]:
+            raise BenchError(f"{self._path} has no header with a column called {lacking[0]}.")
+        sources = list(replace(document, text=document.text.rstrip()).records())
+        columns = [self._reference_lines(file, len(sources)) for file in self._reference_files]
+        self.blank_lines = blank_lines = []
+        for source, *lines in zip(sources, *columns, strict=True):
+            if "".join([source.value, *lines]).strip():
+                # sacreBLEU keeps an example's references on one line, with tabs between them.
+                yield source.place, None, [source.value], "\t".join(lines).split("\t")
+            else:
+                blank_lines.append(source.line - 1)
+
+    def _reference_lines(self, file: Path, wanted: int) -> list[str]:
+        document = self._open(file, self._reference, may_have_tabs=True)
+        if document.form != TEXT:
+            raise BenchError(f"{file} must have one reference a line; or set task.format=text.")
+        lines = [record.value for record in document.records()]
+        if len(lines) < wanted or any(map(str.strip, lines[wanted:])):
+            raise BenchError(
+                f"{file} has {len(lines):,} lines, but {self._path} has {wanted:,}. "
+                "They must go line for line."
+            )
+        for column in zip(*(line.split("\t") for line in lines[:wanted]), strict=False):
+            if "\t" in lines[0] and not any(character.isalpha() for character in "".join(column)):
+                raise BenchError(f"{file} has a column with no words. Keep only the references.")
+        return lines[:wanted]
 
     def _records(self, document: Document) -> Iterator[_Row]:
-        for record in document.records():
-            if self._source not in record.names:
-                raise BenchError(
-                    f"{record.place}: expected an object with a field '{self._source}'. Name "
-                    "another with task.source=."
+        records = list(document.records())
+        names = list(dict.fromkeys(name for record in records for name in record.names))
+        keys = self._reference_keys(records, names)
+        unused = [n for n in names if n not in (*self._sources, *keys, self._label, "id")]
+        self._doubt_unused(records, unused, has_references=bool(keys))
+        for record in records:
+            for name in self._sources:
+                if name not in record.names and record.get(name) is None:
+                    raise BenchError(
+                        f"{record.place}: expected an object with a field '{name}'. Name another "
+                        f"with task.source=. It has: {', '.join(record.paths()) or 'none'}."
+                    )
+            if self._label is None or self._is_paraphrase(record, self._label):
+                given = [value for key, value in record.fields if key in keys]
+                given += [record.get(key) for key in keys if key not in names]  # Nested.
+                references = [each for value in given for each in record.items_of(value)]
+                yield (
+                    record.place,
+                    record.get("id"),
+                    list(map(record.get, self._sources)),
+                    references,
                 )
-            given = (value for key, value in record.fields if self._holds_references(key))
-            references = [each for value in given for each in record.items_of(value)]
-            yield record.place, record.get("id"), record.get(self._source), references
 
-    def _holds_references(self, key: str) -> bool:
-        ending = key.removeprefix(self._reference)
-        if ending == key or key == self._source or _ABOUT_REFERENCES.search(ending):
-            return False
-        if not _PLAIN_ENDING.fullmatch(ending) and key not in self._doubtful:
-            self._doubtful.add(key)
-            log.warning(
-                "%s: '%s' is scored as a reference; rename it if it is not.", self._path, key
+    def _reference_keys(self, records: list[Record], names: list[str]) -> list[str]:
+        keys = []
+        for key in names:
+            ending = key.removeprefix(self._reference)
+            if ending != key and key not in self._sources and not _ABOUT_REFERENCES.search(ending):
+                keys.append(key)
+                if not _PLAIN_ENDING.fullmatch(ending):
+                    summary = f"the field '{key}' is scored as a reference"
+                    self._doubts.append(Doubt("references", summary, "Rename it if it is none."))
+        if not keys and any(record.get(self._reference) is not None for record in records):
+            keys = [self._reference]
+        if not keys and records and self._reference != "reference":
+            raise BenchError(
+                f"task.reference={self._reference} fits no field of {self._path}. "
+                f"It has: {', '.join(records[0].paths())}."
             )
-        return True
+        return keys
+
+    def _doubt_unused(self, records: list[Record], unused: list[str], has_references: bool) -> None:
+        columns: dict[str, list[Any]] = {name: [] for name in unused}
+        for name, value in (field for record in records for field in record.fields):
+            if name in columns:
+                columns[name].append(value)
+        for name, values in columns.items():
+            labels = [_LABELS.get(str(value).strip().lower()) for value in values]
+            is_numbering = len(values) == 2 and labels == [False, True]
+            if (
+                has_references
+                and set(labels) == {False, True}
+                and not is_numbering
+                and not self._label
+            ):
+                summary = f"{labels.count(False)} of {len(labels)} pairs have a 0 under '{name}'"
+                advice = f"If those are no paraphrases, keep the others with task.label={name}."
+                self._doubts.append(Doubt("labels", summary, advice))
+        texts = [
+            n for n, values in columns.items() if _are_texts(values) and not _OF_OUTPUTS.match(n)
+        ]
+        if texts and not has_references:
+            named = " and ".join(map(repr, texts))
+            summary = f"there are no references, and the texts under {named} are unused"
+            advice = f"If they are references, set task.reference={texts[0]}."
+            self._doubts.append(Doubt("references", summary, advice))
+
+    def _is_paraphrase(self, record: Record, label: str) -> bool:
+        if (value := str(record.get(label)).strip().lower()) not in _LABELS:
+            raise BenchError(
+                f"{record.place}: task.label={label} must name a field of 0s and 1s; found "
+                f"{value[:40]}. It has: {', '.join(record.paths())}."
+            )
+        return _LABELS[value]
+
+
+def _are_texts(values: list[Any]) -> bool:
+    """Sentences, or lists of them, rather than names or numbers."""
+    firsts = (value[0] if isinstance(value, list) and value else value for value in values)
+    return 2 * sum(isinstance(text, str) and len(text.split()) > 2 for text in firsts) > len(values)

@@ -14,6 +14,7 @@ from typing import Any
 from bench.core.errors import BenchError
 from bench.core.text import wording
 from bench.data.base import Example
+from bench.files.layouts import PARQUET_MAGIC, parquet_rows
 from bench.files.records import as_list
 from bench.files.spreadsheet import ZIP_MAGIC, workbook_as_csv
 from bench.files.text import decode, read_bytes, split_lines
@@ -71,6 +72,8 @@ def _listed(cell: str) -> list[str]:
 
 def _read(path: Path) -> str:
     data = read_bytes(path)
+    if data.startswith(PARQUET_MAGIC) and data.endswith(PARQUET_MAGIC):
+        return json.dumps(parquet_rows(data, str(path)), default=str, indent=0)
     is_workbook = data.startswith(ZIP_MAGIC)
     text = workbook_as_csv(data, str(path), None) if is_workbook else decode(data, str(path))
     if not text.strip():

@@ -2,141 +2,140 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bench.core.errors import BenchError
-from bench.core.text import wording
 from bench.data.base import Split
+from bench.data.ordering import Entry, in_order
 from bench.files.documents import TABLE, TEXT, Document, open_document
-from bench.files.records import Record, as_text
+from bench.files.records import Record, as_text, is_scored_text
 from bench.files.table import column_key, from_text_cell
-from bench.files.text import split_lines
 
 _NAMES = ("output", "candidate", "paraphrase", "hypothesis", "prediction")
 _PLURALS = ("outputs", "candidates", "paraphrases", "hypotheses", "predictions")
 
 
-@dataclass(frozen=True)
-class _Entry:
-    place: str
-    texts: list[str]  # Best first.
-    id: str | None = None
-    source: str | None = None
-
-
 def read_outputs(path: Path, form: str, field: str | None, split: Split) -> list[list[str]]:
-    """A ranked list for each example of the split, or for each of those that are scored."""
+    """A ranked list for each of the split's first examples: those that are scored, or more."""
     names = [*_NAMES, *_PLURALS] if field is None else [column_key(field)]
     landmarks = [name + end for end in ("", "1", "_1") for name in names]
-    document = open_document(path, form, landmarks, "system.format")
+    document = open_document(path, form, landmarks, "system.format", "system.field")
     counts = list(dict.fromkeys([len(split.examples), split.scored]))
     if document.form != TEXT:
-        entries = [_entry(record, names) for record in document.records()]
+        entries = _records(list(document.records()), names)
     elif field is None:
         entries = _lines(document, counts, split.blank_lines)
     else:
         raise BenchError(f"system.field needs JSON lines or a table; {path} is plain text.")
     if document.form == TABLE:
         _restore_blank_rows(entries, document, names, counts)
-    if len(entries) not in counts:
-        hint = " With a column 'id', no blank row is lost." if document.form == TABLE else ""
-        scored = f", of which limit scores {split.scored:,}" if counts[1:] else ""
-        raise BenchError(
-            f"{path} has {len(entries):,} outputs, but {split.name} has {counts[0]:,} "
-            f"examples{scored}. Give one for each example, in order.{hint}"
-        )
-    return [entry.texts for entry in _in_order(entries, split)]
+    if not split.scored <= len(entries) <= len(split.examples):
+        raise _wrong_count(document, len(entries), split)
+    return [entry.texts for entry in in_order(entries, split, str(path))]
 
 
-def _lines(document: Document, counts: list[int], blank_sources: Sequence[int]) -> list[_Entry]:
+def _wrong_count(document: Document, found: int, split: Split) -> BenchError:
+    total, hint = len(split.examples), ""
+    scored = f", of which limit scores {split.scored:,}" if split.scored < total else ""
+    if document.form == TABLE:
+        hint = " With a column 'id', no blank row is lost."
+    elif document.form == TEXT and found + 1 in (total, split.scored):
+        hint = " If the last output is empty, the file has lost it: add a blank line at its end."
+    return BenchError(
+        f"{document.name} has {found:,} outputs, but {split.name} has {total:,} "
+        f"examples{scored}. Give one for each example, in order.{hint}"
+    )
+
+
+def _lines(document: Document, counts: list[int], blank_sources: Sequence[int]) -> list[Entry]:
     """A blank line is an empty output, unless it is surplus at the end or its source was blank."""
-    numbered = list(enumerate(split_lines(document.text)))
-    skipped = set(blank_sources)
-    if {line.strip() for index, line in numbered if index in skipped} == {""}:
-        if len(numbered) in counts:
+    lines, skipped = list(document.records()), {index + 1 for index in blank_sources}
+    if {each.value.strip() for each in lines if each.line in skipped} == {""}:
+        if len(lines) in counts:
             raise BenchError(
                 f"{document.name} is blank where the sources are, but then lacks lines. Remove "
                 "the blank lines from the sources, and give one output for each that is left."
             )
-        numbered = [(index, line) for index, line in numbered if index not in skipped]
-    if len(numbered) > counts[0] and not any(line.strip() for _, line in numbered[counts[0] :]):
-        numbered = numbered[: counts[0]]
-    elif len(numbered) not in counts and len(split_lines(document.text.rstrip())) == counts[-1]:
-        numbered = numbered[: counts[-1]]
-    places = [(f"{document.name}, line {index + 1}", line) for index, line in numbered]
-    return [_Entry(place, [as_text(line, place)]) for place, line in places]
+        lines = [each for each in lines if each.line not in skipped]
+    filled = max((count for count, each in enumerate(lines, 1) if each.value.strip()), default=0)
+    if len(lines) > counts[0] >= filled:
+        lines = lines[: counts[0]]
+    elif len(lines) not in counts and filled == counts[-1]:
+        lines = lines[:filled]
+    return [Entry(each, [as_text(each.value, each.place)]) for each in lines]
 
 
-def _entry(record: Record, names: list[str]) -> _Entry:
-    """Its outputs are a text, or a list of texts or of objects with a `text`."""
-    place, is_bare = record.place, not record.is_row and not isinstance(record.value, dict)
-    values = (
-        [record.value] if is_bare else map(record.get, _output_keys(record.names, names, place))
-    )
-    items = [item for value in values for item in record.items_of(value)]
-    items = [item.get("text", item) if isinstance(item, dict) else item for item in items]
-    texts = [as_text(from_text_cell(item) if record.is_row else item, place) for item in items]
-    if is_bare:
-        return _Entry(place, texts)
-    given_id = None if record.get("id") is None else str(record.get("id")).strip()
-    source = as_text(record.get("source"), place) if "source" in record.names else None
-    if record.is_row and not texts:
-        texts = [""]
-    return _Entry(place, _without_padding(texts), given_id, source)
+def _records(records: list[Record], names: list[str]) -> list[Entry]:
+    """A nested field may be missing from some, as from a batch's failed requests."""
+    is_nested = "." in names[0] and any(record.get(names[0]) is not None for record in records)
+    entries = []
+    for record in records:
+        if not record.is_row and not isinstance(record.value, dict):
+            entries.append(Entry(record, _texts(record, [record.value])))
+            continue
+        keys = names if is_nested else _output_keys(record, names)
+        texts = _texts(record, list(map(record.get, keys)))
+        if record.is_row and not texts:
+            texts = [""]
+        # Blanks after the last candidate only fill a row. One before it is a candidate.
+        last = max((rank for rank, text in enumerate(texts) if text), default=0)
+        entries.append(Entry(record, texts[: last + 1], keys))
+    return entries
+
+
+def _texts(record: Record, values: list[Any]) -> list[str]:
+    """Each value is a text, or a list of texts, of objects with a `text`, or of (text, score)."""
+    texts = []
+    for value in values:
+        for item in [value] if is_scored_text(value) else record.items_of(value):
+            if isinstance(item, dict):
+                item = item.get("text", item)
+            elif is_scored_text(item):
+                item = item[0]
+            texts.append(
+                as_text(from_text_cell(str(item)) if record.is_row else item, record.place)
+            )
+    return texts
 
 
 def _restore_blank_rows(
-    entries: list[_Entry], document: Document, names: list[str], counts: list[int]
+    entries: list[Entry], document: Document, names: list[str], counts: list[int]
 ) -> None:
+    """With outputs alone, a blank row may be an empty output. It surely is if it is quoted."""
     table = document.table
-    columns = _output_keys(list(map(column_key, table.header)), names, document.name)
+    blank = Record(document.name, 0, [], [(column_key(name), "") for name in table.header], True)
+    columns = _output_keys(blank, names)
     if len(columns) < len(table.header):
         return
-    # With outputs alone, a blank row may be an empty output. It surely is if it is written "".
     blanks = [before for before, cells in table.blank_rows if cells or before < len(entries)]
     is_sure = len(columns) == 1 and any(cells for _, cells in table.blank_rows)
-    if blanks and not is_sure and {len(entries), len(entries) + len(blanks)} <= set(counts):
+    fits_without, fits_with = len(entries) in counts, len(entries) + len(blanks) in counts
+    if (
+        blanks
+        and not is_sure
+        and fits_with == fits_without
+        and counts[-1] <= len(entries) <= counts[0]
+    ):
         raise BenchError(f"The blank rows of {document.name} may be outputs. Add a column 'id'.")
-    if is_sure or len(entries) not in counts:
+    if is_sure or not fits_without:
         for position in reversed(blanks):
-            entries.insert(position, _Entry(document.name, [""]))
+            entries.insert(position, Entry(blank, [""], columns))
 
 
-def _without_padding(texts: list[str]) -> list[str]:
-    """Blanks after the last candidate only fill a row. One before it is a candidate."""
-    return texts[: max((rank + 1 for rank, text in enumerate(texts) if text), default=1)]
-
-
-def _output_keys(keys: list[str], names: list[str], place: str) -> list[str]:
+def _output_keys(record: Record, names: list[str]) -> list[str]:
     """The one field of outputs, or its numbered run: `output_1`, `output_2`, ..."""
-    if len(names) == 1 and names[0] in keys:  # The user named it, and `gpt2` is not `gpt`.
+    if len(names) == 1 and names[0] in record.names:  # The user named it, and `gpt2` is not `gpt`.
         return names
     found: dict[str, list[tuple[int, str]]] = {}
-    for key in keys:
+    for key in record.names:
         for name in names:
             if match := re.fullmatch(rf"{re.escape(name)}(?:_?(\d+))?", key):
                 found.setdefault(name, []).append((int(match[1] or 0), key))
     if len(found) != 1:
         problem = f"both {' and '.join(found)}" if found else f"no field called {names[0]}"
-        raise BenchError(f"{place} has {problem}. Name the outputs' field with system.field=.")
-    return [key for _, key in sorted(*found.values())]
-
-
-def _in_order(entries: list[_Entry], split: Split) -> list[_Entry]:
-    """Ids give the order if they are the task's. Sources, where given, must then agree."""
-    examples, by_id = split.examples[: len(entries)], {entry.id: entry for entry in entries}
-    if by_id.keys() == {example.id for example in examples}:
-        entries = [by_id[example.id] for example in examples]
-    elif by_id.keys() != {None} and any(entry.source is None for entry in entries):
         raise BenchError(
-            f"The ids in {entries[0].place.rpartition(',')[0]} are not those of {split.name}, "
-            "which `python -m bench export` writes. Without a field 'id', outputs go in order."
+            f"{record.place} has {problem}. Name the outputs' field with system.field=. "
+            f"It has: {', '.join(record.paths())}."
         )
-    for entry, example in zip(entries, examples, strict=True):
-        if entry.source is not None and wording(entry.source) != wording(example.source):
-            raise BenchError(
-                f"{entry.place} has the source {entry.source[:80]!r}, but example {example.id} of "
-                f"{split.name} is {example.source[:80]!r}."
-            )
-    return entries
+    return [key for _, key in sorted(*found.values())]

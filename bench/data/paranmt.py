@@ -21,6 +21,7 @@ class ParaNMT(Task):
     """Sarah Widder's 10,000 pairs. The corpus has no test split, and the paper's is unpublished."""
 
     name = "paranmt"
+    is_fixed = True
     splits = ("sample",)
 
     def __init__(self, url: str | None = None) -> None:

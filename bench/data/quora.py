@@ -27,6 +27,7 @@ class Quora(Task):
     """`sample` is the part of `train` that the file at hand holds, which may be a slice."""
 
     name = "quora"
+    is_fixed = True
     splits = ("test", "dev", "train", "sample")
 
     def __init__(self, urls: Sequence[str] | None = None) -> None:

@@ -15,6 +15,7 @@ from bench.files.text import read_bytes, read_text, split_lines
 class _PublishedSplit(Task):
     """`url` is the folder to download from, in place of the authors' repository."""
 
+    is_fixed = True
     _url: str
     _folder: str  # Under `quora/`.
     _sha256: ClassVar[dict[str, str]]  # For each file, over the lines that are read from it.

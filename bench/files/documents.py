@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from bench.core.errors import BenchError, require_choice
-from bench.files.records import Record
+from bench.files.layouts import PARQUET_MAGIC, fairseq_rows, json_rows, parquet_rows
+from bench.files.records import Record, printed_list
 from bench.files.spreadsheet import ZIP_MAGIC, workbook_as_csv
 from bench.files.table import (
     Table,
@@ -21,7 +21,7 @@ from bench.files.table import (
     read_table,
     without_title,
 )
-from bench.files.text import decode, format_suffix, read_bytes, split_lines
+from bench.files.text import decode, format_suffix, read_bytes, split_lines, text_lines
 
 TEXT, JSON, TABLE, UNSURE = "text", "jsonl", "table", "unsure"
 
@@ -38,6 +38,7 @@ class Document:
     text: str
     landmarks: Sequence[str] = ()  # Column names that mark a table's header.
     is_scored: bool = True
+    rows: list[Any] | None = None  # Its values, if it does not have one a line.
 
     def records(self) -> Iterator[Record]:
         """A text's blank lines are among them. Those of the other forms are not."""
@@ -67,35 +68,50 @@ class Document:
         return table
 
     def _values(self) -> Iterator[tuple[str, int, Any]]:
-        """One a line; or the items of a JSON file's one list."""
-        is_whole = format_suffix(self.name) == "json" or len(split_lines(self.text.strip())) > 1
-        if self.form == JSON and is_whole and self.text.lstrip().startswith("["):
-            with suppress(ValueError, RecursionError):
-                items = json.loads(self.text)
-                yield from (("item", number, item) for number, item in enumerate(items, start=1))
-                return
-        for number, line in enumerate(split_lines(self.text), start=1):
+        if self.rows is not None:
+            yield from (("item", number, row) for number, row in enumerate(self.rows, start=1))
+            return
+        for number, line in enumerate(text_lines(self.text, self.name), start=1):
             if self.form != JSON:
                 yield "line", number, line
             elif line.strip():
-                try:
-                    yield "line", number, json.loads(line)
-                except (ValueError, RecursionError) as error:
-                    reason = f"not valid JSON ({getattr(error, 'msg', error)})"
-                    raise BenchError(f"{self.name}, line {number}: {reason}.") from error
+                yield "line", number, _parse(line, f"{self.name}, line {number}")
+
+
+def _parse(line: str, place: str) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError) as error:
+        if (texts := printed_list(line)) is None:
+            raise BenchError(
+                f"{place}: not valid JSON ({getattr(error, 'msg', error)})."
+            ) from error
+        return texts
 
 
 def open_document(
-    path: Path, form: str, landmarks: Sequence[str] = (), setting: str | None = None
+    path: Path,
+    form: str,
+    landmarks: Sequence[str],
+    form_setting: str | None = None,
+    column_setting: str | None = None,
+    may_have_tabs: bool = False,
 ) -> Document:
-    """A file whose texts are scored, so that doubt is refused. A user sets `form` in `setting`."""
+    """A file whose texts are scored, so that doubt is refused. Messages name the two settings."""
     document = read_document(read_bytes(path), str(path), form, landmarks)
     if document.form == UNSURE:
-        raise BenchError(f"{path} may be a table or one text a line. Set {setting}=csv or text.")
-    if setting and document.form == TABLE and not find_headers(document.text, landmarks):
+        raise BenchError(
+            f"{path} may be a table or one text a line. Set {form_setting}=csv or text."
+        )
+    if form_setting and document.form == TABLE and not find_headers(document.text, landmarks):
+        if may_have_tabs and form == "auto" and format_suffix(path) not in _SUFFIXES:
+            return replace(document, form=TEXT)
+        splits = (next(filter(None, rows), []) for rows in first_rows(document.text).values())
         raise BenchError(
             f"{path} looks like a table, but has no header with a column called "
-            f"{either(landmarks)}. Add one; if each line is one text, set {setting}=text."
+            f"{either(landmarks)}. It starts with {[cell[:30] for cell in max(splits, key=len)]}. "
+            f"Name the column with {column_setting}=, or add a header. Only if each whole line is "
+            f"one text, set {form_setting}=text."
         )
     return document
 
@@ -105,13 +121,19 @@ def read_document(
 ) -> Document:
     """`auto` goes by the name's suffix, or else by the content."""
     given = _FORMATS[require_choice("format", form, _FORMATS)]
+    document = partial(Document, name, landmarks=landmarks, is_scored=is_scored)
     if data.startswith(ZIP_MAGIC):
-        return Document(name, TABLE, workbook_as_csv(data, name, landmarks), landmarks, is_scored)
+        return document(TABLE, workbook_as_csv(data, name, landmarks))
+    if data.startswith(PARQUET_MAGIC) and data.endswith(PARQUET_MAGIC):
+        return document(JSON, "", rows=parquet_rows(data, name))
     text = decode(data, name)
+    if is_scored and not given and (rows := fairseq_rows(text, name)):
+        return document(JSON, text, rows=rows)
     form = given or _SUFFIXES.get(format_suffix(name)) or _guess(text, landmarks, is_scored)
-    if form == TABLE and is_scored:
-        text = without_title(text, landmarks)
-    return Document(name, form, text, landmarks, is_scored)
+    if form == JSON:
+        may_be_one = format_suffix(name) != "json" and len(split_lines(text.strip())) == 1
+        return document(JSON, text, rows=json_rows(text, may_be_one))
+    return document(form, without_title(text, landmarks) if form == TABLE and is_scored else text)
 
 
 def json_objects(data: bytes, name: str) -> Iterator[Record]:
@@ -131,7 +153,7 @@ def _guess(text: str, landmarks: Sequence[str], is_scored: bool) -> str:
     if not (lines := [line for line in split_lines(top) if line.strip()]):
         return TEXT
     starts_as_json = _JSON_START.match(text) and lines[0].rstrip()[-1] in "[]{},"
-    is_hinted = starts_as_json or all(map(_is_json, lines[:100]))
+    is_hinted = starts_as_json or all(map(_is_value, lines[:100]))
     if is_hinted if is_scored else _OBJECTS_START.match(lines[0]):
         return JSON
     top = without_title(top, landmarks) if is_scored else top
@@ -152,11 +174,11 @@ def _guess(text: str, landmarks: Sequence[str], is_scored: bool) -> str:
     return TABLE if 2 * sum("\t" in line.strip() for line in lines) > len(lines) else TEXT
 
 
-def _is_json(line: str) -> bool:
+def _is_value(line: str) -> bool:
     try:
         return isinstance(json.loads(line), str | list | dict | None)
     except (ValueError, RecursionError):
-        return False
+        return printed_list(line) is not None
 
 
 def _is_grid(rows: list[list[str]]) -> bool:

@@ -76,11 +76,24 @@ def split_lines(text: str) -> list[str]:
     return lines if lines[-1] else lines[:-1]
 
 
-def stream_lines(path: Path) -> Iterator[str]:
-    """For a corpus of any size. A large one must be UTF-8.
+def line_ending(text: str) -> str:
+    """LF, unless most lines end in a lone CR. Crawled and generated text has stray ones."""
+    return "\r" if text.count("\r") - text.count("\r\n") > text.count("\n") else "\n"
 
-    A lone CR ends lines only in a file without LF: crawled text has stray ones, on one side only.
-    """
+
+def text_lines(text: str, name: str) -> list[str]:
+    """Those of a file of texts, in which a stray CR is a space."""
+    if line_ending(text) == "\n" and (stray := re.search(r"\r(?!\n|\Z)", text)):
+        line = text.count("\n", 0, stray.start()) + 1
+        log.warning(
+            "%s, line %d has a carriage return inside it, which is read as a space.", name, line
+        )
+        text = re.sub(r"\r(?!\n|\Z)", " ", text)
+    return split_lines(text)
+
+
+def stream_lines(path: Path) -> Iterator[str]:
+    """For a corpus of any size. A large one must be UTF-8."""
     if not path.is_file():
         raise BenchError(f"No such file: {path}.")
     if path.stat().st_size <= _READ_WHOLE_BYTES:
@@ -93,9 +106,8 @@ def stream_lines(path: Path) -> Iterator[str]:
 
 def utf8_lines(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[str]:
     try:
-        opening = stream.read(_PIECE_BYTES)
+        ending = line_ending(stream.read(_PIECE_BYTES).decode("latin-1"))
         stream.seek(0)
-        ending = "\r" if b"\r" in opening and b"\n" not in opening else "\n"
         for line in io.TextIOWrapper(stream, "utf-8-sig", newline=ending):
             yield line.rstrip("\r\n")
     except (UnicodeDecodeError, OSError, EOFError, zlib.error) as error:

@@ -120,4 +120,4 @@ def _choose_field(document: Document, present: list[str]) -> str:
 
 def _json_line(record: dict[str, object], paraphrases: Paraphrases) -> str:
     added = [{"text": text, "score": score} for text, score in paraphrases]
-    return json.dumps({**record, "paraphrases": added}, ensure_ascii=False) + "\n"
+    return json.dumps({**record, "paraphrases": added}, ensure_ascii=False, default=str) + "\n"

@@ -13,6 +13,7 @@ from bench.core.component import Component
 from bench.core.errors import BenchError, require_bool
 from bench.data import Example
 from bench.metrics import formatting
+from bench.models.files import ModelFiles
 
 Floats = NDArray[np.float64]
 
@@ -52,6 +53,11 @@ class MetricDescription(Component):
     #: Whether an example's statistics change with the other examples that are scored.
     depends_on_sample = False
 
+    @property
+    def splits_at_spaces(self) -> bool:
+        """If so, it means nothing for a script that has none."""
+        return self.word_level and self.settings.get("tokenize") not in ("zh", "char")
+
     def describe(self) -> dict[str, object]:
         """What the signature must say besides the settings: the variant, a model."""
         return {}
@@ -76,6 +82,10 @@ class Metric(MetricDescription, ABC):
     def aggregate(self, totals: Floats, count: int) -> float:
         """The score of `count` examples whose statistics sum to `totals`. By default, a mean."""
         return float(totals[0] / count)
+
+    def aggregate_one(self, statistics: Floats) -> float:
+        """The score of one example on its own."""
+        return self.aggregate(statistics, 1)
 
     def texts_to_score(
         self, outputs: Sequence[str], candidates: Sequence[Sequence[str]]
@@ -112,7 +122,9 @@ class Metric(MetricDescription, ABC):
 
     @property
     def signature(self) -> str:
-        return self._spell(self.settings | self.versions())
+        edits = filter(None, (ModelFiles(name).local_edits for name in self.pretrained_models()))
+        local = {"files": joined} if (joined := "+".join(edits)) else {}
+        return self._spell(self.settings | self.versions() | local)
 
     @property
     def column(self) -> str:
@@ -158,7 +170,7 @@ class Metric(MetricDescription, ABC):
 
     def segment_scores(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[float]:
         """The score of each output on its own."""
-        return [self.aggregate(row, 1) for row in self.measure(outputs, examples)]
+        return list(map(self.aggregate_one, self.measure(outputs, examples)))
 
     def _spell(self, details: Mapping[str, object]) -> str:
         facts = {**self.describe(), "revision": self.revision, **details}

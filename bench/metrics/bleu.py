@@ -71,11 +71,11 @@ class BLEU(Metric):
         )
         return round(float(bleu.score), 10)  # exp(log(100)) is not quite 100.
 
-    def segment_scores(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[float]:
+    def aggregate_one(self, statistics: Floats) -> float:
         """Sentence BLEU: without effective order, any output of three words would score 0."""
         sentence = copy.copy(self)
         sentence._effective_order = True
-        return Metric.segment_scores(sentence, outputs, examples)
+        return sentence.aggregate(statistics, 1)
 
     def _references(self, example: Example) -> Sequence[str]:
         return example.references

@@ -13,6 +13,7 @@ from bench.metrics.base import Floats, Metric
 
 RESAMPLES = 1000
 FEWEST_TO_TEST = 10  # With fewer examples, resamples are so alike that any gap looks significant.
+_SHARE_TAKEN_OFF = 0.7  # In simulation, 95% intervals then cover 92 to 98%, from two seeds up.
 _SEED = 12345  # Not the run's seed: an interval depends on the outputs alone.
 
 
@@ -35,16 +36,32 @@ def resampled_scores(metric: Metric, statistics: Floats) -> Floats:
     return np.array([score(metric, statistics[rows]) for rows in resamples(len(statistics))])
 
 
-def seed_noise(scores: Sequence[float], stream: int) -> Floats:
+def seed_noise(scores: Sequence[float], stream: int, samples: Floats | None = None) -> Floats:
     """[resamples]: how far the mean of these seeds' scores may lie from that of all seeds.
 
     It is Student's t, since resampling two or three seeds would understate their spread. Two
-    systems' seeds are unrelated, so each needs a `stream` of its own.
+    systems' seeds are unrelated, so each needs a `stream` of its own. `samples`, [seeds,
+    resamples], show how much of the spread is the examples' noise, which resampling has counted.
+    Most of that is taken off: with all of it, two seeds that agree by luck give too narrow a range.
     """
     if len(scores) < 2:
         return np.zeros(RESAMPLES)
+    counted = 0.0
+    if samples is not None:
+        counted = float(np.nanvar(samples - samples.mean(0), axis=1).sum() / (len(scores) - 1))
     t = np.random.default_rng([_SEED, stream]).standard_t(len(scores) - 1, RESAMPLES)
-    return t * stdev(scores) / math.sqrt(len(scores))
+    return t * math.sqrt(max(stdev(scores) ** 2 - _SHARE_TAKEN_OFF * counted, 0) / len(scores))
+
+
+def over_seeds(metric: Metric, statistics: Sequence[Floats], stream: int | None) -> Floats:
+    """[resamples] of the mean over seeds. Give a `stream` if each seed is a model of its own.
+
+    A seed that only samples adds noise to each example, and resampling the examples covers that.
+    """
+    samples = np.array([resampled_scores(metric, each) for each in statistics])
+    scores = [score(metric, each) for each in statistics]
+    mean: Floats = samples.mean(0)
+    return mean if stream is None else mean + seed_noise(scores, stream, samples)
 
 
 def p_value(gap: float, gaps: Floats) -> float:

@@ -32,6 +32,7 @@ class _SacreBLEUMetric(Metric):
 class ChrF(_SacreBLEUMetric):
     name = "chrf"
     higher_is_better = True
+    splits_at_spaces = False
     _scorer = sacrebleu.CHRF()
 
     def describe(self) -> dict[str, object]:

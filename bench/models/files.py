@@ -93,6 +93,13 @@ class ModelFiles:
         return hash_json([[path.name, hash_unchanged(path)] for path in self.everything])
 
     @property
+    def local_edits(self) -> str | None:
+        """For a folder, a hash of its configuration and tokenizer, which a user may correct."""
+        folder = Path(self.name).expanduser()
+        paths = sorted(p for p in folder.glob("*") if p.suffix in (".json", ".txt", ".model"))
+        return hash_json([[p.name, hash_unchanged(p)] for p in paths])[:12] if paths else None
+
+    @property
     def origin(self) -> dict[str, Any]:
         """Empty unless our recipe fine-tuned it."""
         return read_json(self.require(ORIGIN)) if is_on_disk(self.name, ORIGIN) else {}

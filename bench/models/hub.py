@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
 
 from bench.core.errors import BenchError, first_line
@@ -29,7 +29,7 @@ def find_file(model: str, filename: str) -> Path | None:
         if cached is not None:
             return Path(cached) if isinstance(cached, str) else None
         about_to_download(model)
-        return Path(hf_hub_download(model, filename))
+        return Path(hf_hub_download(model, filename, revision=snapshot_of(model)))
     except RemoteEntryNotFoundError:
         return None
     except HFValidationError as error:
@@ -41,6 +41,14 @@ def find_file(model: str, filename: str) -> Path | None:
             f"'{model}' is not a folder, and its {filename} could not be fetched from the "
             f"Hugging Face hub: {first_line(error)}"
         ) from error
+
+
+def snapshot_of(model: str) -> str | None:
+    """The commit of the hub that its first file came from. All others are taken from that one."""
+    reference = Path(constants.HF_HUB_CACHE, f"models--{model.replace('/', '--')}", "refs", "main")
+    return (
+        reference.read_text().strip() if reference.is_file() and not Path(model).is_dir() else None
+    )
 
 
 def is_on_disk(model: str, filename: str) -> bool:

@@ -33,8 +33,9 @@ def _with_defaults(kind: type[System], settings: Mapping[str, Any]) -> dict[str,
 
 
 def _essentials(recipes: Recipes) -> dict[str, dict[str, Any]]:
+    """A setting that is null may be newer than the row."""
     return {
-        setting: {key: value for key, value in recipe.items() if key != "checkpoint_every"}
+        setting: {k: v for k, v in recipe.items() if k != "checkpoint_every" and v is not None}
         for setting, recipe in recipes.items()
     }
 

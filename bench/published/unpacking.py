@@ -95,7 +95,7 @@ def _run_control(row: PublishedRow, task: Task, examples: list[Example]) -> list
 def _write(
     folder: RunFolder, row: PublishedRow, body: dict[str, Any], records: list[Record]
 ) -> None:
-    about = {key: row.manifest[key] for key in ("model", "control")}
+    about = {k: v for k, v in row.manifest.items() if k not in ("format", "identity", "settings")}
     folder.write_manifest(row.identity, row.config, about)
     folder.rewrite_records(records)
     folder.write_status(row.status | {"state": "finished", "error": None})

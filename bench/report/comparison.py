@@ -38,6 +38,13 @@ def compare(pair: RowPair, metrics: Sequence[str] | None = None) -> dict[str, Di
                 raise
             log.warning("Left out: %s", error)
     if not differences:
+        names = [{c.partition("@")[0] for c in row.summary["metrics"]} for row in (pair.a, pair.b)]
+        ours, theirs = (", ".join(row.summary["metrics"]) for row in (pair.a, pair.b))
+        if alike := sorted(names[0] & names[1]):
+            raise BenchError(
+                f"{pair.a.address} has {ours}, and {pair.b.address} has {theirs}. "
+                f"Score {alike[0]} with the same settings in both, normalize= among them."
+            )
         raise BenchError(f"{pair.a.address} and {pair.b.address} have no metric in common.")
     return differences
 
@@ -70,7 +77,7 @@ def diversity(
 def reaches(metric: Metric, statistics: Floats, threshold: float) -> NDArray[np.bool_]:
     """For each example, whether its own score, from 0 to 1, is at least `threshold`."""
     least = 100 * require_number("A threshold", threshold, 0, 1) - 1e-3  # Rounding in float32.
-    return np.array([metric.aggregate(row, 1) >= least for row in statistics])
+    return np.array([metric.aggregate_one(row) >= least for row in statistics])
 
 
 def _columns(pair: RowPair, names: Sequence[str]) -> list[str]:

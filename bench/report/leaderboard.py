@@ -11,6 +11,7 @@ from bench.core.errors import BenchError
 from bench.core.storage import hash_json, locked, write_text
 from bench.files.table import as_csv, as_text_cell
 from bench.report.human.study import RatesByRow, rates_by_row
+from bench.report.notes import Outdated, outdated_runs, row_notes
 from bench.run_folder import DAMAGE, RunFolder
 
 log = logging.getLogger(__name__)
@@ -62,42 +63,38 @@ def rebuild_leaderboard(runs_dir: str | Path) -> Path:
 def write_leaderboard(root: Path) -> Leaderboard:
     # Reading under the lock too, or a slow job could overwrite a later one's rows.
     with locked(root):
-        entries, rates = [], rates_by_row(root)
-        for path in sorted(scores.parent for scores in root.glob("*/*/scores")):
-            try:
-                entries += _read_entries(RunFolder(path), root, rates)
-            except (BenchError, *DAMAGE) as error:
-                log.warning("Left out of the leaderboard: %s (%r)", path, error)
-        entries.sort(key=lambda e: (*e.family, *(e.row.cells[c] for c in ("n", "seed", "folder"))))
-        differing, names = _differing_facts(entries), _column_names(entries)
-        for entry in entries:
-            entry.row.cells["settings"] = _label(entry, differing[entry.family])
-            entry.row.scores.update({names[each]: entry.scores[each] for each in entry.scores})
-        columns = list(dict.fromkeys(names.values()))
-        board = Leaderboard(root / LEADERBOARD, columns, [entry.row for entry in entries])
+        board = read_leaderboard(root)
         write_text(board.path, _as_csv(board))
     return board
 
 
-def notes(empty: int, of_system: dict[str, int], remarks: dict[str, dict[str, int]]) -> list[str]:
-    """What a reader of a row should know: `2 empty`, `pted: 1 cut to 200 words`."""
-    counted = [f"{n} {what}" for what, n in of_system.items()]
-    counted += [f"{c}: {n} {what}" for c, each in remarks.items() for what, n in each.items()]
-    return [f"{empty} empty", *counted] if empty else counted
+def read_leaderboard(root: Path) -> Leaderboard:
+    entries, rates, outdated = [], rates_by_row(root), outdated_runs(root)
+    for path in sorted(scores.parent for scores in root.glob("*/*/scores")):
+        try:
+            entries += _read_entries(RunFolder(path), rates, outdated)
+        except (BenchError, *DAMAGE) as error:
+            log.warning("Left out of the leaderboard: %s (%r)", path, error)
+    entries.sort(key=lambda e: (*e.family, *(e.row.cells[c] for c in ("n", "seed", "folder"))))
+    differing, names = _differing_facts(entries), _column_names(entries)
+    for entry in entries:
+        entry.row.cells["settings"] = _label(entry, differing[entry.family])
+        entry.row.scores.update({names[each]: entry.scores[each] for each in entry.scores})
+    columns = list(dict.fromkeys(names.values()))
+    return Leaderboard(root / LEADERBOARD, columns, [entry.row for entry in entries])
 
 
-def _read_entries(folder: RunFolder, root: Path, rates: RatesByRow) -> list[_Entry]:
+def _read_entries(folder: RunFolder, rates: RatesByRow, outdated: Outdated) -> list[_Entry]:
     manifest = folder.read_manifest()
     identity = manifest["identity"]
     family = tuple(str(identity[key]) for key in ("task", "split", "lang", "system"))
     facts = {key: identity[key] for key in ("class", "revision", "block_size", "precision", "data")}
     facts |= {"published": True} if folder.read_publication() else {}
     entries = []
-    place = folder.path.relative_to(root).as_posix()
+    place = folder.place
     about = (str(identity["data"]), str(manifest.get("model", "")), bool(manifest.get("control")))
     for selection, row in folder.read_scores():
         rated = rates.get((place, row["system"], row["outputs_sha256"]), [])
-        remarks = {column: score.get("remarks", {}) for column, score in row["metrics"].items()}
         cells = {key: identity[key] for key in ("task", "split", "lang")} | {
             "system": row["system"],
             "seed": int(identity["seed"]),
@@ -105,11 +102,7 @@ def _read_entries(folder: RunFolder, root: Path, rates: RatesByRow) -> list[_Ent
             "failed": int(row["failed"]),
             "tau": "" if row["tau"] is None else f"{row['tau']:.2f}",
             "flag": "" if row["reached"] else "novelty not reached",
-            "notes": "; ".join(
-                folder.publication_note(row["n"])
-                + notes(row.get("empty", 0), row.get("remarks", {}), remarks)
-                + [r.note for r in rated]
-            ),
+            "notes": "; ".join(row_notes(folder, row, outdated) + [r.note for r in rated]),
             "folder": place,
         }
         scores = {

@@ -15,7 +15,7 @@ from bench.data import Example
 from bench.metrics import Metric, by_name
 from bench.metrics.base import Floats
 from bench.metrics.names import metric_classes
-from bench.run_folder import Record, RunFolder, chosen_outputs
+from bench.run_folder import Record, RunFolder, scored_outputs
 from bench.selection import NORMALIZED
 
 log = logging.getLogger(__name__)
@@ -44,11 +44,11 @@ class StoredRow:
     @property
     def address(self) -> str:
         """The leaderboard's `folder`, with the selection if the system ranks."""
-        return self._place + (self.ending and f"@{self.selection}")
+        return self.folder.place + (self.ending and f"@{self.selection}")
 
     @property
     def rating_key(self) -> tuple[str, str, str]:
-        return self._place, self.system, self.summary["outputs_sha256"]
+        return self.folder.place, self.system, self.summary["outputs_sha256"]
 
     @property
     def statistics(self) -> dict[str, Any]:
@@ -60,7 +60,11 @@ class StoredRow:
         return metric.under(self.identity["lang"]), np.array(self.statistics[column], np.float64)
 
     def outputs(self) -> list[str]:
-        return chosen_outputs(self._records(), self._per_example["choices"])
+        if not (outputs := scored_outputs(self._records(), self._per_example)):
+            raise BenchError(
+                f"The candidates of {self.address} were edited; run its command again."
+            )
+        return outputs
 
     def normalized_twin(self) -> str | None:
         """The address of this selection under `normalize=true`, if that is another stored row."""
@@ -77,14 +81,11 @@ class StoredRow:
             keys.append((*texts, seen[texts]))
         return keys
 
-    @property
-    def _place(self) -> str:
-        return "/".join(self.folder.path.parts[-2:])
-
     @cached_property
     def _per_example(self) -> dict[str, Any]:
         stored = self.folder.read_rows("statistics", self.n).get(self.selection, {})
-        if stored.get("outputs_sha256") != self.summary["outputs_sha256"]:
+        has_all = self.summary["metrics"].keys() <= stored.get("metrics", {}).keys()
+        if stored.get("outputs_sha256") != self.summary["outputs_sha256"] or not has_all:
             raise BenchError(f"{self.address} lacks its statistics; run its command again.")
         return dict(stored)
 
@@ -222,10 +223,12 @@ def _by_size(rows: list[StoredRow], name: str) -> dict[int, StoredRow]:
         log.info("'%s' is taken to mean your own run, %s, not a published one.", name, *own)
         found = own
     if len(found) > 1:
-        raise BenchError(
-            f"'{name}' fits several runs. Set task=, split= or seed=, or name one of: "
-            f"{', '.join(found)}."
-        )
+        runs = [next(iter(sizes.values())).identity for sizes in found.values()]
+        differing = [
+            f"{k}=" for k in ("task", "split", "seed") if len({run[k] for run in runs}) > 1
+        ]
+        advice = f"Set {' or '.join(differing)}, or name" if differing else "Name"
+        raise BenchError(f"'{name}' fits several runs. {advice} one of: {', '.join(found)}.")
     return next(iter(found.values()))
 
 

@@ -23,7 +23,7 @@ def generate_missing(
     job: Job, indices: Sequence[int], folder: RunFolder, status: Status
 ) -> dict[int, Record]:
     """The folder's records, once it holds those `indices` of the split."""
-    system, records, n = job.system, folder.recover_records(), len(indices)
+    system, records, n = job.system, folder.recover_records(job.examples), len(indices)
     if not (missing := lacking(indices, records)):
         return records
     if len(missing) < n:

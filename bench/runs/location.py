@@ -38,7 +38,8 @@ class Job:
         self.split, self._asked_for = split or task.splits[0], (device, precision)
         self.examples = task.examples(self.split, data_dir)
         self.scored = self.examples[:limit]
-        system.see_split(task.as_split(self.split, self.examples, len(self.scored)))
+        self.as_seen = task.as_split(self.split, self.examples, len(self.scored))
+        system.see_split(self.as_seen)
 
     @cached_property
     def hardware(self) -> Hardware | None:

@@ -9,7 +9,8 @@ from pathlib import Path
 from bench.core.errors import BenchError, require_bool, require_int
 from bench.core.storage import locked
 from bench.data import Example, Task
-from bench.metrics import Metric
+from bench.metrics import Metric, by_name
+from bench.models.hub import snapshot_of
 from bench.report.leaderboard import LEADERBOARD, rebuild_leaderboard
 from bench.run_folder import Record, RunFolder
 from bench.runs.generation import generate_missing, lacking
@@ -48,18 +49,22 @@ def run(
     normalize: bool = False,
     shards: int = 1,
     shard: int | None = None,
+    dismiss: Sequence[str] | None = None,
     published: bool = True,
     command: str | None = None,
 ) -> RunResult:
     """Generate what the run's folder lacks, score its first `limit` examples, and list them.
 
     With `shards`, it generates one `shard` of them, and the last to end does the scoring.
+    `dismiss` names kinds of warning that you have checked; None keeps those that a row remembers.
     With `published`, it goes on from unpacked published outputs that have its hash.
     `command` is what `status` shows as the way to resume it.
     """
     check_shard(shards, shard)
     require_int("seed", seed, 0)
-    scorer, root = Scorer(task, metrics, selections, normalize, device), Path(runs_dir).expanduser()
+    metrics = list(map(by_name, task.default_metrics())) if metrics is None else metrics
+    scorer = Scorer(task.lang, task.kind, metrics, selections, normalize, device, dismiss)
+    root = Path(runs_dir).expanduser()
     job = Job(system, task, split, limit, seed, device, precision, data_dir)
     _check(job, scorer)
     stages = _Stages(job, scorer, _open_folder(job, root, published), command)
@@ -70,14 +75,23 @@ def run(
     return RunResult(stages.folder.path, leaderboard, job.split, job.scored, rows)
 
 
-def score_published(folder: RunFolder, examples: list[Example], scorer: Scorer) -> RunResult:
+def score_published(
+    folder: RunFolder, task: Task, everything: list[Example], limit: int | None, scorer: Scorer
+) -> RunResult:
     """Score an unpacked published row without its system, whose models may not be here."""
     identity, publication = folder.read_manifest()["identity"], folder.read_publication()
+    examples = everything[:limit]
+    split = task.as_split(identity["split"], everything, len(examples))
     remarks = Counter(r for i, r in publication["remarks"].items() if int(i) < len(examples))
     author = Author(identity["system"], publication["ranked"], dict(remarks))
     scorer.check(author, examples)
     with locked(folder.path):
-        rows = scorer.score_and_store(author, folder.recover_records(), examples, folder)
+        stored = folder.recover_records(everything)
+        if lacking(range(len(examples)), stored):
+            raise BenchError(
+                f"{folder.path} has lost outputs. `python -m bench published` mends it."
+            )
+        rows = scorer.score_and_store(author, stored, examples, split, folder)
     leaderboard = rebuild_leaderboard(folder.path.parents[1])
     return RunResult(folder.path, leaderboard, identity["split"], examples, rows)
 
@@ -114,7 +128,10 @@ class _Stages:
         """The whole run's lock is held only briefly, so that shards work side by side."""
         indices = share(len(self.job.scored), self.job.system.block_size, shards, shard)
         with locked(self.folder.path), self._begin() as status:
-            missing, status.awaits_shards = lacking(indices, gather(self.folder, status)), True
+            missing, status.awaits_shards = (
+                lacking(indices, gather(self.folder, self.job.examples, status)),
+                True,
+            )
         part = self.folder.shard(shard, shards)
         with locked(part.path), Status(part, len(self.job.scored), self.command) as status:
             generate_missing(self.job, missing, part, status)
@@ -123,7 +140,7 @@ class _Stages:
         """No rows if examples are left to other shards."""
         everything = range(len(self.job.scored))
         with locked(self.folder.path), self._begin() as status:
-            stored = gather(self.folder, status)
+            stored = gather(self.folder, self.job.examples, status)
             if generate:
                 stored = generate_missing(self.job, everything, self.folder, status)
             if awaited := sum(index not in stored for index in everything):
@@ -131,7 +148,9 @@ class _Stages:
                 status.awaits_shards = True
                 return []
             author = self._author([stored[index] for index in everything])
-            return self.scorer.score_and_store(author, stored, self.job.scored, self.folder)
+            return self.scorer.score_and_store(
+                author, stored, self.job.scored, self.job.as_seen, self.folder
+            )
 
     def _begin(self) -> Status:
         job, system = self.job, self.job.system
@@ -148,9 +167,11 @@ class _Stages:
             "precision": job.identity["precision"],
         }
         label = ": ".join(filter(None, [system.supervision, system.describe_model()]))
-        self.folder.write_manifest(
-            job.identity, config, {"model": label, "control": system.is_control}
-        )
+        commits = {
+            name: commit for name in system.pretrained_models() if (commit := snapshot_of(name))
+        }
+        about = {"model": label, "control": system.is_control, "hub_commits": commits}
+        self.folder.write_manifest(job.identity, config, about)
         return Status(self.folder, len(job.scored), self.command)
 
     def _author(self, records: list[Record]) -> Author:
@@ -158,4 +179,4 @@ class _Stages:
             raise BenchError(f"Every example failed. The first: {records[0].error}")
         system = self.job.system
         remarks = Counter(filter(None, (system.remark(record.details) for record in records)))
-        return Author(system.name, system.ranked, dict(remarks))
+        return Author(system.name, system.ranked, dict(remarks), system.is_control, system.doubts())

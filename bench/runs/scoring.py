@@ -1,24 +1,26 @@
 """From stored candidates to scored rows, one for each selection."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from bench.checks import dismissed_kinds
 from bench.core.errors import BenchError, require_bool
 from bench.core.storage import hash_json
-from bench.data import Example, Task
-from bench.data.base import INFILLING
-from bench.metrics import Metric, by_name
+from bench.core.text import lacks_spaces
+from bench.data import Example
+from bench.data.base import INFILLING, Doubt, Split
+from bench.metrics import Metric
 from bench.metrics.base import Conditions, Floats
 from bench.metrics.bootstrap import confidence_interval
-from bench.metrics.formatting import formatting_differences
-from bench.run_folder import Record, RunFolder, chosen_outputs
+from bench.run_folder import Record, RunFolder, scored_outputs
+from bench.runs.doubts import as_stored, find_doubts, report_doubts
 from bench.selection import TOP, Selection, select, selection_names
 
-log = logging.getLogger(__name__)
+_ENOUGH_TO_TELL = 200
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Author:
     name: str
     ranked: bool
     remarks: dict[str, int] = field(default_factory=dict)
+    is_control: bool = False  # Its outputs are odd on purpose.
+    doubts: Sequence[Doubt] = ()
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Row:
     reached: bool  # False if no τ gave the novelty that the selection names.
     selection: str = TOP  # Its key in the run folder.
     remarks: dict[str, int] = field(default_factory=dict)  # The system's, counted.
+    warnings: list[str] = field(default_factory=list)  # Of the checks, unless dismissed.
 
     @property
     def empty(self) -> int:
@@ -61,23 +66,27 @@ class Scorer:
 
     def __init__(
         self,
-        task: Task,
-        metrics: Sequence[Metric] | None,
+        lang: str,
+        kind: str,
+        metrics: Sequence[Metric],
         selections: Sequence[str | int],
         normalize: bool,
         device: str,
+        dismiss: Sequence[str] | None = None,
     ) -> None:
-        self.conditions = Conditions(task.lang, require_bool("normalize", normalize), device)
-        chosen = map(by_name, task.default_metrics()) if metrics is None else metrics
-        self.metrics = [metric.under(task.lang, normalize, device) for metric in chosen]
+        self.conditions = Conditions(lang, require_bool("normalize", normalize), device)
+        self.metrics = [metric.under(lang, normalize, device) for metric in metrics]
         self.selections = selection_names(selections)
-        if task.kind == INFILLING:  # Novelty against the observations means nothing.
+        if kind == INFILLING:  # Novelty against the observations means nothing.
             self.selections = [TOP]
+        self._dismiss = None if dismiss is None else dismissed_kinds(dismiss)
 
     def check(self, system: Author, examples: Sequence[Example]) -> None:
         columns = [metric.column for metric in self.metrics]
         if len(set(columns)) < len(columns):
             raise BenchError(f"Two metrics would share a column: {', '.join(columns)}.")
+        if lacks_spaces(example.source for example in examples[:_ENOUGH_TO_TELL]):
+            self._refuse_word_metrics(system)
         for metric in self.metrics:
             if metric.needs_candidates and not system.ranked:
                 raise BenchError(
@@ -90,12 +99,21 @@ class Scorer:
         system: Author,
         records: Mapping[int, Record],
         examples: Sequence[Example],
+        split: Split,
         folder: RunFolder,
     ) -> list[Row]:
         candidates = [records[index].texts for index in range(len(examples))]
-        names, rows = self.selections if system.ranked else [TOP], []
+        best = None if system.is_control else [texts[0] if texts else "" for texts in candidates]
+        doubts = [*split.doubts, *system.doubts]
+        doubts += find_doubts(best, examples, split, self.conditions)
+        names, rows = self.selections if system.ranked else [TOP], list[Row]()
         for selection in select(names, candidates, examples, self.conditions):
             row = _unscored_row(system, selection, candidates)
+            old = folder.read_rows("scores", len(examples)).get(selection.key, {})
+            old = old if old.get("outputs_sha256") == hash_json(row.outputs) else {}
+            dismissed = old.get("dismissed", []) if self._dismiss is None else self._dismiss
+            row.warnings.extend(rows[0].warnings if rows else report_doubts(doubts, dismissed))
+            store = partial(_store, row, selection, as_stored(doubts, dismissed, old), folder)
             unsaved: list[tuple[Metric, Floats]] = []
             for metric in self.metrics:
                 texts = list(metric.texts_to_score(row.outputs, candidates))
@@ -103,20 +121,24 @@ class Scorer:
                     statistics = _measure_costly(metric, texts, examples, records, folder)
                 else:
                     statistics = metric.measure(texts, examples)
-                row.scores[metric.column] = _score(metric, statistics)
+                row.scores[metric.column] = summarise(metric, statistics)
                 unsaved.append((metric, statistics))
                 if metric.costly:  # So that a kill does not lose it.
-                    _store(row, selection, unsaved, folder)
+                    store(unsaved)
                     unsaved = []
-            _store(row, selection, unsaved, folder)
+            store(unsaved)
             rows.append(row)
-        if not self.conditions.normalize:
-            sources = [example.source for example in examples]
-            for difference in formatting_differences(
-                rows[0].outputs, sources, self.conditions.lang
-            ):
-                log.warning("%s That passes for rewording; set normalize=true.", difference)
         return rows
+
+    def _refuse_word_metrics(self, system: Author) -> None:
+        if names := [metric.name for metric in self.metrics if metric.splits_at_spaces]:
+            raise BenchError(
+                f"These texts have no spaces between their words, which {', '.join(names)} would "
+                "need. Cut the texts into words, or use chrf, or BLEU with a tokenizer for them: "
+                "'metrics=[bleu,chrf]' metric.bleu.tokenize=zh (or char)."
+            )
+        if system.ranked and self.selections != [TOP]:
+            raise BenchError("Novelty needs spaces between words. Set selections=top for these.")
 
 
 def _unscored_row(system: Author, selection: Selection, candidates: list[list[str]]) -> Row:
@@ -145,7 +167,9 @@ def _measure_costly(
         for row in folder.read_rows("statistics", n).values():
             if row.get("signatures", {}).get(metric.column) != metric.signature:
                 continue
-            theirs = _scored_outputs(row, records)
+            if metric.column not in row["metrics"]:
+                continue
+            theirs = scored_outputs(records, row)
             if theirs == outputs or not metric.depends_on_sample:
                 pairs = enumerate(zip(theirs, outputs, strict=False))
                 known |= {i: row["metrics"][metric.column][i] for i, (a, b) in pairs if a == b}
@@ -155,16 +179,7 @@ def _measure_costly(
     return np.array([known[index] for index in range(len(outputs))], np.float64)
 
 
-def _scored_outputs(row: dict[str, Any], records: Mapping[int, Record]) -> list[str]:
-    """Those that a row of statistics was measured on; none if the candidates have changed."""
-    try:
-        outputs = chosen_outputs(records, row["choices"])
-    except LookupError:
-        return []
-    return outputs if hash_json(outputs) == row["outputs_sha256"] else []
-
-
-def _score(metric: Metric, statistics: Floats) -> Score:
+def summarise(metric: Metric, statistics: Floats) -> Score:
     totals = statistics.sum(0)
     value = float(metric.aggregate(totals, len(statistics)))
     remarks = {what: count for what, count in metric.remarks(totals).items() if count}
@@ -172,7 +187,11 @@ def _score(metric: Metric, statistics: Floats) -> Score:
 
 
 def _store(
-    row: Row, selection: Selection, statistics: list[tuple[Metric, Floats]], folder: RunFolder
+    row: Row,
+    selection: Selection,
+    checked: dict[str, Any],
+    folder: RunFolder,
+    statistics: list[tuple[Metric, Floats]],
 ) -> None:
     n = len(row.outputs)
     shared = {"system": row.system, "n": n, "outputs_sha256": hash_json(row.outputs)}
@@ -182,19 +201,23 @@ def _store(
         "metrics": {metric.column: rows.tolist() for metric, rows in statistics},
         "signatures": {metric.column: metric.signature for metric, _ in statistics},
     }
-    summary = shared | {
-        "failed": row.failed,
-        "empty": row.empty,
-        "remarks": row.remarks,
-        "tau": row.tau,
-        "normalized": selection.normalized,
-        "reached": row.reached,
-        "fallbacks": len(selection.fallbacks),
-        "metrics": {
-            metric.column: asdict(row.scores[metric.column]) | _provenance(metric)
-            for metric, _ in statistics
-        },
-    }
+    summary = (
+        shared
+        | checked
+        | {
+            "failed": row.failed,
+            "empty": row.empty,
+            "remarks": row.remarks,
+            "tau": row.tau,
+            "normalized": selection.normalized,
+            "reached": row.reached,
+            "fallbacks": len(selection.fallbacks),
+            "metrics": {
+                metric.column: asdict(row.scores[metric.column]) | _provenance(metric)
+                for metric, _ in statistics
+            },
+        }
+    )
     # Scores last, so that every stored score has its statistics.
     folder.merge("statistics", n, {selection.key: per_example})
     folder.merge("scores", n, {selection.key: summary})

@@ -1,7 +1,10 @@
 """Spreading one run over jobs. Each writes a folder of its own, which the run's then takes in."""
 
+from collections.abc import Sequence
+
 from bench.core.errors import BenchError, require_int
 from bench.core.storage import locked_if_free
+from bench.data import Example
 from bench.run_folder import Record, RunFolder
 from bench.runs.status import Status
 
@@ -22,19 +25,19 @@ def share(n: int, block_size: int, shards: int, shard: int) -> list[int]:
     return [index for index in range(n) if index // block_size % shards == shard]
 
 
-def gather(folder: RunFolder, status: Status) -> dict[int, Record]:
+def gather(folder: RunFolder, examples: Sequence[Example], status: Status) -> dict[int, Record]:
     """All the run's records, with those of every shard that has ended or was killed.
 
     Only the holder of the folder's lock may call this.
     """
-    records = folder.recover_records()
+    records = folder.recover_records(examples)
     for part in folder.shards():
         with locked_if_free(part.path) as is_free:
             if not is_free:  # Still at work, and it gathers when it ends.
                 continue
             new = {
                 index: record
-                for index, record in part.recover_records().items()
+                for index, record in part.recover_records(examples).items()
                 if index not in records or (records[index].retry and not record.retry)
             }
             if mended := [index for index in new if index in records]:

@@ -83,7 +83,7 @@ class Status:
             self._write()
 
     def _write(self, **changes: Any) -> None:
-        self._status |= changes | {"updated": datetime.now(UTC).isoformat(timespec="seconds")}
+        self._status |= changes | {"updated": datetime.now(UTC).isoformat(timespec="microseconds")}
         self._folder.write_status(self._status)
         self._last_written = time.monotonic()
 

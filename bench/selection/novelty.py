@@ -30,7 +30,10 @@ class NoveltyChooser:
         if tau not in self._novelties:
             metric = Novelty().under(self.conditions.lang, self.conditions.normalize)
             outputs = self._under("", tau, True).outputs(self.candidates)
-            self._novelties[tau] = metric.score(outputs, self.examples)
+            # A failed example's empty output is as novel as can be, and must not count.
+            answered = [i for i, texts in enumerate(self.candidates) if "".join(texts).strip()]
+            texts, examples = [outputs[i] for i in answered], [self.examples[i] for i in answered]
+            self._novelties[tau] = metric.score(texts, examples) if answered else 0
         return self._novelties[tau]
 
     def _under(self, name: str, tau: float, reached: bool) -> Selection:

@@ -13,6 +13,7 @@ from bench.core.hardware import Hardware
 from bench.core.storage import hash_json
 from bench.core.text import tidy
 from bench.data import Example, Split
+from bench.data.base import Doubt
 
 _WIDEST_BEAM = 64
 
@@ -61,6 +62,10 @@ class SystemDescription(Component):
     def describe_model(self) -> str:
         """Its size and training data, for the label of its rows."""
         return ""
+
+    def doubts(self) -> Sequence[Doubt]:
+        """About the split that it has seen. They stay with its rows."""
+        return ()
 
     def remark(self, details: dict[str, Any]) -> str | None:
         """What a reader should know of a generation with these details. A row counts them."""

@@ -7,6 +7,7 @@ from typing import Any
 from bench.core.errors import BenchError
 from bench.core.storage import hash_json
 from bench.data import Example, Split
+from bench.data.base import Doubt
 from bench.data.outputs import read_outputs
 from bench.systems.base import Candidate, Generation, System
 
@@ -29,6 +30,14 @@ class Outputs(System):
         lists = read_outputs(self._path, self._format, self._field, split)
         self._by_id = {e.id: texts for e, texts in zip(split.examples, lists, strict=False)}
         self.ranked = any(len(texts) > 1 for texts in lists)
+        self._doubts = []
+        if split.scored < len(lists) < len(split.examples):
+            summary = f"the file's {len(lists):,} outputs are taken for those of the first examples"
+            advice = f"That is neither the limit nor all {len(split.examples):,}. Is one missing?"
+            self._doubts.append(Doubt("surplus", summary, advice))
+
+    def doubts(self) -> Sequence[Doubt]:
+        return self._doubts
 
     def fingerprint(self) -> dict[str, Any]:
         """The outputs as read, so that a file's name and encoding do not matter."""

@@ -49,6 +49,7 @@ class FineTuningRecipe(Recipe):
     extra_columns: Sequence[str] = ("question1", "question2")
     hold_out: Sequence[Task] = ()
     data_dir: str | Path | None = None
+    extra_label: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("steps", "batch_size", "checkpoint_every"):
@@ -80,7 +81,11 @@ class FineTuningRecipe(Recipe):
         examples = self.task.examples(self.split, self.data_dir)
         if self.extra is not None:
             source, reference = self.extra_columns
-            extra = FileTask(self.extra, source=source, reference=reference).examples()
+            task = FileTask(self.extra, source=source, reference=reference, label=self.extra_label)
+            extra = task.examples()
+            for doubt in task.doubts():
+                advice = doubt.advice.replace("task.label", "recipe.extra_label")
+                log.warning("%s: %s. %s", self.extra, doubt.summary, advice)
             if not any(example.references for example in extra):
                 raise BenchError(f"{self.extra} has no references in a column '{reference}'.")
             examples = [*examples, *extra]

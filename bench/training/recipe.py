@@ -13,6 +13,7 @@ RECORD = "training.json"
 
 class Recipe(ABC):
     name = ""  # How its folders' names start.
+    revision = 1  # Raise it whenever a change to the code changes the weights.
     steps: int  # In the unit that its checkpoints count.
 
     def train(
@@ -27,7 +28,9 @@ class Recipe(ABC):
         return folder / "model"
 
     def identify(self, runs_dir: Path, seed: int, hardware: Hardware) -> dict[str, Any]:
-        return self._identity(runs_dir) | {"seed": seed, "precision": hardware.precision}
+        identity = self._identity(runs_dir) | {"seed": seed, "precision": hardware.precision}
+        # The first is left out, so that folders made before recipes had one are still found.
+        return identity if self.revision == 1 else identity | {"revision": self.revision}
 
     def locate(self, runs_dir: Path, seed: int, hardware: Hardware) -> Path | None:
         """The folder that `train` would work in; None if earlier work has yet to decide it."""

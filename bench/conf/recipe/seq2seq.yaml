@@ -5,6 +5,7 @@ task: {_target_: bench.data.Quora}
 split: train  # Or sample: as much of it as the file at hand holds.
 extra: null  # A table or JSON lines whose every row is a paraphrase pair,
 extra_columns: [question1, question2]  # in these columns.
+extra_label: null  # A column of 0s and 1s in extra, such as is_duplicate. Only the 1s are kept.
 hold_out: []  # More tasks to keep out of training: [{_target_:bench.data.QuoraDiffuSeq}]
 prompt: "{source}"
 steps: 14000

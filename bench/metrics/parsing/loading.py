@@ -30,8 +30,10 @@ def load_parser(name: str, lang: str, device: str) -> Parser:
 
 
 def encoders_of(name: str) -> list[str]:
-    """Stanza fetches its models itself."""
-    return [] if name == "stanza" else [encoder_of(_folder(name))]
+    """With the parser's own folder, if it is the user's. Stanza fetches its models itself."""
+    if name == "stanza":
+        return []
+    return [encoder_of(_folder(name))] if name == "bundled" else [name, encoder_of(_folder(name))]
 
 
 @cache

@@ -6,8 +6,7 @@ from functools import cache
 from nltk.tokenize import NLTKWordTokenizer
 from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
-from bench.core.text import tidy
-from bench.metrics.formatting import STRAIGHT_QUOTES
+from bench.core.text import STRAIGHT_QUOTES, tidy
 
 _ABBREVIATIONS = {
     "en": "mr mrs ms dr prof st jr sr vs etc inc ltd co corp e.g i.e u.s u.k u.s.a a.m p.m ph.d "

@@ -1,6 +1,7 @@
 """`report.html`: the leaderboard, a plot and the outputs, in one file that needs no network."""
 
 import base64
+import errno
 import gzip
 import hashlib
 import json
@@ -13,9 +14,14 @@ from typing import Any
 
 from bench.core.errors import BenchError
 from bench.core.storage import write_text
-from bench.report.leaderboard import Leaderboard, LeaderboardRow, write_leaderboard
+from bench.report.leaderboard import (
+    Leaderboard,
+    LeaderboardRow,
+    read_leaderboard,
+    write_leaderboard,
+)
 from bench.report.tables import rebuild_tables
-from bench.run_folder import DAMAGE, RunFolder, chosen_outputs
+from bench.run_folder import DAMAGE, RunFolder, scored_outputs
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +34,14 @@ def write_report(runs_dir: str | Path, output: str | Path | None = None) -> list
     page = root / "report.html" if output is None else Path(output).expanduser()
     if page.is_dir():
         raise BenchError(f"output names the page's file, and {page} is a folder.")
-    board = write_leaderboard(root)
+    try:
+        board = write_leaderboard(root)
+        rebuilt = [board.path, *rebuild_tables(root)]
+    except OSError as error:
+        if output is None or error.errno not in (errno.EACCES, errno.EROFS):
+            raise
+        log.info("%s is read-only, so only the page is written.", root)
+        board, rebuilt = read_leaderboard(root), []
     style, script, html = (
         Path(__file__).with_name(f"page.{suffix}").read_text(encoding="utf-8")
         for suffix in ("css", "js", "html")
@@ -41,7 +54,7 @@ def write_report(runs_dir: str | Path, output: str | Path | None = None) -> list
     write_text(
         page, Template(html).substitute(style=style, script=script, digest=digest, data=data)
     )
-    return [board.path, *rebuild_tables(root), page]
+    return [*rebuilt, page]
 
 
 def _data(root: Path, board: Leaderboard) -> Iterator[tuple[str, Any]]:
@@ -80,8 +93,9 @@ def _pieces(
         examples[data] = [[record.id, record.source, record.references] for record in records]
     statistics = {n: folder.read_rows("statistics", n) for n in {row.cells["n"] for _, row in rows}}
     for number, row in rows:
-        choices = statistics[row.cells["n"]][row.selection]["choices"]
-        yield f"outputs-{number}", chosen_outputs(stored, choices)
+        if not (outputs := scored_outputs(stored, statistics[row.cells["n"]][row.selection])):
+            raise BenchError("Its candidates are not those that were scored.")
+        yield f"outputs-{number}", outputs
     details = [{"error": r.error} if r.error else r.details for r in records]
     if any(details):
         yield f"details-{run}", details

@@ -1,6 +1,8 @@
 """An experiment's tables, in `<runs_dir>/tables/<name>/`."""
 
 import logging
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from bench.core.errors import BenchError
@@ -24,11 +26,18 @@ __all__ = [
 
 log = logging.getLogger(__name__)
 
+_INCOMPLETE = "incomplete"
+
 
 def write_tables(root: Path, plan: Plan) -> dict[str, Path]:
     """Store the plan, and return the table's file in each format."""
     folder = root / "tables" / safe_name(plan.name)
     with locked(folder):
+        if plan.has_failures and _is_whole(folder):
+            folder = folder / _INCOMPLETE
+            log.warning("A row failed, so the last whole table stays, and this one goes beside it.")
+        else:
+            shutil.rmtree(folder / _INCOMPLETE, ignore_errors=True)
         paths = _write(root, plan, folder)
         plan.save(folder)
     return paths
@@ -50,6 +59,12 @@ def rebuild_tables(root: Path) -> list[Path]:
         except (BenchError, *DAMAGE) as error:
             log.warning("Not rebuilt: %s (%r)", folder, error)
     return paths
+
+
+def _is_whole(folder: Path) -> bool:
+    with suppress(BenchError, *DAMAGE):
+        return not Plan.load(folder).has_failures
+    return False
 
 
 def _write(root: Path, plan: Plan, folder: Path) -> dict[str, Path]:

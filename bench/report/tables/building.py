@@ -16,7 +16,7 @@ from bench.metrics import bootstrap
 from bench.metrics.base import Floats
 from bench.report.comparison import MEANING, reaches
 from bench.report.human.study import RatesByRow
-from bench.report.leaderboard import notes
+from bench.report.notes import Outdated, outdated_runs, row_notes
 from bench.report.rows import StoredRow
 from bench.report.tables.layout import CONTROL, SYSTEM, Cell, Line, Section, base_name
 from bench.report.tables.papers import add_paper
@@ -43,7 +43,8 @@ class _Row:
 
 def build_sections(root: Path, table: PlannedTable, rates: RatesByRow) -> Iterator[Section]:
     """One section; or with thresholds one for each, on the examples where all rows reach it."""
-    rows = [row for planned in table.rows for row in _read_rows(root, planned)]
+    outdated = outdated_runs(root)
+    rows = [row for planned in table.rows for row in _read_rows(root, planned, outdated)]
     stored = [each for row in rows for each in row.seeds]
     if len({(each.identity["data"], each.n) for each in stored}) > 1:
         sizes = ", ".join(f"{each.address} (n={each.n})" for each in stored)
@@ -78,7 +79,7 @@ def _columns(table: PlannedTable) -> list[str]:
     return list(dict.fromkeys(c for row in table.rows for run in row.runs for c in run.columns))
 
 
-def _read_rows(root: Path, planned: PlannedRow) -> list[_Row]:
+def _read_rows(root: Path, planned: PlannedRow, outdated: Outdated) -> list[_Row]:
     """One for each selection."""
     by_selection: dict[str, list[StoredRow]] = {}
     problems, about = list(planned.problems), {}
@@ -98,24 +99,21 @@ def _read_rows(root: Path, planned: PlannedRow) -> list[_Row]:
         problems.append(f"seeds with scores: {max(map(len, by_selection.values()))}")
     kind, model = CONTROL if about.get("control") else SYSTEM, about.get("model") or planned.model
     return [
-        _Row(planned.name + ending, kind, model, seeds, problems + _remarks(seeds))
+        _Row(planned.name + ending, kind, model, seeds, problems + _remarks(seeds, outdated))
         for ending, seeds in (by_selection or {"": []}).items()
     ]
 
 
-def _remarks(seeds: list[StoredRow]) -> list[str]:
+def _remarks(seeds: list[StoredRow], outdated: Outdated) -> list[str]:
     remarks = []
     if len(seeds) > 1 and len({each.summary["outputs_sha256"] for each in seeds}) == 1:
         seeds, remarks = seeds[:1], ["every seed gave the same outputs"]
     for each in seeds:
         summary = each.summary
-        counts = {column: score.get("remarks", {}) for column, score in summary["metrics"].items()}
-        found = each.folder.publication_note(each.n)
-        if summary["failed"]:
-            found.append(f"{summary['failed']} failed")
+        found = [f"{summary['failed']} failed"] if summary["failed"] else []
         if not summary["reached"]:
             found.append("novelty not reached")
-        found += notes(summary.get("empty", 0), summary.get("remarks", {}), counts)
+        found += row_notes(each.folder, summary, outdated)
         remarks += [f"seed {each.identity['seed']}: {r}" if seeds[1:] else r for r in found]
     return remarks
 
@@ -133,8 +131,9 @@ def _fill(section: Section, column: str, rows: list[_Row], kept: NDArray[np.bool
         values = [bootstrap.score(metric, statistics[kept]) for metric, statistics in measured]
         if any(map(math.isnan, values)):
             continue
-        samples = np.mean([bootstrap.resampled_scores(m, s[kept]) for m, s in measured], axis=0)
-        samples += bootstrap.seed_noise(values, int(hash_json(row.outputs), 16))
+        are_models = len({hash_json(each.identity["settings"]) for each in row.seeds}) > 1
+        stream = int(hash_json(row.outputs), 16) if are_models else None
+        samples = bootstrap.over_seeds(measured[0][0], [s[kept] for _, s in measured], stream)
         deviation = stdev(values) if len(set(row.outputs)) > 1 else None
         line.cells[column] = Cell(fmean(values), bootstrap.middle(samples), deviation)
         if row.kind == SYSTEM:

@@ -1,0 +1,129 @@
+"""Scores for lists of texts, with no task, system or run folder."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from bench.checks import dismissed_kinds
+from bench.checks.alignment import SourceIndex
+from bench.core.errors import BenchError, require_language
+from bench.data import Example
+from bench.data.base import PARAPHRASING, REFERENCE_METRICS, SOURCE_METRICS, Split, require_kind
+from bench.files.records import as_text
+from bench.metrics import Metric, by_name
+from bench.runs.doubts import find_doubts, report_doubts
+from bench.runs.scoring import Author, Score, Scorer, summarise
+
+
+@dataclass(frozen=True)
+class DetailedScore(Score):
+    per_example: list[float] = field(default_factory=list)  # Each output's score on its own.
+
+
+class Scores(dict[str, DetailedScore]):
+    """By the metric's name."""
+
+    warnings: list[str]  # What the checks doubt. They are logged too.
+
+
+def score(
+    outputs: Iterable[str],
+    *,
+    sources: Iterable[str],
+    references: Iterable[str | Iterable[str]] | None = None,
+    metrics: Sequence[str | Metric] | None = None,
+    lang: str = "en",
+    kind: str = PARAPHRASING,
+    normalize: bool = False,
+    device: str = "auto",
+    dismiss: Sequence[str] = (),
+) -> Scores:
+    """The scores that the command line gives these texts. Models stay loaded between calls.
+
+    The texts come as lists, arrays or pandas columns, with one item for each example. An item of
+    `references` is a text, or a list of them.
+    """
+    _require_one_order(outputs, sources, references)
+    texts = _texts(outputs, "outputs")
+    examples = _examples(_texts(sources, "sources"), references)
+    if len(texts) != len(examples):
+        raise BenchError(f"There are {len(texts):,} outputs for {len(examples):,} sources.")
+    if metrics is None:
+        metrics = REFERENCE_METRICS if all(e.references for e in examples) else SOURCE_METRICS
+    given = [metrics] if isinstance(metrics, str | Metric) else list(metrics)
+    split = Split(
+        "the sources", require_language("lang", lang), examples, len(texts), kind=require_kind(kind)
+    )
+    chosen = [by_name(each) if isinstance(each, str) else each for each in given]
+    scorer = Scorer(split.lang, split.kind, chosen, ["top"], normalize, device)
+    scorer.check(Author("outputs", ranked=False), examples)
+    scores, names = Scores(), [metric.name for metric in scorer.metrics]
+    doubts = find_doubts(texts, examples, split, scorer.conditions)
+    scores.warnings = report_doubts(doubts, dismissed_kinds(dismiss))
+    for metric in scorer.metrics:
+        statistics = metric.measure(texts, examples)
+        each = list(map(metric.aggregate_one, statistics))
+        name = metric.name if names.count(metric.name) == 1 else metric.column
+        scores[name] = DetailedScore(**asdict(summarise(metric, statistics)), per_example=each)
+    return scores
+
+
+def _items(values: Any, name: str) -> list[Any]:
+    if isinstance(values, str | bytes):
+        raise BenchError(f"{name} is one string. Give a list, with an item for each example.")
+    if isinstance(values, Mapping | Set) or not isinstance(values, Iterable):
+        raise BenchError(f"{name} must be a list or a column; got {type(values).__name__}.")
+    return list(values.to_numpy() if hasattr(values, "to_numpy") else values)  # A frame's rows.
+
+
+def _texts(values: Any, name: str) -> list[str]:
+    texts = []
+    for place, value in enumerate(_items(values, name)):
+        is_missing = type(value).__name__ == "NAType" or (
+            isinstance(value, float) and math.isnan(value)
+        )
+        texts.append(as_text(None if is_missing else value, f"{name}[{place}]"))
+    return texts
+
+
+def _examples(sources: list[str], references: Any) -> list[Example]:
+    if not sources or not all(sources):
+        raise BenchError(
+            f"sources[{sources.index('')}] is blank." if sources else "There are no sources."
+        )
+    given = [[]] * len(sources) if references is None else _items(references, "references")
+    rows = [
+        _texts(
+            [each] if isinstance(each, str) or not isinstance(each, Iterable) else each,
+            f"references[{place}]",
+        )
+        for place, each in enumerate(given)
+    ]
+    if _is_transposed(rows, sources):
+        raise BenchError(
+            "references has a list for each set of references, as sacreBLEU takes them. Give a "
+            "list for each example: list(zip(*references))."
+        )
+    if len(rows) != len(sources):
+        raise BenchError(
+            f"There are {len(rows):,} items of references for {len(sources):,} sources."
+        )
+    pairs = enumerate(zip(sources, rows, strict=True))
+    return [Example(str(place), source, tuple(filter(None, row))) for place, (source, row) in pairs]
+
+
+def _is_transposed(rows: list[list[str]], sources: list[str]) -> bool:
+    if not rows or any(len(row) != len(sources) for row in rows):
+        return False
+    if len(rows) != len(sources):
+        return True
+    index = SourceIndex(sources)  # The shape cannot tell, so the words must.
+    return sum(map(index.total_fit, rows)) > sum(map(index.total_fit, zip(*rows, strict=True)))
+
+
+def _require_one_order(*columns: Any) -> None:
+    """Columns are read by position, so one that was sorted alone would be scored askew."""
+    labels = [list(column.index) for column in columns if hasattr(column, "iloc")]
+    if any(each != labels[0] and set(each) == set(labels[0]) for each in labels):
+        raise BenchError("The columns have the same index in different orders. Sort them alike.")

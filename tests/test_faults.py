@@ -1,0 +1,236 @@
+"""Files as real tools write them get the right score, a warning, or a refusal that helps."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bench import BenchError, run
+from bench.checks import check_outputs, check_references
+from bench.data import FileTask, Quora, QuoraUPSA, Sample, Split
+from bench.data.base import Example
+from bench.metrics import BLEU, SARI, ChrF, by_name
+from bench.published.unpacking import unpack_published
+from bench.run_folder import RunFolder
+from bench.systems import Copy, Outputs, Reference, Telegraph, Truncate, Unrelated
+from releases import command
+from support import ROOT, leaderboard, read_csv
+
+INPUTS = ROOT / "tests/inputs"
+GOOD = (INPUTS / "good.txt").read_text("utf-8").splitlines()
+EXAMPLES = FileTask(INPUTS / "pairs.jsonl").examples()
+SOURCES = [example.source for example in EXAMPLES]
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def scored(outputs="good.txt", task="pairs.jsonl", field=None, options=None, **settings):
+    system, task = Outputs(INPUTS / outputs, field=field), FileTask(INPUTS / task, **settings)
+    return run(system, task, **{"metrics": [BLEU()], "selections": ["top"]} | (options or {})).rows[
+        0
+    ]
+
+
+def bleu(row):
+    return round(row.scores["bleu"].value, 1)
+
+
+def doubts(outputs, sources):
+    split = Split("t", "en", [Example(i, text) for i, text in enumerate(sources)], len(outputs))
+    return [doubt.kind for doubt in check_outputs(outputs, split, None)]
+
+
+@pytest.mark.parametrize(
+    ("name", "field"),
+    [
+        *((name, None) for name in ("good.txt", "10-stray-cr.txt", "23-batch-flat.jsonl")),
+        *((name, None) for name in ("18-fairseq-log.txt", "18-fairseq-grep.txt")),
+        *((name, None) for name in ("25-pandas-sorted.csv", "25-pandas-columns.json")),
+        ("27-nlpaug-lists.txt", None),
+        ("23-batch.jsonl", "response.body.choices.message.content"),
+        ("23-batch.jsonl", "response.body.choices[0].message.content"),
+    ],
+)
+def test_where_the_reading_is_certain_it_is_taken(name, field):
+    row = scored(name, field=field)
+    assert (row.outputs, bleu(row), row.warnings) == (GOOD, 39.8, [])
+
+
+@pytest.mark.parametrize("name", ["26-parrot.txt", "26-parrot.csv", "26-parrot.jsonl"])
+def test_texts_with_scores_are_read_without_them(name):
+    row, expected = scored(name), [text.lower().rstrip(".") for text in GOOD]
+    assert row.outputs == [*expected[:3], "", *expected[4:]]  # Parrot gave None for the fourth.
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "records", "split", "parquet", "lists"])
+def test_a_shuffled_data_frame_in_any_form(tmp_path, orient):
+    frame = pd.DataFrame({"input": SOURCES, "prediction": GOOD}).iloc[[3, 0, 5, 1, 4, 2]]
+    if orient == "parquet":
+        frame.to_parquet(path := tmp_path / "o.parquet")
+    elif orient == "lists":
+        (path := tmp_path / "o.json").write_text(json.dumps(frame.to_dict("list")))
+    else:
+        frame.to_json(path := tmp_path / "o.json", orient=orient)
+    assert scored(path).outputs == GOOD
+
+
+def test_numbered_requests_are_put_in_order_and_rival_orders_are_refused(tmp_path):
+    rows = [{"custom_id": f"request-{i + 1}", "output": GOOD[i]} for i in (2, 0, 1, 5, 4, 3)]
+    (tmp_path / "o.json").write_text(json.dumps(rows))
+    assert scored(tmp_path / "o.json").outputs == GOOD
+    (tmp_path / "o.json").write_text(json.dumps([r | {"id": i} for i, r in enumerate(rows)]))
+    with pytest.raises(BenchError, match="different orders"):
+        scored(tmp_path / "o.json")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "warning"),
+    [
+        ({"outputs": "18-fairseq-cut.txt"}, "6 of 6 outputs fit another source"),
+        ({"outputs": "19-bpe-copies.txt"}, "the mark '@@'"),
+        ({"outputs": "21-t5-copies.txt"}, "the mark '<"),
+        (
+            {"outputs": "20-diffuseq.json", "task": "20-diffuseq.json", "field": "recover"},
+            r"\[CLS\]",
+        ),
+        (
+            {
+                "outputs": "35-respaced.jsonl",
+                "task": "35-respaced.jsonl",
+                "options": {"normalize": True, "metrics": [by_name("novelty")]},
+            },
+            "respaced copies that pass for novel",
+        ),
+        ({"task": "33-target.json", "options": {"metrics": None}}, "task.reference=target"),
+        (
+            {"task": "28-mrpc.txt", "source": "#1 String", "reference": "#2 String"},
+            "task.label=quality",
+        ),
+    ],
+)
+def test_where_it_is_not_a_warning_stays_with_the_row(tmp_path, arguments, warning):
+    assert re.search(warning, "\n".join(scored(**arguments).warnings))
+    assert leaderboard(tmp_path / "runs")[0]["notes"].startswith("warning: ")
+
+
+def test_a_warning_reaches_the_table_and_can_be_dismissed_for_good(tmp_path):
+    (tmp_path / "conf/experiment").mkdir(parents=True)
+    table = {"task": "file", "settings": {"path": str(INPUTS / "pairs.jsonl")}, "metrics": ["bleu"]}
+    experiment = {"tables": {"t": table}, "rows": {"mine": str(INPUTS / "19-bpe-copies.txt")}}
+    (tmp_path / "conf/experiment/e.yaml").write_text(json.dumps(experiment))
+    for extra, is_shown in [
+        ([], True),
+        (["dismiss=marks"], False),
+        ([], False),
+        (["dismiss=[]"], True),
+    ]:
+        command("--config-dir", "conf", "experiment=e", *extra)
+        rows = [*read_csv(tmp_path / "runs/tables/e/table.csv"), *leaderboard(tmp_path / "runs")]
+        assert ["@@" in row["notes"] for row in rows] == [is_shown] * 2
+
+
+def test_references_as_the_user_meant_them():
+    assert bleu(scored(task="33-target.json", reference="target")) == 39.8
+    assert FileTask(INPUTS / "29-pairs.parquet").examples() == EXAMPLES
+    for name, expected in [
+        ("31-tabbed-references.txt", 39.8),
+        ("31-all-tabbed-references.txt", 58.6),
+    ]:
+        assert bleu(scored(task="sources.txt", references=INPUTS / name)) == expected
+    task = FileTask(
+        INPUTS / "28-mrpc.txt", source="#1 String", reference="#2 String", label="Quality"
+    )
+    [row] = run(Copy(), task, metrics=[BLEU()]).rows
+    assert (bleu(row), len(row.outputs), row.warnings) == (9.2, 3, [])
+
+
+def test_references_that_are_shuffled_or_are_the_sources_are_doubted():
+    split = Split("t", "en", EXAMPLES, 6)
+    for references in ([e.references for e in EXAMPLES[::-1]], [[text] for text in SOURCES]):
+        assert [doubt.kind for doubt in check_references(references, split)] == ["references"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (
+            {"task": "33-target.json", "reference": "targte"},
+            "fits no field.*source, target, paraphrase",
+        ),
+        ({"task": "28-mrpc.txt"}, "'#1 String'.*task.source="),
+        ({"outputs": "23-batch.jsonl"}, "system.field=.*response.body.choices.message.content"),
+        ({"outputs": "32-generated_predictions.txt"}, "add a blank line at its end"),
+        ({"outputs": "30-chinese.jsonl", "task": "30-chinese.jsonl", "lang": "zh"}, "tokenize=zh"),
+        ({"lang": "english"}, "must be a language code"),
+    ],
+)
+def test_a_refusal_shows_the_way_forward(arguments, message):
+    with pytest.raises(BenchError, match=message):
+        scored(**arguments)
+
+
+def test_chinese_is_scored_with_a_tokenizer_for_it():
+    options = {"metrics": [BLEU(tokenize="zh"), ChrF()]}
+    row = scored("30-chinese.jsonl", "30-chinese.jsonl", lang="zh", options=options)
+    assert (round(row.scores["bleu@tokenize=zh"].value, 1), row.warnings) == (35.6, [])
+
+
+def test_a_file_task_takes_infilling_data(tmp_path):
+    (tmp_path / "a.csv").write_text("obs1,obs2,reference\nIt rained.,She was wet.,She went out.\n")
+    (tmp_path / "s.txt").write_text("It rained.\tShe was wet.\n")
+    (tmp_path / "r.txt").write_text("She went out.\n")
+    expected = [Example(0, "It rained.\nShe was wet.", ["She went out."])]
+    assert FileTask("a.csv", source=["obs1", "obs2"], kind="infilling").examples() == expected
+    assert FileTask("s.txt", "r.txt", kind="infilling").examples() == expected
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        "paraphrase: {}".format,
+        "Sure! Here is another way to say it. {}".format,
+        '"{}"'.format,
+        "{} <|im_end|>".format,
+        "{} EOS".format,
+        "{}\t-0.41".format,
+        "1. {}".format,
+        "b'{}'".format,
+        lambda text: "▁" + text.replace(" ", " ▁"),
+        lambda text: text.replace("ing", " ##ing"),
+        lambda text: f"{text} {text}",
+    ],
+)
+def test_other_tools_marks_are_caught(spoil):
+    examples = Sample().examples()
+    outputs = [spoil(e.references[0] if spoil("x") != "x x" else e.source) for e in examples]
+    assert "marks" in doubts(outputs, [e.source for e in examples])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_stretch_of_shifted_outputs_is_caught(shared_data, seed):
+    examples = Quora().examples("test", shared_data)
+    outputs, sources = [e.references[0] for e in examples], [e.source for e in examples]
+    start = np.random.default_rng(seed).integers(980)
+    outputs.insert(start + 15, outputs.pop(start))
+    assert doubts(outputs, sources) == ["order"]
+
+
+def test_no_false_alarm(shared_data, tmp_path):
+    options = {"metrics": [SARI()], "data_dir": shared_data}
+    for system in (Copy(), Truncate(), Telegraph(), Unrelated(), Reference()):
+        assert run(system, Quora(), limit=200, **options).rows[0].warnings == []
+    examples = Quora().examples("test", shared_data)
+    for n in (5, 20, 50, 200, 1000):
+        assert doubts([e.references[0] for e in examples[:n]], [e.source for e in examples]) == []
+    upsa = Outputs(shared_data / "quora/upsa/gen.txt.gz")
+    assert run(upsa, QuoraUPSA(), **options | {"metrics": []}).rows[0].warnings == []
+    for folder in map(RunFolder, unpack_published(tmp_path / "published", shared_data)):
+        records, manifest = list(folder.read_records().values()), folder.read_manifest()
+        if not manifest["control"] and manifest["identity"]["task"] != "anlg":
+            outputs = [record.texts[0] if record.texts else "" for record in records]
+            assert doubts(outputs, [record.source for record in records]) == [], folder.place
