@@ -6,10 +6,17 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from bench.checks import dismissed_kinds
-from bench.checks.alignment import SourceIndex
 from bench.core.errors import BenchError, require_language
 from bench.data import Example
-from bench.data.base import PARAPHRASING, REFERENCE_METRICS, SOURCE_METRICS, Split, require_kind
+from bench.data.anlg import as_observations
+from bench.data.base import (
+    INFILLING,
+    PARAPHRASING,
+    Split,
+    metrics_for,
+    require_kind,
+)
+from bench.data.fit import SourceIndex
 from bench.files.records import as_text
 from bench.metrics import Metric, by_name
 from bench.runs.doubts import find_doubts, report_doubts
@@ -46,11 +53,13 @@ def score(
     """
     _require_one_order(outputs, sources, references)
     texts = _texts(outputs, "outputs")
-    examples = _examples(_texts(sources, "sources"), references)
+    read = _texts(sources, "sources")
+    if kind == INFILLING:
+        read = [as_observations([text], f"sources[{place}]") for place, text in enumerate(read)]
+    examples = _examples(read, references)
     if len(texts) != len(examples):
         raise BenchError(f"There are {len(texts):,} outputs for {len(examples):,} sources.")
-    if metrics is None:
-        metrics = REFERENCE_METRICS if all(e.references for e in examples) else SOURCE_METRICS
+    metrics = metrics_for(examples, kind) if metrics is None else metrics
     given = [metrics] if isinstance(metrics, str | Metric) else list(metrics)
     split = Split(
         "the sources", require_language("lang", lang), examples, len(texts), kind=require_kind(kind)
@@ -74,6 +83,8 @@ def _items(values: Any, name: str) -> list[Any]:
         raise BenchError(f"{name} is one string. Give a list, with an item for each example.")
     if isinstance(values, Mapping | Set) or not isinstance(values, Iterable):
         raise BenchError(f"{name} must be a list or a column; got {type(values).__name__}.")
+    if hasattr(values, "to_pylist"):
+        return list(values.to_pylist())
     return list(values.to_numpy() if hasattr(values, "to_numpy") else values)  # A frame's rows.
 
 

@@ -234,3 +234,61 @@ def test_no_false_alarm(shared_data, tmp_path):
         if not manifest["control"] and manifest["identity"]["task"] != "anlg":
             outputs = [record.texts[0] if record.texts else "" for record in records]
             assert doubts(outputs, [record.source for record in records]) == [], folder.place
+
+
+def test_a_spreadsheets_placeholder_is_no_reference(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "source,reference\nIs it far?,How far is it?\nWho is he?,#N/A\n"
+    )
+    [warning] = run(Copy(), FileTask("t.csv"), metrics=[BLEU()]).rows[0].warnings
+    assert "1 of 2 references are a placeholder, such as '#N/A'" in warning
+
+
+@pytest.mark.parametrize("field", [None, "generated_text"])
+def test_the_lists_of_a_transformers_pipeline(tmp_path, field):
+    (tmp_path / "o.json").write_text(json.dumps([[{"generated_text": text}] for text in GOOD]))
+    assert scored(tmp_path / "o.json", field=field).outputs == GOOD
+
+
+def read(tmp_path, task_rows, output_rows):
+    for name, rows in (("t.json", task_rows), ("o.json", output_rows)):
+        (tmp_path / name).write_text(json.dumps(rows))
+    return scored(tmp_path / "o.json", tmp_path / "t.json", options={"metrics": []}).outputs
+
+
+@pytest.mark.parametrize("key", ["", "index", "custom_id"])
+def test_a_field_that_only_looks_like_ids_leaves_outputs_in_their_order(tmp_path, key):
+    shuffled = [3, 0, 5, 1, 4, 2]
+    task = [{"source": source} for source in SOURCES]
+    kept_index = [{key: i, "output": text} for i, text in zip(shuffled, GOOD, strict=True)]
+    assert read(tmp_path, task, kept_index) == GOOD
+    task = [row | {"id": i} for i, row in zip(shuffled, task, strict=True)]
+    fresh_index = [{key: i, "output": text} for i, text in enumerate(GOOD)]
+    assert read(tmp_path, task, fresh_index) == GOOD
+    assert (
+        read(tmp_path, task, [r | {"id": i} for i, r in zip(shuffled, fresh_index, strict=True)])
+        == GOOD
+    )
+    requests = [{"custom_id": f"req-{i}", "output": t} for i, t in zip(shuffled, GOOD, strict=True)]
+    assert read(tmp_path, task, requests[::-1]) == GOOD
+
+
+def test_references_never_pass_for_sources_and_ids_part_repeated_sources(tmp_path):
+    pairs = [(SOURCES[0], GOOD[0]), (GOOD[0], SOURCES[0])]
+    task = [{"source": a, "reference": b} for a, b in pairs]
+    assert read(tmp_path, task, [{"label": b, "output": a} for a, b in pairs]) == list(pairs[0])
+    task = [{"source": "Is it far?"}] * 2
+    for key in ("id", "custom_id"):
+        rows = [{key: i, "input": "Is it far?", "output": GOOD[i]} for i in (1, 0)]
+        assert read(tmp_path, task, rows) == GOOD[:2]
+
+
+def test_ids_beside_texts_are_neither_a_log_nor_references(tmp_path):
+    rows = "".join(f"D-{i}\t{text}\n" for i, text in enumerate(SOURCES))
+    (tmp_path / "t.txt").write_text(f"id\tsource\n{rows}")
+    assert [example.source for example in FileTask("t.txt").examples()] == SOURCES
+    (tmp_path / "r.txt").write_text(rows)
+    with pytest.raises(BenchError, match="column of ids"):
+        FileTask(INPUTS / "sources.txt", "r.txt").examples()
+    (tmp_path / "r.txt").write_text("".join(f"{e.references[0]}\t\n" for e in EXAMPLES))
+    assert FileTask(INPUTS / "sources.txt", "r.txt").examples() == EXAMPLES

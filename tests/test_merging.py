@@ -164,3 +164,15 @@ def test_a_kill_at_any_write_leaves_runs_whole_and_a_second_try_finishes(
             for n in folder.scored_sizes():
                 assert len(folder.read_records()) >= n and folder.read_rows("statistics", n)
         assert finish(root) == expected
+
+
+def test_a_colleagues_dismissal_does_not_hide_our_warning(tmp_path):
+    marked = Scripted()
+    marked.script = lambda source: [f"{source} </s>"]
+    run(tmp_path / "ours", marked)
+    run(tmp_path / "theirs", marked, metrics=[BLEU()], dismiss=["marks"])
+    stray = run(tmp_path / "other", Scripted(1))
+    shutil.move(stray, tmp_path / "theirs/copied by hand")
+    assert len(merge_runs(tmp_path / "theirs", tmp_path / "ours").added) == 1
+    [row] = [row for row in leaderboard(tmp_path / "ours") if row["bleu"]]
+    assert row["sari"] and "</s>" in row["notes"]

@@ -123,3 +123,9 @@ def test_a_run_on_course_for_ten_minutes_says_so_once(monkeypatch, caplog, secon
     said = [message for message in caplog.messages if "on course" in message]
     assert len(said) == times
     assert all(word in each for each in said for word in ("limit=", "shards", "published"))
+
+
+def test_one_shards_command_is_recorded_as_that_of_them_all():
+    command("system=copy", "limit=4", "metrics=sari", "shards=2", "shard=0")
+    command(*shlex.split(watch_runs("runs")[0].command)[3:])
+    assert [(run.state, run.done) for run in watch_runs("runs")] == [("finished", 4)]

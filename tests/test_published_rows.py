@@ -8,6 +8,7 @@ import yaml
 
 import bench
 from bench.core.errors import BenchError
+from bench.core.storage import locked
 from bench.data import Sample
 from bench.metrics import SARI, ChrF
 from bench.published.catalogue import published_rows
@@ -191,6 +192,9 @@ def test_a_trained_system_matches_by_its_recipe_and_trains_nothing(tmp_path, not
     assert table(tmp_path)["ours"]["notes"] == "published"
     plan = experiment(*trained, "experiment.models.m.settings.denoise=true", "dry_run=true")
     assert "\npublished" not in plan and "recipe=paravmf" in plan
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ParavmfRecipe, "revision", 2)
+        assert "\npublished" not in experiment(*trained, "dry_run=true")
 
 
 def test_packing_stops_at_a_gap_and_never_shortens_a_row(made, tmp_path):
@@ -205,3 +209,23 @@ def test_packing_stops_at_a_gap_and_never_shortens_a_row(made, tmp_path):
     assert (row.examples, row.read_body()["scores"]) == (2, {})
     with pytest.raises(BenchError, match="names a path of this machine"):
         pack(folder, commit="a", command=f"runs_dir={tmp_path}")
+
+
+def test_a_row_that_another_job_is_scoring_is_still_taken(tmp_path):
+    [folder] = [f for f in unpack_published("runs") if "paravmf" in f.name]
+    with locked(folder):
+        assert folder in unpack_published("runs")
+
+
+def test_a_task_that_cannot_be_had_fails_only_its_own_jobs(tmp_path, cli, server):
+    edit_header(tmp_path, lambda header: header["manifest"]["identity"].update(task="quora"))
+    mirror = f"settings:{{urls:['{server.url}']}}"
+    lost = f"experiment.tables.q={{task:quora,metrics:[sari],limit:1,{mirror}}}"
+    arguments = ("--config-dir", "conf", "experiment=mine", lost, "data_dir=data")
+    assert "2 of 4 jobs failed" in cli(*arguments, succeeds=False).stderr
+
+
+def test_a_login_node_needs_no_gpu_to_find_a_finished_run():
+    run(paravmf(), "runs", precision="bfloat16")
+    plan = experiment("dry_run=true", "device=cuda", "hydra/launcher=slurm")
+    assert [line.split()[0] for line in plan.splitlines() if "paravmf" in line] == ["done"]

@@ -86,7 +86,7 @@ def experiment(tmp_path):
     return tmp_path / "runs/tables/e/table.csv"
 
 
-@pytest.mark.parametrize("name", [[], ["system.name=mine"]])
+@pytest.mark.parametrize("name", [[], ["system.name=mine"], ["system.path=./mine.txt"]])
 def test_an_edited_file_marks_the_older_row(experiment, tmp_path, name):
     for text, is_outdated in [("Three.\nFour.\n", True), ("One.\nTwo.\n", False)]:
         Path("mine.txt").write_text(text)
@@ -158,9 +158,10 @@ def test_a_recipes_revision_gives_another_folder(tmp_path):
 def test_a_corrected_tokenizer_changes_the_signature_and_not_the_column(encoders, tmp_path):
     folder = shutil.copytree(encoders.bert, tmp_path / "model")
     metric = BERTScore(str(folder), layer=1)
-    signature, variant = metric.signature, metric.variant
+    signature, variant, loaded = metric.signature, metric.variant, metric._model()
     (folder / "tokenizer_config.json").write_text('{"do_lower_case": false}')
     assert metric.signature != signature and metric.variant == variant
+    assert metric._model() is not loaded and metric._model() is metric._model()
 
 
 def test_all_files_of_a_hub_model_come_from_one_commit(tmp_path, monkeypatch):
@@ -277,4 +278,6 @@ def test_a_gpu_that_torch_cannot_use_is_named(monkeypatch):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (9, 0))
     assert hardware.choose_hardware().precision == "bfloat16"
     assert not torch.backends.cuda.cudnn_sdp_enabled()
-    assert torch.backends.cudnn.rnn.fp32_precision == "ieee"
+    with hardware.exact_recurrence():
+        assert torch.backends.cudnn.rnn.fp32_precision == "ieee"
+    assert torch.backends.cudnn.allow_tf32  # Torch refuses to answer if the setting stays.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from bench.checks.alignment import misplaced
 from bench.checks.formatting import formatting_differences, respaced_copies
-from bench.checks.marks import echoed_sources, shared_ends, shared_marks
+from bench.checks.marks import echoed_sources, placeholders, shared_ends, shared_marks
 from bench.core.errors import require_choice
 from bench.core.text import wording
 from bench.data.base import INFILLING, Doubt, Split
@@ -25,6 +25,7 @@ def check_outputs(
         yield from echoed_sources(outputs, sources)
         yield from shared_ends(outputs, sources)
     yield from shared_marks(outputs, sources, "outputs", "marks")
+    yield from placeholders(outputs, "outputs", "marks")
     if normalize is None:
         yield from formatting_differences(outputs, sources, split.lang)
     yield from respaced_copies(outputs, sources, normalize or str)
@@ -42,6 +43,7 @@ def check_references(references: Sequence[Sequence[str]], split: Split) -> Itera
             yield Doubt("references", f"{copies} references equal their sources", advice)
         if split.kind != INFILLING and 2 * len(pairs) > len(column):
             yield from misplaced(column, all_sources, "references", "references")
+        yield from placeholders(column, "references", "references")
         yield from shared_marks(column, all_sources[: len(column)], "references", "references")
 
 

@@ -14,11 +14,13 @@ _TAG = (
 _SIGN = r"@@|@-@|##|\*\*|\|\|\||[▁Ġ￭\t\ufffd]|Ã.|â€"
 _MACHINE_MARK = re.compile(f"{_TAG}|{_SIGN}")
 _SYMBOL = re.compile(r"[^\w\s.,?!'\u0300-\u036f]|_|\n")
+_PLACEHOLDER = re.compile(r"#[A-Z/0]+[!?]?|nan|NaN|N/?A|<NA>|None|null|NULL|undefined")
 _TOKEN = re.compile(r"\w+|\S")
 _NUMBER = re.compile(r"\d+")
 # The shares of the texts from which a thing is no longer chance.
 _OF_MACHINE_MARKS, _OF_SYMBOLS, _OF_ENDS, _OF_ALL_SIDES = 0.02, 0.3, 0.4, 0.5
 _FEWEST = 2
+_SEPARATORS = ("|||", "|", ";", "#", "\t", "\n", "<sep>", "[SEP]", "</s>")
 # A system may well recast most of its sources to start with one of these.
 _USUAL_ENDS = frozenset(["what", "how", "which", "why", "is", "can", "do", "the", "a", "it", "i"])
 _ADVICE = "It is scored as part of the text, as in {!r}. Remove it from the file."
@@ -48,7 +50,16 @@ def shared_marks(
     if suspects:
         mark, holders, where = max(suspects, key=lambda each: (len(each[0]) > 1, len(each[1])))
         summary = f"{len(holders)} of {n} {what} hold the mark {mark!r} {where}"
-        yield Doubt(kind, summary, _ADVICE.format(holders[0][:100]))
+        several = " If it parts several texts, give each a column or a place in a list."
+        advice = _ADVICE.format(holders[0][:100]) + (several if mark in _SEPARATORS else "")
+        yield Doubt(kind, summary, advice)
+
+
+def placeholders(texts: Sequence[str], what: str, kind: str) -> Iterator[Doubt]:
+    """What a spreadsheet or a data frame writes where a text is missing."""
+    if found := [(n, text) for n, text in enumerate(texts, 1) if _PLACEHOLDER.fullmatch(text)]:
+        summary = f"{len(found)} of {len(texts)} {what} are a placeholder, such as {found[0][1]!r}"
+        yield Doubt(kind, summary, f"It is scored as a text. The first is number {found[0][0]}.")
 
 
 def shared_ends(outputs: Sequence[str], sources: Sequence[str]) -> Iterator[Doubt]:

@@ -42,9 +42,14 @@ def build(config: DictConfig, group: str, kind: type[Built]) -> Built:
     return _named(config[group], group, choices(config)[group], kind)
 
 
+def hydra_node(config: DictConfig) -> Any:
+    """Hydra takes its own node out of a job that it has started."""
+    return config.hydra if "hydra" in config else HydraConfig.get()
+
+
 def choices(config: DictConfig) -> DictConfig:
-    """The file chosen in each group. Hydra takes its own node out of a job that it has started."""
-    return DictConfig((config.hydra if "hydra" in config else HydraConfig.get()).runtime.choices)
+    """The file chosen in each group."""
+    return DictConfig(hydra_node(config).runtime.choices)
 
 
 def build_metrics(config: DictConfig, default: Callable[[], Sequence[str]]) -> list[Metric]:
@@ -84,6 +89,18 @@ def runs_dir(config: DictConfig) -> Path:
     if config.runs_dir in (None, ""):
         raise BenchError("runs_dir needs a folder; runs_dir=. is the current one.")
     return Path(str(config.runs_dir)).expanduser()
+
+
+def describe_recipe(node: DictConfig) -> dict[str, Any]:
+    """As a published row records it: its settings with no path filled in, and a later revision."""
+    revision = getattr(hydra.utils.get_class(node._target_), "revision", 1)
+    return as_dict(node, resolve=False) | ({} if revision == 1 else {"revision": revision})
+
+
+def as_dict(node: DictConfig, resolve: bool) -> dict[str, Any]:
+    values = OmegaConf.to_container(node, resolve=resolve)
+    assert isinstance(values, dict)
+    return {str(key): value for key, value in values.items()}
 
 
 def as_list(value: Any) -> list[Any]:

@@ -1,8 +1,11 @@
 """What a user sees on the terminal. Texts are printed as they are, never read as markup."""
 
+import csv
 import io
 import logging
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -10,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bench.report.notes import counts
+from bench.report.ranking import ranking_path
 from bench.runs import RunResult
 
 _EXAMPLES_SHOWN = 3
@@ -50,9 +54,33 @@ def show_run(task: str, result: RunResult) -> None:
         for row in result.rows:
             grid.add_row(_text(row.system), _text(row.outputs[index]))
         console.print(grid, "")
-    console.print(
-        f"Run folder:  {result.folder}\nLeaderboard: {result.leaderboard}", soft_wrap=True
-    )
+    ranking = ranking_path(result.leaderboard.parent, task)
+    for line in _standings(ranking, result):
+        console.print(_text(line), soft_wrap=True)
+    places = {"Run folder": result.folder, "Leaderboard": result.leaderboard, "Ranking": ranking}
+    for name, path in places.items():
+        console.print(f"{name + ':':<13}{path}", soft_wrap=True)
+
+
+def _standings(ranking: Path, result: RunResult) -> Iterator[str]:
+    with ranking.open(encoding="utf-8", newline="") as file:
+        lines = list(csv.DictReader(file))
+    place, n = "/".join(result.folder.parts[-2:]), str(len(result.examples))
+    for number, ours in enumerate(lines):
+        if (ours["folder"], ours["n"]) != (place, n) or not ours["rank"]:
+            continue
+        examples = ("split", "lang", "n", "metric")
+        rivals = [e for e in lines if e["rank"] and all(e[key] == ours[key] for key in examples)]
+        leader = next(each for each in lines[number::-1] if each["rank"] == "1")
+        parts = [f"{ours['system']} ranks {ours['rank']} of {len(rivals)} by {ours['metric']}"]
+        if ours["rank"] != "1" and ours["behind_leader"]:
+            how = "significantly" if ours["behind_leader"] == "yes" else "not significantly"
+            parts.append(f"{how} behind {leader['system']}")
+        if ours["beats_controls"]:
+            parts.append(
+                f"{'beats' if ours['beats_controls'] == 'yes' else 'does not beat'} every control"
+            )
+        yield "; ".join(parts) + "."
 
 
 def show_table(title: str, header: list[str], rows: list[list[str]], caption: str) -> None:

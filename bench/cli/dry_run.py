@@ -7,10 +7,19 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from bench.cli.building import build, build_metrics, choices, data_dir, instantiate, runs_dir
+from bench.cli.building import (
+    build,
+    build_metrics,
+    choices,
+    data_dir,
+    hydra_node,
+    instantiate,
+    runs_dir,
+)
 from bench.cli.display import show_text
 from bench.cli.jobs import Skipped, check_run, skip_unsuited
 from bench.cli.overrides import key_of
+from bench.cli.slurm import is_slurm
 from bench.core.errors import require_bool
 from bench.core.hardware import choose_hardware
 from bench.core.offline import NotFetched, no_downloads
@@ -72,9 +81,21 @@ def plan_job(config: DictConfig, label: str) -> PlannedJob:
 def forecast_job(config: DictConfig) -> Forecast:
     """From the stored runs alone."""
     system, task = build(config, "system", System), build(config, "task", Task)
-    settings = {key: config[key] for key in ("split", "limit", "seed", "device", "precision")}
-    settings["data_dir"] = data_dir(config)
-    return forecast_run(system, task, settings, runs_dir(config), config.get("published", True))
+    settings = {key: config[key] for key in ("split", "limit", "seed")}
+    settings["data_dir"], published = data_dir(config), config.get("published", True)
+    forecasts = (
+        forecast_run(system, task, settings | hardware, runs_dir(config), published)
+        for hardware in _possible_hardware(config)
+    )
+    return max(forecasts, key=lambda forecast: forecast.done)
+
+
+def _possible_hardware(config: DictConfig) -> list[dict[str, str]]:
+    """A login node cannot tell what `auto` will be on the cluster's nodes, and has no GPU."""
+    if not is_slurm(hydra_node(config).launcher):
+        return [{"device": config.device, "precision": config.precision}]
+    precisions = ["bfloat16", "float32"] if config.precision == "auto" else [config.precision]
+    return [{"device": "cpu", "precision": precision} for precision in precisions]
 
 
 def show_plan(jobs: Sequence[PlannedJob]) -> None:
@@ -133,8 +154,11 @@ def _plan_training(config: DictConfig, label: str) -> PlannedJob:
     to_fetch, steps = models_to_fetch([recipe]), recipe.steps
     try:
         with no_downloads():
-            hardware = choose_hardware(config.device, config.precision)
-            folder = recipe.locate(runs_dir(config), config.seed, hardware)
+            possible = (
+                choose_hardware(e["device"], e["precision"]) for e in _possible_hardware(config)
+            )
+            folders = (recipe.locate(runs_dir(config), config.seed, each) for each in possible)
+            folder = max(filter(None, folders), key=Path.exists, default=None)
     except NotFetched as lacking:
         folder, to_fetch = None, [*to_fetch, str(lacking)]
     if folder and recipe.is_trained(folder):

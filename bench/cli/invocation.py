@@ -9,9 +9,11 @@ _typed: str | None = None
 
 
 def remember_command(arguments: Sequence[str]) -> None:
-    """Without `runs_dir`, since the folder may be moved."""
+    """Without `runs_dir`, since the folder may be moved; and for all shards, not only this one."""
     global _typed
-    kept = [argument for argument in arguments if key_of(argument) != "runs_dir"]
+    kept = [argument for argument in arguments if key_of(argument) not in ("runs_dir", "shard")]
+    if "shard" in map(key_of, arguments) and not {"-m", "--multirun"} & set(kept):
+        kept.append("-m")
     _typed = shlex.join(["python", "-m", "bench", *kept])
 
 

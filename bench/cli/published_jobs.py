@@ -2,12 +2,11 @@
 
 import logging
 from collections.abc import Mapping
-from typing import Any
 
 import hydra
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
-from bench.cli.building import build, data_dir, runs_dir
+from bench.cli.building import as_dict, build, choices, data_dir, describe_recipe, runs_dir
 from bench.cli.dry_run import forecast_job, is_dry, plan_job
 from bench.cli.jobs import check_run
 from bench.cli.overrides import key_of, literal, spell
@@ -49,14 +48,20 @@ class PublishedJobs:
         if examples and split_hash(examples) != row.identity["data"]:
             log.info("%s: the published row is of another version of %s.", label, task.name)
             return None
-        if not row.is_control and self._is_done(config, job, trainings, task):
+        wanted = len(examples[: config.limit]) if examples else config.limit
+        is_enough = wanted is not None and wanted <= row.examples
+        if (
+            examples
+            and is_enough
+            and not row.is_control
+            and self._is_done(config, job, trainings, task)
+        ):
             return None
         if examples and not is_dry(config) and not unpack(row, task, examples, root):
             return None
         if row.is_control:  # It runs as ever, and finds its costly statistics stored.
             return None
-        wanted = len(examples[: config.limit]) if examples else config.limit
-        if wanted is None or wanted > row.examples:
+        if not is_enough:
             log.info("%s: only %d examples are published.", label, row.examples)
             return None
         precision = row.identity["precision"]
@@ -69,7 +74,7 @@ class PublishedJobs:
         self, config: DictConfig, task: Task, trainings: Mapping[str, Job]
     ) -> PublishedRow | None:
         where = (task.name, config.split or task.splits[0], task.lang, config.seed)
-        system = _plain(config.system, resolve=True)
+        system = as_dict(config.system, resolve=True)
         rows = [
             row
             for row in self._rows
@@ -80,7 +85,7 @@ class PublishedJobs:
             return None
         kind = hydra.utils.get_class(system["_target_"])
         recipes = {
-            setting: _plain(self._sweep.compose("train", training).recipe, resolve=False)
+            setting: describe_recipe(self._sweep.compose("train", training).recipe)
             for setting, training in trainings.items()
         }
         try:
@@ -90,13 +95,13 @@ class PublishedJobs:
         return max(found, key=lambda row: row.examples, default=None)
 
     def _examples(self, config: DictConfig, task: Task) -> list[Example] | None:
-        """None in a dry run that would have to download them."""
+        """None if they are not to be had. The job then names the cause, and the others go on."""
         key = hash_json([task.name, task.settings, config.split, data_dir(config)])
         if key not in self._splits:
             try:
                 with no_downloads(is_dry(config)):
                     self._splits[key] = task.examples(config.split, data_dir(config))
-            except NotFetched:
+            except (NotFetched, BenchError, OSError):
                 self._splits[key] = None
         return self._splits[key]
 
@@ -104,7 +109,7 @@ class PublishedJobs:
         self, config: DictConfig, job: Job, trainings: Mapping[str, Job], task: Task
     ) -> bool:
         """A finished run of the user's own comes before a published one."""
-        name = str(config.system.get("name") or config.hydra.runtime.choices.system)
+        name = str(config.system.get("name") or choices(config).system)
         stored = runs_of(runs_dir(config), task.name, name)
         if all(folder.read_publication() for folder, _ in stored):
             return False
@@ -113,9 +118,3 @@ class PublishedJobs:
                 return False
             job = [*job, f"system.{setting}={spell(literal(str(model)))}"]
         return forecast_job(self._sweep.compose("run", [*job, "published=false"])).state == DONE
-
-
-def _plain(node: DictConfig, resolve: bool) -> dict[str, Any]:
-    values = OmegaConf.to_container(node, resolve=resolve)
-    assert isinstance(values, dict)
-    return {str(key): value for key, value in values.items()}

@@ -14,7 +14,7 @@ from bench.report.tables import rebuild_tables
 def report(config: DictConfig) -> None:
     import_users_metrics()
     output = None if config.output is None else str(config.output)
-    print(*write_report(str(config.runs_dir), output), sep="\n")
+    print(*write_report(str(config.runs_dir), output, config.get("rank_by")), sep="\n")
 
 
 def human_export(config: DictConfig) -> None:

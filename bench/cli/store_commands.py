@@ -3,9 +3,9 @@
 import shlex
 from pathlib import Path
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
-from bench.cli.building import data_dir, runs_dir
+from bench.cli.building import data_dir, describe_recipe, runs_dir
 from bench.cli.display import show_text
 from bench.cli.overrides import spell
 from bench.core.errors import BenchError
@@ -26,14 +26,11 @@ def unpack_rows(config: DictConfig) -> None:
 def pack_run(config: DictConfig) -> None:
     if config.input is None or config.commit is None:
         raise BenchError("pack needs a run, and the commit that made it: input=FOLDER commit=HASH.")
-    recipe = OmegaConf.to_container(config.recipe) if "recipe" in config else None
     row, path = pack(
         RunFolder(Path(str(config.input)).expanduser()),
         commit=str(config.commit),
         command=config.command,
-        recipe={str(key): value for key, value in recipe.items()}
-        if isinstance(recipe, dict)
-        else None,
+        recipe=describe_recipe(config.recipe) if "recipe" in config else None,
         data_dir=data_dir(config),
     )
     show_text(f"{row.examples} examples: {path}")

@@ -4,3 +4,4 @@ defaults:
 
 runs_dir: runs
 output: null  # The page's file; by default, report.html in runs_dir.
+rank_by: null  # A metric for leaderboards/<task>.csv, or auto. Later runs keep to it.

@@ -7,8 +7,10 @@ import logging
 import os
 import platform
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bench.core.errors import BenchError, require_choice, unknown_name
 
@@ -78,6 +80,19 @@ def autocast(hardware: Hardware) -> torch.autocast:
     return torch.autocast(hardware.device.type, torch.bfloat16, enabled=enabled)
 
 
+@contextmanager
+def exact_recurrence() -> Iterator[None]:
+    """cuDNN's LSTM would use TF32, which changes parses. The caller's own setting comes back."""
+    import torch
+
+    settings: Any = torch.backends.cudnn.rnn
+    before, settings.fp32_precision = settings.fp32_precision, "ieee"
+    try:
+        yield
+    finally:
+        settings.fp32_precision = before
+
+
 def usable_cores() -> int:
     """The cores this process owns: its affinity, its container's quota and its SLURM share."""
     import joblib
@@ -141,8 +156,6 @@ def _prepare_cuda(device: torch.device) -> None:
         raise BenchError(f"torch {torch.__version__} has no kernels for the {name}. {_OLDER_BUILD}")
     # cuDNN plans its attention anew for each shape, and nearly every call of ours has a new one.
     torch.backends.cuda.enable_cudnn_sdp(False)
-    # Its LSTM would use TF32, which changes parses.
-    torch.backends.cudnn.rnn.fp32_precision = "ieee"  # type: ignore[attr-defined]
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:

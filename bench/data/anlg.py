@@ -1,12 +1,13 @@
 """αNLG (Bhagavatula et al., 2020): what happened between two observations?"""
 
+import re
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from bench.core.errors import BenchError, ExampleError
 from bench.core.text import tidy, wording
-from bench.data.base import INFILLING, Example, Task
+from bench.data.base import INFILLING, INFILLING_METRICS, Example, Task
 from bench.data.checked import published_lines
 from bench.files.documents import json_objects
 from bench.files.download import fetch, find
@@ -44,7 +45,7 @@ class ANLG(Task):
         self._url, self._train_url = str(url or URL), str(train_url or TRAIN_URL)
 
     def default_metrics(self) -> Sequence[str]:
-        return ("bleu", "rougeL", "meteor")
+        return INFILLING_METRICS
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
         folder = data_dir / self.name
@@ -92,6 +93,13 @@ class ANLG(Task):
 
 def join_observations(first: str, second: str) -> str:
     return f"{tidy(first)}\n{tidy(second)}"
+
+
+def as_observations(texts: Sequence[str], place: str) -> str:
+    """A user's two texts, or one that has a tab or a line break between them."""
+    if len(observations := texts if texts[1:] else re.split(r"\s*[\t\n]\s*", texts[0])) != 2:
+        raise BenchError(f"{place}: expected two observations, with a tab or line between.")
+    return join_observations(*observations)
 
 
 def split_observations(source: str) -> tuple[str, str]:

@@ -20,6 +20,7 @@ PARAPHRASING, INFILLING = "paraphrasing", "infilling"  # The kinds of task.
 BASIC_METRICS = ("sari", "bleu", "bleu2", "novelty")
 REFERENCE_METRICS = (*BASIC_METRICS, "iou", "wer", "copy_rate")
 SOURCE_METRICS = ("bleu_source", "novelty", "iou", "wer", "copy_rate")
+INFILLING_METRICS = ("bleu", "rougeL", "meteor")
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,13 @@ class Task(Component, ABC):
         if len({example.id for example in examples}) < len(examples):
             raise BenchError(f"The examples of {self.name} need distinct ids.")
         return examples
+
+
+def metrics_for(examples: Sequence[Example], kind: str) -> Sequence[str]:
+    """The defaults for a user's own data."""
+    if not all(example.references for example in examples):
+        return SOURCE_METRICS
+    return INFILLING_METRICS if kind == INFILLING else REFERENCE_METRICS
 
 
 def require_kind(kind: str) -> str:

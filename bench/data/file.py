@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from bench.core.errors import BenchError, require_language
-from bench.data.anlg import ANLG, join_observations
+from bench.data.anlg import as_observations
 from bench.data.base import (
     INFILLING,
     PARAPHRASING,
-    REFERENCE_METRICS,
-    SOURCE_METRICS,
     Doubt,
     Example,
     Task,
+    metrics_for,
     require_kind,
 )
 from bench.files.documents import TEXT, Document, open_document
@@ -72,9 +71,7 @@ class FileTask(Task):
         lacking = sum(not example.references for example in self._examples)
         if 0 < lacking < len(self._examples):
             log.warning("%d examples have no reference, so the default metrics use none.", lacking)
-        if lacking:
-            return SOURCE_METRICS
-        return ANLG().default_metrics() if self.kind == INFILLING else REFERENCE_METRICS
+        return metrics_for(self._examples, self.kind)
 
     def split_name(self, split: str) -> str:
         return str(self._path)
@@ -111,11 +108,7 @@ class FileTask(Task):
         texts = [as_text(part, place) for part in parts]
         if not all(texts):
             raise BenchError(f"{place}: the source is blank.")
-        if self.kind != INFILLING:
-            return texts[0]
-        if len(observations := texts if texts[1:] else re.split(r"\s*[\t\n]\s*", texts[0])) != 2:
-            raise BenchError(f"{place}: expected two observations, with a tab or line between.")
-        return join_observations(*observations)
+        return as_observations(texts, place) if self.kind == INFILLING else texts[0]
 
     def _lines(self, document: Document) -> Iterator[_Row]:
         named = [*self._sources, self._reference, *filter(None, [self._label])]
@@ -141,9 +134,10 @@ class FileTask(Task):
                 f"{file} has {len(lines):,} lines, but {self._path} has {wanted:,}. "
                 "They must go line for line."
             )
-        for column in zip(*(line.split("\t") for line in lines[:wanted]), strict=False):
-            if "\t" in lines[0] and not any(character.isalpha() for character in "".join(column)):
-                raise BenchError(f"{file} has a column with no words. Keep only the references.")
+        columns = list(zip(*(line.rstrip().split("\t") for line in lines[:wanted]), strict=False))
+        has_sentences = [any(len(cell.split()) > 1 for cell in column) for column in columns]
+        if any(has_sentences) and not all(has_sentences):
+            raise BenchError(f"{file} has a column of ids or labels. Keep only the references.")
         return lines[:wanted]
 
     def _records(self, document: Document) -> Iterator[_Row]:

@@ -72,10 +72,10 @@ def _records(records: list[Record], names: list[str]) -> list[Entry]:
     entries = []
     for record in records:
         if not record.is_row and not isinstance(record.value, dict):
-            entries.append(Entry(record, _texts(record, [record.value])))
+            entries.append(Entry(record, _texts(record, [record.value], names)))
             continue
         keys = names if is_nested else _output_keys(record, names)
-        texts = _texts(record, list(map(record.get, keys)))
+        texts = _texts(record, list(map(record.get, keys)), names)
         if record.is_row and not texts:
             texts = [""]
         # Blanks after the last candidate only fill a row. One before it is a candidate.
@@ -84,13 +84,14 @@ def _records(records: list[Record], names: list[str]) -> list[Entry]:
     return entries
 
 
-def _texts(record: Record, values: list[Any]) -> list[str]:
-    """Each value is a text, or a list of texts, of objects with a `text`, or of (text, score)."""
+def _texts(record: Record, values: list[Any], names: list[str]) -> list[str]:
+    """Each value is a text, or a list of texts, of objects with one, or of (text, score)."""
     texts = []
     for value in values:
         for item in [value] if is_scored_text(value) else record.items_of(value):
             if isinstance(item, dict):
-                item = item.get("text", item)
+                keys = [key for key in item if key in (*names, "text") or key.endswith("_text")]
+                item = item["text"] if "text" in item else item[keys[0]] if len(keys) == 1 else item
             elif is_scored_text(item):
                 item = item[0]
             texts.append(

@@ -127,9 +127,10 @@ def read_document(
     if data.startswith(PARQUET_MAGIC) and data.endswith(PARQUET_MAGIC):
         return document(JSON, "", rows=parquet_rows(data, name))
     text = decode(data, name)
+    given = given or _SUFFIXES.get(format_suffix(name))
     if is_scored and not given and (rows := fairseq_rows(text, name)):
         return document(JSON, text, rows=rows)
-    form = given or _SUFFIXES.get(format_suffix(name)) or _guess(text, landmarks, is_scored)
+    form = given or _guess(text, landmarks, is_scored)
     if form == JSON:
         may_be_one = format_suffix(name) != "json" and len(split_lines(text.strip())) == 1
         return document(JSON, text, rows=json_rows(text, may_be_one))

@@ -10,7 +10,9 @@ from bench.core.errors import BenchError
 from bench.files.text import MAX_BYTES
 
 PARQUET_MAGIC = b"PAR1"
-_FAIRSEQ_LINE = re.compile(r"^([HD])-(\d+)\t[^\t\n]*\t?(.*)$", re.MULTILINE)
+_FAIRSEQ_LINE = re.compile(
+    r"^([HD])-(\d+)\t-?(?:\d+\.\d+(?:e-?\d+)?|inf)(?:\t|$)(.*)$", re.MULTILINE
+)
 
 
 def parquet_rows(data: bytes, name: str) -> list[Any]:
@@ -55,8 +57,11 @@ def json_rows(text: str, may_be_one_record: bool) -> list[Any] | None:
         if all(map(str.isdecimal, whole)):  # A row for each label of the index.
             return [{"": label, **row} for label, row in whole.items()]
         return [{"": label, **{key: whole[key][label] for key in whole}} for label in parts[0]]
-    if parts[1:] and all(
-        isinstance(part, list) and len(part) == len(parts[0]) > 1 for part in parts
+    is_record = may_be_one_record and any(key.casefold().startswith("score") for key in whole)
+    if (
+        parts[1:]
+        and not is_record
+        and all(isinstance(part, list) and len(part) == len(parts[0]) > 1 for part in parts)
     ):
         return [dict(zip(whole, row, strict=True)) for row in zip(*parts, strict=True)]
     return [whole] if "\n" in text.strip() else None

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bench.core.errors import BenchError
 from bench.core.hardware import Hardware
 from bench.models.batched import BatchedModel
-from bench.models.files import ModelFiles, loading
+from bench.models.files import ModelFiles, loaded_once, loading
 
 Pair = tuple[str, str]  # Reference, then output.
 Encode = Callable[[str], list[int]]
@@ -60,7 +60,7 @@ class BleurtModel:
         return {pair: self._rated[pair] for pair in pairs}
 
 
-@cache
+@loaded_once
 def load_bleurt(name: str, hardware: Hardware) -> BleurtModel:
     return BleurtModel(name, hardware)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import stdev
 
 import numpy as np
@@ -12,8 +13,10 @@ from bench.core.errors import BenchError
 from bench.metrics.base import Floats, Metric
 
 RESAMPLES = 1000
+SIGNIFICANCE = 0.05
 FEWEST_TO_TEST = 10  # With fewer examples, resamples are so alike that any gap looks significant.
 _SHARE_TAKEN_OFF = 0.7  # In simulation, 95% intervals then cover 92 to 98%, from two seeds up.
+_MOST_TO_TABULATE = 5000  # Examples. The table of draws then takes 40 MB.
 _SEED = 12345  # Not the run's seed: an interval depends on the outputs alone.
 
 
@@ -33,7 +36,17 @@ def confidence_interval(metric: Metric, statistics: Floats) -> tuple[float, floa
 
 def resampled_scores(metric: Metric, statistics: Floats) -> Floats:
     """[resamples]. Any two systems with as many examples get the same resamples."""
-    return np.array([score(metric, statistics[rows]) for rows in resamples(len(statistics))])
+    count = len(statistics)
+    if count > _MOST_TO_TABULATE:
+        return np.array([score(metric, statistics[rows]) for rows in resamples(count)])
+    totals = _times_drawn(count) @ statistics  # [resamples, statistics]
+    return np.array([metric.aggregate(row, count) for row in totals], np.float64)
+
+
+@lru_cache(maxsize=2)
+def _times_drawn(count: int) -> Floats:
+    """[resamples, examples]"""
+    return np.array([np.bincount(rows, minlength=count) for rows in resamples(count)], np.float64)
 
 
 def seed_noise(scores: Sequence[float], stream: int, samples: Floats | None = None) -> Floats:
@@ -68,6 +81,20 @@ def p_value(gap: float, gaps: Floats) -> float:
     """Moved to centre on no difference, how often are the resamples as far out as the real gap?"""
     gaps = gaps[~np.isnan(gaps)]
     return float((np.sum(np.abs(gaps - gap) >= abs(gap) - 1e-9) + 1) / (len(gaps) + 1))
+
+
+def corrected_p_values(comparisons: Sequence[tuple[float, Floats]]) -> list[float]:
+    """By Holm's method, for pairs of a gap and its resamples."""
+    raw = []
+    for gap, gaps in comparisons:
+        p, spread = p_value(gap, gaps), float(np.nanstd(gaps))
+        if p <= 1 / RESAMPLES:  # The resamples can say no more, and correcting needs more.
+            p = min(p, math.erfc(abs(gap) / (spread * math.sqrt(2))) if spread else 0.0)
+        raw.append(p)
+    corrected, highest = [1.0] * len(raw), 0.0
+    for passed, place in enumerate(np.argsort(raw, kind="stable")):
+        corrected[place] = highest = min(1.0, max(highest, (len(raw) - passed) * raw[place]))
+    return corrected
 
 
 def paired_bootstrap(metric: Metric, a: Floats, b: Floats) -> Difference:

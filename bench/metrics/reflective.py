@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +15,7 @@ from bench.core.storage import hash_json
 from bench.core.text import tidy
 from bench.data import Example
 from bench.metrics.model_metric import ModelMetric
+from bench.models.files import loaded_once
 
 if TYPE_CHECKING:
     from bench.models.lm.loading import LanguageModelFiles
@@ -104,13 +104,13 @@ class ReflectiveScore(ModelMetric):
         return _load(self._name, self._hardware)
 
 
-@cache
+@loaded_once
 def _language_model(name: str) -> LanguageModelFiles:
     from bench.models.lm.loading import forward_files
 
     return forward_files(name)
 
 
-@cache
+@loaded_once
 def _load(name: str, hardware: Hardware) -> LanguageModel:
     return _language_model(name).load(_language_model(name).vocabulary, hardware)

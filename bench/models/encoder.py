@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 import torch
 from torch import Tensor
@@ -10,7 +9,7 @@ from torch import Tensor
 from bench.core.errors import BenchError
 from bench.core.hardware import Hardware
 from bench.models.batched import BatchedModel
-from bench.models.files import ModelFiles
+from bench.models.files import ModelFiles, loaded_once
 
 
 class Encoder:
@@ -54,6 +53,6 @@ class Encoder:
                 yield index, row[: len(sequences[index])]
 
 
-@cache
+@loaded_once
 def load_encoder(name: str, layers: int, hardware: Hardware) -> Encoder:
     return Encoder(name, layers, hardware)

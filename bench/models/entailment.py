@@ -1,13 +1,12 @@
 """A natural language inference model that judges each pair of texts once."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 from bench.core.errors import BenchError
 from bench.core.hardware import Hardware
 from bench.models.batched import BatchedModel, encode_pairs
-from bench.models.files import ModelFiles
+from bench.models.files import ModelFiles, loaded_once
 
 Pair = tuple[str, str]  # Premise, then hypothesis.
 
@@ -40,6 +39,6 @@ class EntailmentModel:
         return {pair: self._judged[pair] for pair in pairs}
 
 
-@cache
+@loaded_once
 def load_entailment_model(name: str, hardware: Hardware) -> EntailmentModel:
     return EntailmentModel(name, hardware)

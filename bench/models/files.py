@@ -3,11 +3,11 @@
 import logging
 import math
 import pickle
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from safetensors import SafetensorError, safe_open
 
@@ -15,6 +15,9 @@ from bench.core.errors import BenchError, first_line
 from bench.core.offline import NotFetched, no_downloads
 from bench.core.storage import hash_file, hash_json, read_json
 from bench.models.hub import find_file, is_on_disk
+
+Options = ParamSpec("Options")
+Model = TypeVar("Model")
 
 # Our fine-tuning leaves these: its base, text and prompt; and a hash of each text that it saw.
 ORIGIN, SEEN = "fine_tuning.json", "seen_texts.json"
@@ -165,8 +168,9 @@ class ModelFiles:
         return model.eval()
 
     def _vocabulary(self) -> Path:
-        """Without one, `transformers` would build an empty tokenizer."""
-        if not (path := self.find(*_VOCABULARIES)):
+        """Without one, `transformers` would build an empty tokenizer. There may be no network."""
+        at_hand = [name for name in _VOCABULARIES if is_on_disk(self.name, name)]
+        if not (path := self.find(_VOCABULARIES[0], *at_hand, *_VOCABULARIES)):
             raise BenchError(f"'{self.name}' has no tokenizer; save one beside its weights.")
         return path
 
@@ -180,6 +184,22 @@ def hash_unchanged(path: Path) -> str:
 @cache
 def _hash(path: Path, *stamp: int) -> str:
     return hash_file(path)
+
+
+def loaded_once(
+    load: Callable[Concatenate[str, Options], Model],
+) -> Callable[Concatenate[str, Options], Model]:
+    """For a loader that takes a model's name first. A folder that has changed is loaded again."""
+    loaded: dict[Any, tuple[Any, Model]] = {}
+
+    def wrapper(name: str, /, *arguments: Options.args, **keywords: Options.kwargs) -> Model:
+        key, paths = (name, arguments, *keywords.items()), sorted(Path(name).expanduser().glob("*"))
+        stamp = [(path.name, path.stat().st_size, path.stat().st_ctime_ns) for path in paths]
+        if key not in loaded or loaded[key][0] != stamp:
+            loaded[key] = stamp, load(name, *arguments, **keywords)
+        return loaded[key][1]
+
+    return wrapper
 
 
 def count_in_words(parameters: int) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.core.errors import BenchError
+from bench.core.storage import read_json
 from bench.data import Example
 from bench.data.base import split_hash
 from bench.published.catalogue import (
@@ -49,6 +50,8 @@ def pack(
     trained = [key for key, value in system.settings.items() if _is_trained_model(value)]
     if bool(trained) != bool(recipe):
         raise BenchError("Give recipe= if, and only if, a recipe trained the system's model.")
+    for key in trained:
+        _require_trained_by(Path(system.settings[key]), recipe or {})
     # Not where the model lay on the maintainer's machine.
     moved = {key: "runs/" + "/".join(Path(system.settings[key]).parts[-3:]) for key in trained}
     row = PublishedRow(
@@ -91,6 +94,14 @@ def _encode(record: Record, editor: Editor) -> dict[str, Any]:
 def _is_trained_model(setting: object) -> bool:
     """Recipes leave theirs in `train/<name>/model`."""
     return isinstance(setting, str) and Path(setting).match("train/*/model")
+
+
+def _require_trained_by(model: Path, recipe: dict[str, Any]) -> None:
+    """By the numbers among its settings. The rest are recorded as hashes of contents."""
+    recorded = read_json(model.parent / "training.json")["recipe"]
+    for key, value in recipe.items():
+        if isinstance(value, int | float) and recorded.get(key, value) != value:
+            raise BenchError(f"{model} was trained with {key}={recorded[key]}, not with {value}.")
 
 
 def _describe_hardware(status: dict[str, Any]) -> str:

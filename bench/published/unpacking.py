@@ -20,7 +20,7 @@ from bench.published.catalogue import (
 from bench.report.leaderboard import rebuild_leaderboard
 from bench.run_folder import Record, RunFolder
 from bench.runs.generation import to_record
-from bench.runs.merging import Conflict, take_in_run
+from bench.runs.merging import Busy, Conflict, take_in_run
 from bench.systems.attempt import attempt
 
 log = logging.getLogger(__name__)
@@ -65,6 +65,9 @@ def unpack(row: PublishedRow, task: Task, examples: list[Example], root: Path) -
         try:
             take_in_run(folder, target, ours_prevail=True)
         except Conflict as conflict:
+            is_there = target.read_publication().get("examples", 0) >= row.examples
+            if isinstance(conflict, Busy) and is_there:
+                return target
             log.warning("%s is left as it is: %s", target.path, conflict)
             return None
     return target

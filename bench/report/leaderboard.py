@@ -11,7 +11,10 @@ from bench.core.errors import BenchError
 from bench.core.storage import hash_json, locked, write_text
 from bench.files.table import as_csv, as_text_cell
 from bench.report.human.study import RatesByRow, rates_by_row
+from bench.report.listed import LeaderboardRow
 from bench.report.notes import Outdated, outdated_runs, row_notes
+from bench.report.ranking import choose_metric, write_rankings
+from bench.report.rows import StoredRow
 from bench.run_folder import DAMAGE, RunFolder
 
 log = logging.getLogger(__name__)
@@ -30,16 +33,6 @@ class _Variant(NamedTuple):
 
 
 @dataclass(frozen=True)
-class LeaderboardRow:
-    cells: dict[str, Any]  # `COLUMNS` and `notes`.
-    scores: dict[str, list[str]]  # By column: value, low and high.
-    selection: str
-    data: str  # The hash of the split.
-    model: str
-    is_control: bool
-
-
-@dataclass(frozen=True)
 class Leaderboard:
     path: Path
     columns: list[str]  # Of scores.
@@ -55,16 +48,27 @@ class _Entry:
     scores: dict[_Variant, list[str]]
 
 
-def rebuild_leaderboard(runs_dir: str | Path) -> Path:
-    """Write `<runs_dir>/leaderboard.csv` from the run folders. A damaged one is passed over."""
-    return write_leaderboard(Path(runs_dir).expanduser()).path
+def rebuild_leaderboard(runs_dir: str | Path, rank_by: str | None = None) -> Path:
+    """Write `leaderboard.csv` and `leaderboards/` from the run folders.
+
+    A damaged folder is passed over. `rank_by` names a metric, or `auto`, and is remembered.
+    """
+    return write_leaderboard(Path(runs_dir).expanduser(), rank_by=rank_by).path
 
 
-def write_leaderboard(root: Path) -> Leaderboard:
+def write_leaderboard(
+    root: Path, task: str | None = None, rank_by: str | None = None
+) -> Leaderboard:
+    """With a `task`, the other tasks' rankings are left as they are."""
     # Reading under the lock too, or a slow job could overwrite a later one's rows.
     with locked(root):
         board = read_leaderboard(root)
         write_text(board.path, _as_csv(board))
+        if rank_by is not None:
+            choose_metric(
+                root, rank_by, [column for row in board.rows for column in row.directions]
+            )
+        write_rankings(root, board.rows, task if rank_by is None else None)
     return board
 
 
@@ -80,6 +84,10 @@ def read_leaderboard(root: Path) -> Leaderboard:
     for entry in entries:
         entry.row.cells["settings"] = _label(entry, differing[entry.family])
         entry.row.scores.update({names[each]: entry.scores[each] for each in entry.scores})
+        measured = (
+            each for each in entry.scores if each.column in entry.row.stored.summary["metrics"]
+        )
+        entry.row.stored_columns.update({names[each]: each.column for each in measured})
     columns = list(dict.fromkeys(names.values()))
     return Leaderboard(root / LEADERBOARD, columns, [entry.row for entry in entries])
 
@@ -92,7 +100,7 @@ def _read_entries(folder: RunFolder, rates: RatesByRow, outdated: Outdated) -> l
     facts |= {"published": True} if folder.read_publication() else {}
     entries = []
     place = folder.place
-    about = (str(identity["data"]), str(manifest.get("model", "")), bool(manifest.get("control")))
+    about = (str(manifest.get("model", "")), bool(manifest.get("control")), folder in outdated)
     for selection, row in folder.read_scores():
         rated = rates.get((place, row["system"], row["outputs_sha256"]), [])
         cells = {key: identity[key] for key in ("task", "split", "lang")} | {
@@ -116,7 +124,7 @@ def _read_entries(folder: RunFolder, rates: RatesByRow, outdated: Outdated) -> l
             scores[_Variant(rate.column, str(identity["lang"]), 1, rate.study)] = numbers
         all_facts = {**facts, **identity["settings"]}
         all_facts |= {"normalize": True} if row.get("normalized") else {}
-        listed = LeaderboardRow(cells, {}, selection, *about)
+        listed = LeaderboardRow(cells, StoredRow(folder, identity, selection, row), *about)
         entries.append(_Entry(listed, family, all_facts, dict(manifest["settings"]), scores))
     return entries
 

@@ -44,6 +44,9 @@ def outdated_runs(root: Path) -> Outdated:
             given = {
                 key: value for key, value in settings.items() if key not in ("name", "_target_")
             }
+            if isinstance(given.get("path"), str):  # However it was spelt.
+                directory = folder.read_status().get("directory") or "."
+                given["path"] = str(Path(directory, Path(given["path"]).expanduser()).resolve())
             facts = ("task", "split", "lang", "data", "class", "seed", "precision")
             alike[hash_json([given, *(identity[key] for key in facts)])].append((folder, identity))
     newer = {}

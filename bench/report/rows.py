@@ -59,8 +59,13 @@ class StoredRow:
         metric = _rebuild(column, self.summary["metrics"][column].get("metric"))
         return metric.under(self.identity["lang"]), np.array(self.statistics[column], np.float64)
 
-    def outputs(self) -> list[str]:
-        if not (outputs := scored_outputs(self._records(), self._per_example)):
+    def per_example(self, column: str) -> list[float]:
+        metric, statistics = self.measured(column)
+        return list(map(metric.aggregate_one, statistics))
+
+    def outputs(self, records: dict[int, Record] | None = None) -> list[str]:
+        """`records` are its folder's, for a caller that has read them already."""
+        if not (outputs := scored_outputs(records or self._records(), self._per_example)):
             raise BenchError(
                 f"The candidates of {self.address} were edited; run its command again."
             )

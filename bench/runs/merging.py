@@ -24,6 +24,10 @@ class Conflict(BenchError):
     """Two folders of one name hold what cannot be joined."""
 
 
+class Busy(Conflict):
+    """Ours is in use."""
+
+
 @dataclass
 class Merged:
     """Folders, as `<task>/<run>`."""
@@ -44,7 +48,7 @@ def merge_runs(source: str | Path, runs_dir: str | Path = "runs") -> Merged:
     if not (units := list(_units(source))):
         raise BenchError(f"{source} holds no runs.")
     for unit in units:
-        place = "/".join(unit.resolve().parts[-2:])
+        place = "/".join(unit.absolute().parts[-2:])
         try:
             if RunFolder(unit).exists():
                 target = _target(RunFolder(unit), root)
@@ -71,7 +75,7 @@ def take_in_run(theirs: RunFolder, ours: RunFolder, ours_prevail: bool = False) 
         return "added"
     with locked_if_free(ours.path) as is_free:
         if not is_free:
-            raise Conflict("a job is at work in it; try again when that has ended.")
+            raise Busy("a job is at work in it; try again when that has ended.")
         if not ours.exists():  # A job died as it began.
             for name in ("config.yaml", "run.json"):
                 shutil.copyfile(theirs.path / name, ours.path / name)
@@ -100,10 +104,13 @@ def _units(source: Path) -> Iterator[Path]:
 
     if RunFolder(source).exists():
         yield source
-    elif runs := [path for path in inside(source) if RunFolder(path).exists()]:
-        yield from runs
-    elif any(source.glob("*/*/run.json")) or any(source.glob("train/*/model")):
-        yield from (unit for folder in inside(source) for unit in inside(folder) if _files(unit))
+        return
+    is_runs_dir = any(source.glob("*/*/run.json")) or any(source.glob("train/*/model"))
+    for folder in inside(source):
+        if RunFolder(folder).exists():
+            yield folder
+        elif is_runs_dir:
+            yield from filter(_files, inside(folder))
 
 
 def _target(theirs: RunFolder, root: Path) -> RunFolder:
@@ -175,7 +182,13 @@ def _join_scores(theirs: RunFolder, ours: RunFolder, n: int, rivals: list[str]) 
         if lacking := [column for column in row["metrics"] if column not in old["metrics"]]:
             if selection in statistics:
                 ours.merge("statistics", n, {selection: _only(statistics[selection], lacking)})
-            ours.merge("scores", n, {selection: _only(row, lacking)})
+            # Our row keeps what we have dismissed, and no warning of either is lost.
+            warnings = dict.fromkeys(
+                map(tuple, [*old.get("warnings", []), *row.get("warnings", [])])
+            )
+            joined = old | {"metrics": _only(row, lacking)["metrics"]}
+            joined |= {"warnings": list(warnings)} if warnings else {}
+            ours.merge("scores", n, {selection: joined})
             grew = True
     return grew
 

@@ -11,7 +11,7 @@ from bench.core.storage import locked
 from bench.data import Example, Task
 from bench.metrics import Metric, by_name
 from bench.models.hub import snapshot_of
-from bench.report.leaderboard import LEADERBOARD, rebuild_leaderboard
+from bench.report.leaderboard import LEADERBOARD, write_leaderboard
 from bench.run_folder import Record, RunFolder
 from bench.runs.generation import generate_missing, lacking
 from bench.runs.location import Job, choose_folder, describe, why_not_published
@@ -71,7 +71,7 @@ def run(
     if shards > 1:
         stages.generate_shard(shards, shard or 0)
     rows = stages.finish(generate=shards == 1)
-    leaderboard = rebuild_leaderboard(root) if rows else root / LEADERBOARD
+    leaderboard = write_leaderboard(root, task.name).path if rows else root / LEADERBOARD
     return RunResult(stages.folder.path, leaderboard, job.split, job.scored, rows)
 
 
@@ -92,7 +92,7 @@ def score_published(
                 f"{folder.path} has lost outputs. `python -m bench published` mends it."
             )
         rows = scorer.score_and_store(author, stored, examples, split, folder)
-    leaderboard = rebuild_leaderboard(folder.path.parents[1])
+    leaderboard = write_leaderboard(folder.path.parents[1], task.name).path
     return RunResult(folder.path, leaderboard, identity["split"], examples, rows)
 
 

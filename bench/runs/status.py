@@ -34,7 +34,7 @@ class Status:
         job = {
             "wanted": wanted,
             "command": command,
-            "directory": str(Path.cwd()) if command else None,
+            "directory": str(Path.cwd()),
         }
         process = {"host": socket.gethostname(), "pid": os.getpid()}
         self._status: dict[str, Any] = add_work(folder.read_status()) | job | process

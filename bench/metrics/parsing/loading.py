@@ -1,7 +1,6 @@
 """From `metric.pted.parser` to a parser that is loaded once and parses each text once."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from nltk import Tree
@@ -9,6 +8,7 @@ from nltk import Tree
 from bench.core.hardware import Hardware, exact_hardware
 from bench.metrics.parsing.span_parser import SpanParser, encoder_of
 from bench.metrics.parsing.stanza_parser import StanzaParser
+from bench.models.files import loaded_once
 
 _BUNDLED = Path(__file__).parents[2] / "weights" / "parser"
 
@@ -36,7 +36,7 @@ def encoders_of(name: str) -> list[str]:
     return [encoder_of(_folder(name))] if name == "bundled" else [name, encoder_of(_folder(name))]
 
 
-@cache
+@loaded_once
 def _load(name: str, lang: str, hardware: Hardware) -> Parser:
     if name == "stanza":
         return Parser(StanzaParser(lang, hardware))

@@ -15,7 +15,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from bench.core.errors import BenchError
-from bench.core.hardware import Hardware
+from bench.core.hardware import Hardware, exact_recurrence
 from bench.core.storage import atomic_path, hash_file, read_json, read_versioned, write_json
 from bench.metrics.parsing.network import Inventory, SpanNetwork, all_spans
 from bench.metrics.parsing.spans import Spans, best_bracketing, from_spans
@@ -100,6 +100,7 @@ def equal_length_batches(lengths: Sequence[int], most_words: int) -> Iterator[li
 
 
 @torch.no_grad()
+@exact_recurrence()
 def predict(network: SpanNetwork, features: Sequence[Tensor], lang: str) -> list[Parse]:
     inventory, device, parses = network.inventories[lang], network.project.weight.device, {}
     for batch in equal_length_batches([len(each) for each in features], _BATCH_WORDS):

@@ -6,27 +6,35 @@ import gzip
 import hashlib
 import json
 import logging
+import math
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from bench.core.errors import BenchError
 from bench.core.storage import write_text
+from bench.metrics.base import SOURCE_SUFFIX
 from bench.report.leaderboard import (
     Leaderboard,
-    LeaderboardRow,
     read_leaderboard,
     write_leaderboard,
 )
+from bench.report.listed import LeaderboardRow
+from bench.report.ranking import rank_rows
 from bench.report.tables import rebuild_tables
-from bench.run_folder import DAMAGE, RunFolder, scored_outputs
+from bench.run_folder import DAMAGE, RunFolder
 
 log = logging.getLogger(__name__)
 
+_METRIC_FILES = Path(__file__).parents[2] / "conf" / "metric"
 
-def write_report(runs_dir: str | Path, output: str | Path | None = None) -> list[Path]:
+
+def write_report(
+    runs_dir: str | Path, output: str | Path | None = None, rank_by: str | None = None
+) -> list[Path]:
     """Rebuild the leaderboard and the experiments' tables, write the page, and return them all."""
     root = Path(runs_dir).expanduser()
     if not any(root.glob("*/*/scores")):
@@ -35,7 +43,7 @@ def write_report(runs_dir: str | Path, output: str | Path | None = None) -> list
     if page.is_dir():
         raise BenchError(f"output names the page's file, and {page} is a folder.")
     try:
-        board = write_leaderboard(root)
+        board = write_leaderboard(root, rank_by=rank_by)
         rebuilt = [board.path, *rebuild_tables(root)]
     except OSError as error:
         if output is None or error.errno not in (errno.EACCES, errno.EROFS):
@@ -59,46 +67,66 @@ def write_report(runs_dir: str | Path, output: str | Path | None = None) -> list
 
 def _data(root: Path, board: Leaderboard) -> Iterator[tuple[str, Any]]:
     """Named pieces, which the page unpacks as it needs them."""
-    sets: dict[tuple[Any, ...], list[dict[str, Any]]] = defaultdict(list)
-    by_folder: dict[str, list[tuple[int, LeaderboardRow]]] = defaultdict(list)
+    numbers = {id(row): number for number, row in enumerate(board.rows)}
+    by_folder: dict[RunFolder, dict[int, LeaderboardRow]] = defaultdict(dict)
     for number, row in enumerate(board.rows):
-        by_folder[row.cells["folder"]].append((number, row))
+        by_folder[row.stored.folder][number] = row
+    runs = {folder: run for run, folder in enumerate(by_folder)}
     examples: dict[str, list[Any]] = {}  # By the hash of their split.
-    for run, (folder, rows) in enumerate(by_folder.items()):
+    for folder, rows in by_folder.items():
         try:
-            pieces = dict(_pieces(RunFolder(root / folder), run, rows, examples))
+            yield from dict(_pieces(folder, runs[folder], rows, examples)).items()
         except (BenchError, *DAMAGE) as error:
-            log.warning("The page lacks the outputs of %s (%r)", root / folder, error)
-            pieces = {}
-        yield from pieces.items()
-        for number, row in rows:
-            key = (*(row.cells[name] for name in ("task", "split", "lang", "n")), row.data)
-            extra = {"id": number, "run": run, "model": row.model, "control": row.is_control}
-            sets[key].append(row.cells | extra | {"scores": row.scores})
+            log.warning("The page lacks the outputs of %s (%r)", folder.path, error)
     yield from ((f"examples-{data}", texts) for data, texts in examples.items())
-    names = ("task", "split", "lang", "n", "data")
-    listed = [dict(zip(names, key, strict=True), rows=rows) for key, rows in sets.items()]
-    yield "index", {"columns": board.columns, "sets": listed}
+    sets = []
+    for group in rank_rows(root, board.rows):
+        listed = [
+            each.row.cells
+            | {"id": numbers[id(each.row)], "run": runs[each.row.stored.folder]}
+            | {"model": each.row.model, "control": each.row.is_control, "scores": each.row.scores}
+            | {"rank": each.rank, "behind": each.is_behind, "beatsControls": each.beats_controls}
+            for each in group
+        ]
+        named = dict(
+            zip(("task", "split", "lang", "n", "data"), group[0].row.examples, strict=True)
+        )
+        sets.append(named | {"rankedBy": group[0].column, "rows": listed})
+    higher = {column: value for row in board.rows for column, value in row.directions.items()}
+    about = {column: _about(column) for column in board.columns}
+    yield "index", {"columns": board.columns, "higher": higher, "about": about, "sets": sets}
 
 
 def _pieces(
-    folder: RunFolder,
-    run: int,
-    rows: list[tuple[int, LeaderboardRow]],
-    examples: dict[str, list[Any]],
+    folder: RunFolder, run: int, rows: dict[int, LeaderboardRow], examples: dict[str, list[Any]]
 ) -> Iterator[tuple[str, Any]]:
-    stored, data = folder.read_records(), rows[0][1].data
-    records = [stored[index] for index in range(max(row.cells["n"] for _, row in rows))]
+    stored, data = folder.read_records(), next(iter(rows.values())).stored.identity["data"]
+    records = [stored[index] for index in range(max(row.stored.n for row in rows.values()))]
     if len(records) > len(examples.get(data, [])):
         examples[data] = [[record.id, record.source, record.references] for record in records]
-    statistics = {n: folder.read_rows("statistics", n) for n in {row.cells["n"] for _, row in rows}}
-    for number, row in rows:
-        if not (outputs := scored_outputs(stored, statistics[row.cells["n"]][row.selection])):
-            raise BenchError("Its candidates are not those that were scored.")
-        yield f"outputs-{number}", outputs
+    for number, row in rows.items():
+        yield f"outputs-{number}", row.stored.outputs(stored)
+        yield f"scores-{number}", dict(_per_example(row))
     details = [{"error": r.error} if r.error else r.details for r in records]
     if any(details):
         yield f"details-{run}", details
+
+
+def _per_example(row: LeaderboardRow) -> Iterator[tuple[str, list[float | None]]]:
+    for name, column in row.stored_columns.items():
+        with suppress(BenchError):  # A user's own metric, whose class is not at hand.
+            scores = row.stored.per_example(column)
+            yield name, [None if math.isnan(each) else round(each, 2) for each in scores]
+
+
+def _about(column: str) -> str:
+    """The comment that opens the metric's file, if it is one of ours."""
+    name = column.partition("@")[0]
+    for path in _METRIC_FILES.glob("*.yaml"):
+        if name in (path.stem, path.stem + SOURCE_SUFFIX):
+            line = path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
+            return line if name == path.stem else f"{line} Here the source is the reference."
+    return ""
 
 
 def _pack(value: Any) -> str:

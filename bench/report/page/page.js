@@ -5,13 +5,16 @@ const PAGE_SIZE = 20;
 const TICKED_AT_FIRST = 20;
 const MOST_LABELS = 40;
 const MOST_DIFF_CELLS = 250000;
-const MEANING = ["bertscore_rescaled_source", "bertscore_source", "bertscore_rescaled", "bertscore",
+const MEANING = ["meaning", "bertscore_rescaled_source", "bertscore_source", "bertscore_rescaled", "bertscore",
   "meteor_source", "meteor", "bleu2", "bleu", "bleu_source"];
 const NOVELTY = ["novelty", "wer", "iou"];
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#aa3377", "#8a6d00", "#5d3fd3", "#008b9b"];
 
 const byId = (id) => document.getElementById(id);
-const state = { set: null, columns: [], ticked: new Set(), sort: null, page: 0, drawn: 0 };
+const state = { index: null, set: null, columns: [], hasSeeds: false, drawn: 0 };
+// What the reader has chosen. It names rows and columns, so that it outlasts a change of examples,
+// and it is kept in the address, so that it outlasts a reload.
+const view = { set: null, sort: null, ticks: {}, x: null, y: null, search: "", scope: "all", worst: null, page: 0 };
 const unpacked = new Map();
 
 function unpack(id) {
@@ -46,60 +49,101 @@ function label(row) {
   return [row.system, row.settings, seed].filter(Boolean).join(" ");
 }
 
-// The leaderboard
+const rowKey = (row) => JSON.stringify([row.system, row.settings, row.seed]);
+const setKey = (set) => JSON.stringify([set.task, set.split, set.lang, set.n, set.data.slice(0, 8)]);
+const isTicked = (row) => view.ticks[rowKey(row)] ?? state.set.rows.indexOf(row) < TICKED_AT_FIRST;
+const direction = (column) => (Object.hasOwn(state.index.higher, column) ? state.index.higher[column] : null);
 
-function sortedRows() {
-  if (!state.sort) return state.set.rows;
-  const { value, sign } = state.sort;
-  const missing = (row) => Number.isNaN(value(row));
-  const order = (a, b) => (typeof a === "string" ? a.localeCompare(b) : a - b);
-  return [...state.set.rows].sort((a, b) => missing(a) - missing(b) || sign * order(value(a), value(b)));
+function change(choices) {
+  Object.assign(view, choices);
+  history.replaceState(null, "", `#${encodeURIComponent(JSON.stringify(view))}`);
+  draw();
 }
 
-function heading(name, value, isNumber) {
+// The leaderboard
+
+function sortValue(name) {
+  const own = new Map([["system", label], ["failed", (row) => row.failed], ["rank", (row) => row.rank ?? NaN]]);
+  return own.get(name) ?? ((row) => score(row, name));
+}
+
+function sortedRows() {
+  if (!view.sort) return state.set.rows;  // They come in the order of their rank.
+  const value = sortValue(view.sort.name), missing = (row) => Number.isNaN(value(row));
+  const order = (a, b) => (typeof a === "string" ? a.localeCompare(b) : a - b);
+  return [...state.set.rows].sort((a, b) => missing(a) - missing(b) || view.sort.sign * order(value(a), value(b)));
+}
+
+// `bestSign` sorts the best first.
+function heading(name, kind, bestSign, arrow = "") {
   const [metric, ...tag] = name.split("@");
-  const button = html("button", {}, metric, tag.length ? html("small", {}, tag.join("@")) : "");
-  const cell = html("th", { class: isNumber ? "number" : "" }, button);
-  const isSorted = state.sort?.name === name;
-  if (isSorted) cell.setAttribute("aria-sort", state.sort.sign > 0 ? "ascending" : "descending");
+  const button = html("button", {}, metric + arrow, tag.length ? html("small", {}, tag.join("@")) : "");
+  const cell = html("th", { class: kind, title: state.index.about[name] ?? "" }, button);
+  const isSorted = view.sort?.name === name;
+  if (isSorted) cell.setAttribute("aria-sort", view.sort.sign > 0 ? "ascending" : "descending");
   button.onclick = () => {
-    state.sort = { name, value, sign: isSorted ? -state.sort.sign : isNumber ? -1 : 1 };
-    drawLeaderboard();
+    change({ sort: { name, sign: isSorted ? -view.sort.sign : bestSign } });
     byId("leaderboard").querySelector("[aria-sort] button").focus();
-    drawOutputs();
   };
   return cell;
 }
 
+function scoreHeading(column) {
+  const higher = direction(column);
+  return heading(column, "number", higher === false ? 1 : -1, higher === null ? "" : higher ? " ↑" : " ↓");
+}
+
+const digits = (column) => (column.startsWith("pted") ? 2 : 1);
+
 function scoreCell(row, column) {
   const cell = html("td", { class: "number" });
-  if (!Number.isNaN(score(row, column))) {
-    const digits = column.startsWith("pted") ? 2 : 1;
-    const [value, low, high] = row.scores[column].map((text) => Number(text).toFixed(digits));
-    cell.append(value, html("small", {}, `${low} – ${high}`));
-  }
+  if (Number.isNaN(score(row, column))) return cell;
+  const [value, low, high] = row.scores[column].map((text) => Number(text).toFixed(digits(column)));
+  const button = html("button", { title: `Read the worst outputs of ${label(row)} by ${column}` }, value);
+  button.onclick = () => {
+    change({ worst: { row: rowKey(row), column }, ticks: { ...view.ticks, [rowKey(row)]: true }, page: 0 });
+    byId("reading").scrollIntoView();
+  };
+  const isPerExample = byId(`scores-${row.id}`) && !column.startsWith("human_");
+  cell.append(isPerExample ? button : value, html("small", {}, `${low} – ${high}`));
   return cell;
 }
 
+function standing(row) {
+  const parts = [];
+  if (row.behind) parts.push(html("small", { class: "behind" }, "behind the leader"));
+  else if (row.behind === false && row.rank > 1) parts.push(html("small", {}, "level with the leader"));
+  if (row.beatsControls === false) parts.push(html("small", { class: "behind" }, "does not beat every control"));
+  return parts;
+}
+
+function tickBox(name, rows) {
+  const box = html("input", { type: "checkbox", "aria-label": name });
+  box.checked = rows.every(isTicked);
+  box.onchange = () => {
+    change({ ticks: { ...view.ticks, ...Object.fromEntries(rows.map((row) => [rowKey(row), box.checked])) } });
+    [...byId("leaderboard").querySelectorAll("input")].find((each) => each.ariaLabel === name).focus();
+  };
+  return box;
+}
+
 function drawLeaderboard() {
-  const header = html("tr", {}, html("th", {}), heading("system", label, false),
-    heading("failed", (row) => row.failed, true),
-    ...state.columns.map((column) => heading(column, (row) => score(row, column), true)),
-    html("th", {}, "notes"));
+  const { rankedBy } = state.set;
+  byId("ranked").textContent = rankedBy ? `Ranked by ${rankedBy}.` : "No metric here says which way is better.";
+  const header = html("tr", {}, html("th", {}, tickBox("Tick all", state.set.rows)), heading("system", "name", 1),
+    heading("rank", "", 1), ...state.columns.map(scoreHeading), heading("failed", "number", 1), html("th", {}, "notes"));
   const rows = sortedRows().map((row) => {
-    const tick = html("input", { type: "checkbox", "aria-label": `Show ${label(row)}` });
-    tick.checked = state.ticked.has(row);
-    tick.onchange = () => {
-      if (!state.ticked.delete(row)) state.ticked.add(row);
-      drawOutputs();
-    };
-    const about = html("small", {}, row.control ? "control" : row.model);
-    const notes = [row.tau && `τ = ${row.tau}`, row.flag, row.notes].filter(Boolean).join("; ");
-    return html("tr", { class: row.control ? "control" : "" }, html("td", {}, tick),
-      html("td", { title: row.folder }, label(row), about), html("td", { class: "number" }, row.failed),
-      ...state.columns.map((column) => scoreCell(row, column)), html("td", {}, html("small", {}, notes)));
+    const about = html("small", { class: "model" }, row.control ? "control" : row.model);
+    const unread = byId(`outputs-${row.id}`) ? "" : "warning: its outputs cannot be read";
+    const notes = [unread, row.tau && `τ = ${row.tau}`, row.flag, row.notes].filter(Boolean).join("; ");
+    return html("tr", { class: row.control ? "control" : "" }, html("td", {}, tickBox(`Show ${label(row)}`, [row])),
+      html("td", { class: "name", title: row.folder }, label(row), about), html("td", {}, row.rank ?? "", ...standing(row)),
+      ...state.columns.map((column) => scoreCell(row, column)), html("td", { class: "number" }, row.failed),
+      html("td", {}, html("small", { class: /warning:|outdated:/.test(notes) ? "warning" : "" }, notes)));
   });
   byId("leaderboard").replaceChildren(html("thead", {}, header), html("tbody", {}, ...rows));
+  byId("metrics").replaceChildren(...state.columns.filter((column) => state.index.about[column])
+    .flatMap((column) => [html("dt", {}, column), html("dd", {}, state.index.about[column])]));
 }
 
 // The plot
@@ -127,10 +171,10 @@ function placeLabel(text, x, y, taken) {
 
 function drawPlot() {
   const [xName, yName] = [byId("novelty").value, byId("meaning").value];
-  const points = state.set.rows.map((row) => ({ row, x: score(row, xName), y: score(row, yName) }))
+  const points = state.set.rows.filter(isTicked).map((row) => ({ row, x: score(row, xName), y: score(row, yName) }))
     .filter((point) => !Number.isNaN(point.x + point.y));
   const plot = byId("plot");
-  if (!points.length) return plot.replaceChildren(svg("text", { x: 20, y: 30 }, "No row has both scores."));
+  if (!points.length) return plot.replaceChildren(svg("text", { x: 20, y: 30 }, "No ticked row has both scores."));
   const x = axis(points.map((p) => p.x), 56, 540), y = axis(points.map((p) => p.y), 372, 16);
   plot.replaceChildren(
     ...x.ticks.flatMap((t) => [svg("line", { class: "grid", x1: x.at(t), x2: x.at(t), y1: 16, y2: 372 }),
@@ -213,64 +257,133 @@ function why(row, index) {
   return box;
 }
 
+// Around the search's matches, which may run over several of the nodes.
+function marked(nodes, query) {
+  const box = html("span", {}, ...nodes), walker = document.createTreeWalker(box, NodeFilter.SHOW_TEXT), texts = [];
+  while (query && walker.nextNode()) {
+    if (!walker.currentNode.parentNode.matches("del, small")) texts.push(walker.currentNode);
+  }
+  const pattern = new RegExp(query.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"), "giu");
+  const matches = query ? [...texts.map((node) => node.data).join("").matchAll(pattern)] : [];
+  let start = 0;
+  for (const node of texts) {
+    const { length } = node;
+    for (const match of [...matches].reverse()) {  // From the end, so that the offsets hold.
+      const from = Math.max(match.index - start, 0), to = Math.min(match.index + match[0].length - start, length);
+      if (from >= to) continue;
+      const range = new Range();
+      range.setStart(node, from);
+      range.setEnd(node, to);
+      range.surroundContents(html("mark", {}));
+    }
+    start += length;
+  }
+  return box;
+}
+
+function drawOrder(worst, column) {
+  if (!worst) return byId("order").replaceChildren();
+  const undo = html("button", {}, "In the task's order");
+  undo.onclick = () => change({ worst: null, page: 0 });
+  const first = direction(column) === null ? "lowest" : "worst";
+  byId("order").replaceChildren(`The ${first} outputs of ${label(worst)} by ${column} come first. `, undo);
+}
+
 async function drawOutputs() {
   const turn = ++state.drawn, set = state.set;
-  const rows = sortedRows().filter((row) => state.ticked.has(row) && byId(`outputs-${row.id}`));
-  const [all, ...outputs] = await Promise.all(
-    [unpack(`examples-${set.data}`), ...rows.map((row) => unpack(`outputs-${row.id}`))]);
+  const rows = sortedRows().filter(isTicked);
+  const load = (kind) => Promise.all(rows.map((row) => unpack(`${kind}-${row.id}`)));
+  const [all, outputs, scores] = await Promise.all([unpack(`examples-${set.data}`), load("outputs"), load("scores")]);
   if (turn !== state.drawn) return;
-  const examples = (all ?? []).slice(0, set.n), query = byId("search").value.trim().toLowerCase();
+
+  const examples = (all ?? []).slice(0, set.n), query = view.search.trim();
+  const searched = (i) => [...(view.scope === "outputs" ? [] : [examples[i][1]]),
+    ...(view.scope === "all" ? examples[i][2] : []), ...(view.scope === "sources" ? [] : outputs.map((texts) => texts?.[i] ?? ""))];
   const found = [...examples.keys()].filter((i) =>
-    [examples[i][1], ...examples[i][2], ...outputs.map((texts) => texts[i])]
-      .some((text) => text.toLowerCase().includes(query)));
-  state.page = Math.max(0, Math.min(state.page, Math.ceil(found.length / PAGE_SIZE) - 1));
-  const first = state.page * PAGE_SIZE, shown = found.slice(first, first + PAGE_SIZE);
+    !query || searched(i).some((text) => text.toLowerCase().includes(query.toLowerCase())));
+  const worst = rows.findIndex((row, r) => rowKey(row) === view.worst?.row && scores[r]?.[view.worst.column]);
+  const column = worst < 0 ? set.rankedBy : view.worst.column;
+  if (worst >= 0) {
+    const sign = direction(column) === false ? -1 : 1, merit = (i) => sign * (scores[worst][column][i] ?? sign * 1e9);
+    found.sort((a, b) => merit(a) - merit(b));
+  }
+  drawOrder(rows[worst], column);
+
+  const page = Math.max(0, Math.min(view.page, Math.ceil(found.length / PAGE_SIZE) - 1));
+  const first = page * PAGE_SIZE, shown = found.slice(first, first + PAGE_SIZE);
   const line = (name, kind, ...content) => html("tr", { class: kind }, html("th", {}, name), html("td", {}, ...content));
+  const within = (...scopes) => (scopes.includes(view.scope) ? query : "");
+  const outputLine = (r, i) => {
+    if (!outputs[r]) return line(label(rows[r]), "output", html("i", { class: "warning" }, "cannot be read"));
+    const text = outputs[r][i], value = scores[r][column]?.[i];
+    return line(label(rows[r]), "output",
+      text.trim() ? marked(changes(examples[i][1], text), within("all", "outputs")) : html("i", {}, "empty"),
+      typeof value === "number" ? html("small", { class: "value", title: column }, value.toFixed(digits(column))) : "",
+      why(rows[r], i));
+  };
+  const order = [...rows.keys()].sort((a, b) => (b === worst) - (a === worst));
   byId("outputs").replaceChildren(...shown.map((i) => {
     const [id, source, references] = examples[i];
-    return html("table", {}, line(`source ${id}`, "source", source),
-      ...references.map((text) => line("reference", "reference", ...changes(source, text))),
-      ...rows.map((row, r) => line(label(row), "output",
-        ...(outputs[r][i].trim() ? changes(source, outputs[r][i]) : [html("i", {}, "empty")]), why(row, i))));
+    return html("table", {}, line(`source ${id}`, "source", marked([source], within("all", "sources"))),
+      ...references.map((text) => line("reference", "reference", marked(changes(source, text), within("all")))),
+      ...order.map((r) => outputLine(r, i)));
   }));
   byId("count").textContent = found.length ? `${first + 1}–${first + shown.length} of ${found.length}` : "Nothing found";
-  byId("previous").disabled = !state.page;
-  byId("next").disabled = first + PAGE_SIZE >= found.length;
+  for (const [name, step, isOff] of [["previous", -1, !page], ["next", 1, first + PAGE_SIZE >= found.length]]) {
+    for (const button of document.querySelectorAll(`.${name}`)) {
+      button.disabled = isOff;
+      button.onclick = () => {
+        change({ page: page + step });
+        if (!button.id) byId("reading").scrollIntoView();
+      };
+    }
+  }
 }
 
 // Putting it together
 
-function offer(select, preferred) {
-  const find = (name) => state.columns.find((column) => column.split("@")[0] === name);
+// The reader's choice; else a preferred metric; else any but the other axis's.
+function offer(select, chosen, preferred, other) {
+  const find = (name) => state.columns.find((column) => column === name || column.split("@")[0] === name);
   select.replaceChildren(...state.columns.map((column) => html("option", { value: column }, column)));
-  select.value = preferred.map(find).find(Boolean) ?? "";
+  select.value = [chosen, ...preferred].map(find).find(Boolean)
+    ?? state.columns.find((column) => column !== other) ?? state.columns[0] ?? "";
 }
 
-function choose(index, set) {
-  Object.assign(state, {
-    set, sort: null, page: 0, ticked: new Set(set.rows.slice(0, TICKED_AT_FIRST)),
-    columns: index.columns.filter((column) => set.rows.some((row) => Object.hasOwn(row.scores, column))),
-    hasSeeds: new Set(set.rows.map((row) => row.seed)).size > 1,
-  });
-  offer(byId("meaning"), MEANING);
-  offer(byId("novelty"), NOVELTY);
+function draw() {
+  const { sets, columns } = state.index;
+  const set = state.set = sets.find((each) => setKey(each) === view.set) ?? sets[0];
+  const present = columns.filter((column) => set.rows.some((row) => Object.hasOwn(row.scores, column)));
+  state.columns = present.sort((a, b) => (b === set.rankedBy) - (a === set.rankedBy));
+  state.hasSeeds = new Set(set.rows.map((row) => row.seed)).size > 1;
+  byId("set").selectedIndex = sets.indexOf(set);
+  byId("scope").value = view.scope;
+  if (byId("search").value !== view.search) byId("search").value = view.search;
+  offer(byId("novelty"), view.x, NOVELTY, MEANING.find((name) => state.columns.includes(name)));
+  offer(byId("meaning"), view.y, MEANING, byId("novelty").value);
   drawLeaderboard();
   drawPlot();
   drawOutputs();
 }
 
+function storedView() {
+  try {
+    const stored = JSON.parse(decodeURIComponent(location.hash.slice(1)));
+    return typeof stored.search === "string" && stored.ticks ? stored : {};
+  } catch {
+    return {};  // A first visit has none.
+  }
+}
+
 unpack("index").then((index) => {
-  const sets = index.sets.sort((a, b) => b.rows.length - a.rows.length || b.n - a.n);
-  byId("set").append(...sets.map((set) =>
+  state.index = index;
+  byId("set").append(...index.sets.map((set) =>
     html("option", {}, `${set.task}, ${set.split}, ${set.lang}, n = ${set.n} (${set.rows.length} rows)`)));
-  byId("set").onchange = () => choose(index, sets[byId("set").selectedIndex]);
-  byId("meaning").onchange = byId("novelty").onchange = drawPlot;
-  const turnTo = (page) => {
-    state.page = page;
-    drawOutputs();
-  };
-  byId("search").oninput = () => turnTo(0);
-  byId("previous").onclick = () => turnTo(state.page - 1);
-  byId("next").onclick = () => turnTo(state.page + 1);
-  if (sets.length) choose(index, sets[0]);
+  byId("set").onchange = () => change({ set: setKey(index.sets[byId("set").selectedIndex]), page: 0 });
+  byId("meaning").onchange = () => change({ y: byId("meaning").value });
+  byId("novelty").onchange = () => change({ x: byId("novelty").value });
+  byId("search").oninput = () => change({ search: byId("search").value, page: 0 });
+  byId("scope").onchange = () => change({ scope: byId("scope").value, page: 0 });
+  Object.assign(view, storedView());
+  if (index.sets.length) draw();
 });

@@ -25,8 +25,6 @@ from bench.run_folder import DAMAGE, RunFolder
 
 log = logging.getLogger(__name__)
 
-SIGNIFICANCE = 0.05
-
 
 @dataclass(frozen=True)
 class _Row:
@@ -142,7 +140,7 @@ def _fill(section: Section, column: str, rows: list[_Row], kept: NDArray[np.bool
         for cell, samples in rivals:
             gaps = ((other.value - cell.value, theirs - samples) for other, theirs in rivals)
             cell.is_best = not any(
-                (gap > 0) == higher and bootstrap.p_value(gap, resampled) < SIGNIFICANCE
+                (gap > 0) == higher and bootstrap.p_value(gap, resampled) < bootstrap.SIGNIFICANCE
                 for gap, resampled in gaps
             )
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 from bench.files.table import as_csv, as_text_cell
-from bench.report.tables.building import SIGNIFICANCE
+from bench.metrics.bootstrap import SIGNIFICANCE
 from bench.report.tables.layout import (
     NORMALIZED,
     PAPER,

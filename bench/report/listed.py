@@ -1,0 +1,34 @@
+"""A row of the leaderboard, as the rankings and the page take it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from bench.report.rows import StoredRow
+
+
+@dataclass(frozen=True)
+class LeaderboardRow:
+    cells: dict[str, Any]  # The leaderboard's own columns, and `notes`.
+    stored: StoredRow
+    model: str
+    is_control: bool
+    is_outdated: bool
+    # By the leaderboard's name for a column, which may carry a tag that the run folder's lacks.
+    scores: dict[str, list[str]] = field(default_factory=dict)  # Value, low and high.
+    stored_columns: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def examples(self) -> tuple[Any, ...]:
+        """Rows compare only if this is equal."""
+        names = ("task", "split", "lang", "n")
+        return (*(self.cells[name] for name in names), self.stored.identity["data"])
+
+    @property
+    def directions(self) -> dict[str, bool]:
+        """Whether higher is better, for the columns whose metric says."""
+        scores = self.stored.summary["metrics"]
+        found = {
+            name: (scores[column].get("metric") or {}).get("higher_is_better")
+            for name, column in self.stored_columns.items()
+        }
+        return {name: higher for name, higher in found.items() if higher is not None}

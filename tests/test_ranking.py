@@ -1,0 +1,86 @@
+"""`leaderboards/<task>.csv`."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from bench import BenchError, run
+from bench.data import Sample
+from bench.metrics import SARI, IoU, by_name
+from bench.metrics.bootstrap import corrected_p_values, p_value
+from bench.report import RowPair, compare, rebuild_leaderboard
+from bench.systems import Copy, Reference, Truncate
+from support import read_csv
+from test_tables import answering
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    root = tmp_path_factory.mktemp("runs")
+    systems = [answering("poor", 2), answering("best", 40), answering("close", 39)]
+    for system in (*systems, Copy(), Truncate(), Reference()):
+        run(system, Sample(), metrics=[SARI(), IoU()], runs_dir=root)
+    run(answering("few", 50), Sample(), metrics=[SARI()], runs_dir=root, limit=12)
+    return root
+
+
+@pytest.fixture
+def root(made, tmp_path):
+    return shutil.copytree(made, tmp_path / "runs")
+
+
+def ranking(root, *columns):
+    rows = read_csv(root / "leaderboards/sample.csv")
+    return [tuple(row[column] for column in ("system", *columns)) for row in rows]
+
+
+def test_rows_of_the_same_examples_are_ranked_and_tested(root):
+    assert ranking(root, "n", "rank", "behind_leader", "beats_controls") == [
+        ("reference", "50", "", "", ""),
+        ("best", "50", "1", "no", "yes"),
+        ("close", "50", "2", "no", "yes"),
+        ("truncate", "50", "", "", ""),
+        ("poor", "50", "3", "yes", "no"),
+        ("copy", "50", "", "", ""),
+        ("few", "12", "1", "", ""),
+    ]
+    paired = compare(RowPair(root, "best", "close"))["sari"].p
+    assert float(dict(ranking(root, "p"))["close"]) == pytest.approx(paired, abs=1e-3)
+
+
+def test_a_chosen_metric_is_kept_and_lower_may_be_better(root):
+    rebuild_leaderboard(root, rank_by="iou")
+    run(answering("late", 50), Sample(), metrics=[SARI()], runs_dir=root)
+    rows = ranking(root, "metric", "rank", "notes")
+    assert [row[0] for row in rows if row[2] and row[1] == "iou"] == ["best", "close", "poor"]
+    assert ("late", "iou", "", "not scored on iou") in rows
+    with pytest.raises(BenchError, match="Did you mean 'sari'"):
+        rebuild_leaderboard(root, rank_by="sarri")
+
+
+def test_quality_comes_first_where_it_is_present(root):
+    stand_in = by_name("chrf")
+    stand_in.name = "quality"
+    run(answering("poor", 2), Sample(), metrics=[stand_in], runs_dir=root)
+    assert ranking(root, "metric", "rank")[0] == ("poor", "quality", "1")
+
+
+def test_a_ranking_goes_with_its_runs(root):
+    shutil.rmtree(root / "sample")
+    rebuild_leaderboard(root)
+    assert not list(root.glob("leaderboards/*.csv"))
+
+
+def test_a_run_says_where_it_stands(root, cli, tmp_path):
+    (tmp_path / "o.txt").write_text("".join(f"{e.source}\n" for e in Sample().examples()), "utf-8")
+    printed = cli("system=outputs", "system.path=o.txt", "metrics=[sari]").stdout
+    assert "ranks 4 of 4 by sari; significantly behind best; does not beat every control" in printed
+
+
+def test_the_correction_is_holms_and_works_for_many_rows():
+    noise = np.random.default_rng(0).normal(size=1000)
+    raw = [p_value(gap, gap + noise) for gap in (2.0, 2.6, 0.1)]
+    corrected = corrected_p_values([(gap, gap + noise) for gap in (2.0, 2.6, 0.1)])
+    assert corrected == pytest.approx([2 * raw[0], 3 * raw[1], raw[2]])
+    assert max(corrected_p_values([(6.0, 6.0 + noise)] * 200)) < 0.05
