@@ -8,6 +8,7 @@ from bench.systems.controls import Copy, Reference, Telegraph, Truncate, Unrelat
 from bench.systems.outputs import Outputs
 from bench.systems.paravmf import CheckedRewording, Pivot, ZeroShot
 from bench.systems.reflective import ReflectiveDecoding, ReflectiveInfilling, ReflectivePlus
+from bench.systems.spoilers import Garble, Inflect, Swap
 
 __all__ = [
     "CGMH",
@@ -16,7 +17,9 @@ __all__ = [
     "CheckedRewording",
     "Copy",
     "FixedGPT2",
+    "Garble",
     "Generation",
+    "Inflect",
     "Outputs",
     "Pivot",
     "Prompted",
@@ -26,6 +29,7 @@ __all__ = [
     "ReflectivePlus",
     "RoundTrip",
     "Seq2Seq",
+    "Swap",
     "System",
     "Telegraph",
     "Truncate",

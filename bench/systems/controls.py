@@ -14,7 +14,7 @@ _FINAL_MARKS = re.compile(r"\s*[.?!…]+$")
 _WORD = re.compile(r"(?i)\b(?:[cdjlmnst]|qu)['’](?=\w)|\w+(?:['’-]\w+)*")
 
 
-class _Control(System):
+class Control(System):
     is_control = True
 
     @abstractmethod
@@ -24,7 +24,7 @@ class _Control(System):
         return [Generation([Candidate(self._output(example, seed))]) for example in examples]
 
 
-class Copy(_Control):
+class Copy(Control):
     """The source, unchanged."""
 
     name = "copy"
@@ -33,7 +33,7 @@ class Copy(_Control):
         return example.source
 
 
-class Reference(_Control):
+class Reference(Control):
     """The first reference."""
 
     name = "reference"
@@ -43,7 +43,7 @@ class Reference(_Control):
         return example.references[0]
 
 
-class Truncate(_Control):
+class Truncate(Control):
     """The source without its last word. The final punctuation stays."""
 
     name = "truncate"
@@ -55,7 +55,7 @@ class Truncate(_Control):
         return kept and kept + source[len(body) :]
 
 
-class Telegraph(_Control):
+class Telegraph(Control):
     """The source without its function words."""
 
     name = "telegraph"
@@ -80,7 +80,7 @@ class Telegraph(_Control):
         return " ".join(re.sub(r"\s*\0(?!\w)|\0", "", marked).split())
 
 
-class Unrelated(_Control):
+class Unrelated(Control):
     """The source of another example, drawn from the whole split."""
 
     name = "unrelated"
