@@ -137,7 +137,7 @@ def _line(standing: Standing) -> list[object]:
         "rank": standing.rank or "",
         "kind": "control" if row.is_control else "system",
         "behind_leader": words[standing.is_behind],
-        "p": "" if standing.p is None or standing.rank == 1 else f"{standing.p:.3f}",
+        "p": "" if standing.p is None or standing.rank == 1 else f"{max(standing.p, 0.001):.3f}",
         "beats_controls": words[standing.beats_controls],
         "model": row.model,
         "notes": "; ".join(filter(None, [unscored, failed, row.cells["flag"], row.cells["notes"]])),

@@ -57,8 +57,9 @@ class Inflect(_Spoiler):
             )
             is_capital = word[0].isupper() and not word.startswith("I'")
             words[place] = changed[0].upper() + changed[1:] if is_capital else changed
-        if nouns and _ends_phrase(words, nouns[-1]):
-            words[nouns[-1]] = _other_number(words[nouns[-1]])
+        if nouns and _ends_phrase(words, last := nouns[-1]):
+            is_countable = words[last - 1] in ("the", "my", "your") or words[last].endswith("s")
+            words[last] = _other_number(words[last]) if is_countable else words[last]
 
 
 class Swap(_Spoiler):

@@ -90,7 +90,7 @@ function heading(name, kind, bestSign, arrow = "") {
 
 function scoreHeading(column) {
   const higher = direction(column);
-  return heading(column, "number", higher === false ? 1 : -1, higher === null ? "" : higher ? " ↑" : " ↓");
+  return heading(column, "number", higher === false ? 1 : -1, higher === null ? "" : higher ? "\u00a0↑" : "\u00a0↓");
 }
 
 const digits = (column) => (column.startsWith("pted") ? 2 : 1);
