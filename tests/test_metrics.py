@@ -7,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import BenchError, metrics
-from bench.data import Example
+from bench.checks import check_outputs
+from bench.checks.formatting import formatting_differences
+from bench.data import Example, Split
 from bench.metrics import BLEU, BLEU2, SARI, Novelty, SelfBLEU, by_name
-from bench.metrics.formatting import formatting_differences, normalize
+from bench.metrics.formatting import normalize
 from oracle_cases import CASES, CORPORA, assert_cases, corpus_score
 from support import ROOT
 
@@ -220,9 +222,9 @@ def test_normalizing_leaves_the_other_metrics_alone():
 @pytest.mark.parametrize(
     ("output", "source", "lang", "expected"),
     [
-        ("Is it late ?", "Is it late?", "en", ["The outputs look tokenised"]),
-        ("is it late?", "Is it late?", "en", ["The outputs look lower-cased"]),
-        ("Is it late?", "is it late", "en", ["The sources look lower-cased"]),
+        ("Is it late ?", "Is it late?", "en", ["the outputs look tokenised"]),
+        ("is it late?", "Is it late?", "en", ["the outputs look lower-cased"]),
+        ("Is it late?", "is it late", "en", ["the sources look lower-cased"]),
         ("is it late ?", "is it early ?", "en", []),
         ("Est-il tard ?", "Il est tard.", "fr", []),
         ("", "Is it late?", "en", []),
@@ -230,7 +232,16 @@ def test_normalizing_leaves_the_other_metrics_alone():
 )
 def test_outputs_formatted_unlike_the_sources_are_noticed(output, source, lang, expected):
     found = formatting_differences([output], [source], lang)
-    assert [sentence.partition(",")[0] for sentence in found] == expected
+    assert [doubt.summary.partition(",")[0] for doubt in found] == expected
+
+
+def test_accents_encoded_unlike_the_sources_are_noticed():
+    whole, in_two = "Is the caf\u00e9 open?", "Is the cafe\u0301 open?"
+    for output, source, count in [(in_two, whole, 1), (whole, in_two, 1), (in_two, in_two, 0)]:
+        split = Split("made up", "en", [Example(0, source)], 1)
+        assert [doubt.kind for doubt in check_outputs([output], split, None)] == [
+            "formatting"
+        ] * count
 
 
 def test_ter_cuts_long_texts_and_counts_them():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from bench.checks.alignment import misplaced
-from bench.checks.formatting import formatting_differences, respaced_copies
+from bench.checks.formatting import formatting_differences, respaced_copies, unlike_accents
 from bench.checks.marks import echoed_sources, placeholders, shared_ends, shared_marks
 from bench.core.errors import require_choice
 from bench.core.text import wording
@@ -28,6 +28,7 @@ def check_outputs(
     yield from placeholders(outputs, "outputs", "marks")
     if normalize is None:
         yield from formatting_differences(outputs, sources, split.lang)
+        yield from unlike_accents(outputs, sources)
     yield from respaced_copies(outputs, sources, normalize or str)
 
 

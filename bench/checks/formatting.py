@@ -1,8 +1,9 @@
-"""Case and spacing that differ from the sources', which word-level metrics take for wording."""
+"""Case, spacing and accents unlike the sources', which word-level metrics take for wording."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from bench.core.text import tidy
 from bench.data.base import Doubt
 
 _SPACED_PUNCTUATION = re.compile(r"\w [.,?!](?: |$)| n't\b")
@@ -23,6 +24,19 @@ def formatting_differences(
                 these, those = ("outputs", "sources") if ours > theirs else ("sources", "outputs")
                 summary = f"the {these} look {look}, and the {those} do not"
                 yield Doubt("formatting", summary, "That passes for rewording; set normalize=true.")
+
+
+def unlike_accents(outputs: Sequence[str], sources: Sequence[str]) -> Iterator[Doubt]:
+    """Unicode has é both as one character and as two, and some tools write the second."""
+    for output, source in zip(outputs, sources, strict=True):
+        if output.isascii():
+            continue
+        theirs = {tidy(word): word for word in source.split()}
+        if words := [word for word in output.split() if theirs.get(tidy(word), word) != word]:
+            summary = "the outputs and the sources encode their accents differently"
+            advice = f"So {words[0][:40]!r} passes for a new word. Convert both to Unicode's NFC."
+            yield Doubt("formatting", summary, advice)
+            return
 
 
 def respaced_copies(
