@@ -10,7 +10,7 @@ from bench.data import Sample
 from bench.metrics import SARI, IoU, by_name
 from bench.metrics.bootstrap import corrected_p_values, p_value
 from bench.report import RowPair, compare, rebuild_leaderboard
-from bench.systems import Copy, Reference, Truncate
+from bench.systems import Copy, Reference, Truncate, Unrelated
 from support import read_csv
 from test_tables import answering
 
@@ -66,6 +66,43 @@ def test_quality_comes_first_where_it_is_present(root):
     assert ranking(root, "metric", "rank")[0] == ("poor", "quality", "1")
 
 
+def test_of_two_variants_the_one_used_last_ranks(root, monkeypatch):
+    stand_in = by_name("chrf")
+    stand_in.name = "quality"
+    for judge, systems in {"old": [("best", 40), ("close", 39)], "new": [("poor", 2)]}.items():
+        monkeypatch.setattr(type(stand_in), "describe", lambda _, judge=judge: {"by": judge})
+        for system in systems:
+            run(answering(*system), Sample(), metrics=[stand_in], runs_dir=root)
+    assert ranking(root, "rank")[0] == ("poor", "1")
+
+
+def test_a_control_without_the_score_is_not_counted_as_beaten(root):
+    run(Unrelated(), Sample(), metrics=[IoU()], runs_dir=root)
+    rebuild_leaderboard(root, rank_by="sari")
+    rows = ranking(root, "beats_controls", "notes")
+    assert ("best", "", "not tested against unrelated") in rows
+    assert ("poor", "no", "") in rows
+
+
+def test_a_row_without_statistics_leaves_the_others_tested(root):
+    shutil.rmtree(next(root.glob("sample/close-*/statistics")))
+    rebuild_leaderboard(root)
+    rows = {row[0]: row[1:] for row in ranking(root, "behind_leader", "notes")}
+    assert rows["poor"] == ("yes", "")
+    assert rows["close"][0] == ""
+    assert "lacks its statistics" in rows["close"][1]
+
+
+def test_equal_systems_are_seldom_called_behind_the_luckiest():
+    rng, alarms = np.random.default_rng(0), 0
+    noise = rng.normal(size=(10, 1000))
+    for _ in range(400):
+        best, *others = sorted(rng.normal(size=10), reverse=True)
+        gaps = [(best - v, best - v + noise[0] - noise[i]) for i, v in enumerate(others, start=1)]
+        alarms += min(corrected_p_values(gaps)) < 0.05
+    assert 0 < alarms <= 24
+
+
 def test_a_ranking_goes_with_its_runs(root):
     shutil.rmtree(root / "sample")
     rebuild_leaderboard(root)
@@ -78,9 +115,9 @@ def test_a_run_says_where_it_stands(root, cli, tmp_path):
     assert "ranks 4 of 4 by sari; significantly behind best; does not beat every control" in printed
 
 
-def test_the_correction_is_holms_and_works_for_many_rows():
+def test_the_correction_steps_down_and_works_for_many_rows():
     noise = np.random.default_rng(0).normal(size=1000)
     raw = [p_value(gap, gap + noise) for gap in (2.0, 2.6, 0.1)]
     corrected = corrected_p_values([(gap, gap + noise) for gap in (2.0, 2.6, 0.1)])
-    assert corrected == pytest.approx([2 * raw[0], 3 * raw[1], raw[2]])
+    assert corrected == pytest.approx([3 * raw[0], 6 * raw[1], raw[2]])
     assert max(corrected_p_values([(6.0, 6.0 + noise)] * 200)) < 0.05

@@ -84,16 +84,21 @@ def p_value(gap: float, gaps: Floats) -> float:
 
 
 def corrected_p_values(comparisons: Sequence[tuple[float, Floats]]) -> list[float]:
-    """By Holm's method, for pairs of a gap and its resamples."""
+    """For the gaps between a leader and each other row, with their resamples.
+
+    It steps down as Holm's method does. But any row might have come first, so a step is corrected
+    for every pair of the rows that are left, and not only for the pairs that hold the leader.
+    """
     raw = []
     for gap, gaps in comparisons:
         p, spread = p_value(gap, gaps), float(np.nanstd(gaps))
         if p <= 1 / RESAMPLES:  # The resamples can say no more, and correcting needs more.
-            p = min(p, math.erfc(abs(gap) / (spread * math.sqrt(2))) if spread else 0.0)
+            p = math.erfc(abs(gap) / (spread * math.sqrt(2))) if spread else 0.0
         raw.append(p)
     corrected, highest = [1.0] * len(raw), 0.0
     for passed, place in enumerate(np.argsort(raw, kind="stable")):
-        corrected[place] = highest = min(1.0, max(highest, (len(raw) - passed) * raw[place]))
+        pairs = math.comb(1 + len(raw) - passed, 2)
+        corrected[place] = highest = min(1.0, max(highest, pairs * raw[place]))
     return corrected
 
 

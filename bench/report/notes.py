@@ -51,7 +51,7 @@ def outdated_runs(root: Path) -> Outdated:
             alike[hash_json([given, *(identity[key] for key in facts)])].append((folder, identity))
     newer = {}
     for runs in (runs for runs in alike.values() if runs[1:]):
-        runs.sort(key=lambda run: _last_used(run[0]))
+        runs.sort(key=lambda run: last_used(run[0]))
         for place, (folder, old) in enumerate(runs):
             named_alike = [
                 run for run in runs[place:] if run[1]["system"] in (old["system"], _UNNAMED)
@@ -62,7 +62,7 @@ def outdated_runs(root: Path) -> Outdated:
     return newer
 
 
-def _last_used(folder: RunFolder) -> str:
+def last_used(folder: RunFolder) -> str:
     """Empty for a published row that has only been unpacked."""
     with suppress(BenchError, OSError):
         return str(folder.read_status().get("updated", ""))

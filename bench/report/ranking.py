@@ -3,9 +3,9 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from bench.files.table import as_csv, as_text_cell
 from bench.metrics import bootstrap
 from bench.metrics.base import Floats
 from bench.report.listed import LeaderboardRow
+from bench.report.notes import last_used
 from bench.run_folder import DAMAGE
 
 RANKINGS, AUTO = "leaderboards", "auto"
@@ -28,15 +29,26 @@ _HEADER += ["score", "low", "high", "behind_leader", "p", "beats_controls", "mod
 class Standing:
     row: LeaderboardRow
     column: str  # What its group is ranked by.
-    rank: int | None = (
-        None  # Controls have none, nor have rows that are outdated or lack the score.
-    )
+    rank: int | None = None  # None for a control, and if outdated or without the score.
     p: float | None = None  # Against the leader, corrected for the number of rows.
     beats_controls: bool | None = None
+    notes: list[str] = field(default_factory=list)  # On what could not be tested.
 
     @property
     def is_behind(self) -> bool | None:
         return None if self.p is None else self.p < bootstrap.SIGNIFICANCE
+
+
+@dataclass(frozen=True)
+class _Measured:
+    """A row's score and its resamples, signed so that more is better."""
+
+    standing: Standing
+    value: float
+    samples: Floats
+
+    def lead_over(self, other: Self) -> tuple[float, Floats]:
+        return self.value - other.value, self.samples - other.samples
 
 
 def choose_metric(root: Path, rank_by: str, columns: Sequence[str]) -> None:
@@ -77,12 +89,21 @@ def ranking_path(root: Path, task: str) -> Path:
 
 
 def _column(rows: list[LeaderboardRow], chosen: str) -> str:
-    """The chosen one; else `quality`; else the first of those that most rows have."""
+    """The chosen one; else `quality`; else the first of those that most rows have.
+
+    Of a metric's variants, such as those of two judges, it is the one that was used last.
+    """
     counts = Counter(column for row in rows for column in row.directions)
     common = [column for column, _ in counts.most_common()]
+
+    def when_used(column: str) -> str:
+        return max(last_used(row.stored.folder) for row in rows if column in row.scores)
+
     for name in (chosen, _PREFERRED):
-        if fitting := [column for column in common if name in (column, column.partition("@")[0])]:
-            return name if name in fitting else fitting[0]
+        if name in common:
+            return name
+        if variants := [column for column in common if column.partition("@")[0] == name]:
+            return max(variants, key=when_used)
     return next(iter(common), "")
 
 
@@ -96,42 +117,57 @@ def _rank_group(rows: list[LeaderboardRow], column: str) -> list[Standing]:
     systems = [each for each in scored if not each.row.is_control]
     for each in systems:
         each.rank = 1 + sum(merit(other.row) > merit(each.row) for other in systems)
-    if systems and scored[1:] and rows[0].cells["n"] >= bootstrap.FEWEST_TO_TEST:
-        # `reference` shows what a person gets. It is no trick, and need not be beaten.
-        tricks = [
-            s for s in scored if s.row.is_control and s.row.stored.identity["class"] != "Reference"
-        ]
-        with suppress(BenchError, *DAMAGE):  # Without its statistics, a row cannot be tested.
-            _test(systems, tricks)
+    if len(scored) > 1 and rows[0].cells["n"] >= bootstrap.FEWEST_TO_TEST:
+        measured = [found for found in map(_measure, scored) if found]
+        _test_against_leader([each for each in measured if each.standing.rank])
+        _test_against_tricks(measured, {row.cells["system"] for row in rows if _is_trick(row)})
     return standings
 
 
-def _test(systems: list[Standing], controls: list[Standing]) -> None:
-    measured, of_controls = list(map(_measure, systems)), list(map(_measure, controls))
-    gaps = [(measured[0][0] - value, measured[0][1] - samples) for value, samples in measured[1:]]
-    for standing, p in zip(systems, [1.0, *bootstrap.corrected_p_values(gaps)], strict=True):
-        standing.p = p
-    for standing, (value, samples) in zip(systems, measured, strict=True) if controls else ():
-        # It must pass every one of these tests, so they need no correction.
-        standing.beats_controls = all(
-            value > theirs
-            and bootstrap.p_value(value - theirs, samples - others) < bootstrap.SIGNIFICANCE
-            for theirs, others in of_controls
-        )
+def _is_trick(row: LeaderboardRow) -> bool:
+    """`reference` shows what a person gets, and need not be beaten."""
+    return row.is_control and row.stored.identity["class"] != "Reference"
 
 
-def _measure(standing: Standing) -> tuple[float, Floats]:
-    """Its score and its resamples, signed so that more is better."""
+def _test_against_leader(systems: list[_Measured]) -> None:
+    if systems and systems[0].standing.rank == 1:
+        gaps = [systems[0].lead_over(other) for other in systems[1:]]
+        for each, p in zip(systems, [1.0, *bootstrap.corrected_p_values(gaps)], strict=True):
+            each.standing.p = p
+
+
+def _test_against_tricks(measured: list[_Measured], names: set[str]) -> None:
+    """A system must pass every one of these tests, so they need no correction."""
+    tricks = [each for each in measured if _is_trick(each.standing.row)]
+    untested = sorted(names - {each.standing.row.cells["system"] for each in tricks})
+    for system in (each for each in measured if each.standing.rank):
+        leads = map(system.lead_over, tricks)
+        if not all(
+            gap > 0 and bootstrap.p_value(gap, gaps) < bootstrap.SIGNIFICANCE for gap, gaps in leads
+        ):
+            system.standing.beats_controls = False
+        elif untested:
+            system.standing.notes.append(f"not tested against {', '.join(untested)}")
+        elif tricks:
+            system.standing.beats_controls = True
+
+
+def _measure(standing: Standing) -> _Measured | None:
     row, sign = standing.row, 1 if standing.row.directions[standing.column] else -1
-    metric, statistics = row.stored.measured(row.stored_columns[standing.column])
-    samples = bootstrap.resampled_scores(metric, statistics)
-    return sign * bootstrap.score(metric, statistics), np.multiply(sign, samples)
+    try:
+        metric, statistics = row.stored.measured(row.stored_columns[standing.column])
+        samples = np.multiply(sign, bootstrap.resampled_scores(metric, statistics))
+    except (BenchError, *DAMAGE) as error:
+        standing.notes.append(f"not tested: {error}")
+        return None
+    return _Measured(standing, sign * bootstrap.score(metric, statistics), samples)
 
 
 def _line(standing: Standing) -> list[object]:
     row, words = standing.row, {True: "yes", False: "no", None: ""}
     unscored = "" if standing.column in row.scores else f"not scored on {standing.column}"
     failed = f"{row.cells['failed']} failed" if row.cells["failed"] else ""
+    notes = [unscored, failed, row.cells["flag"], row.cells["notes"], *standing.notes]
     cells = row.cells | {
         "metric": standing.column,
         "rank": standing.rank or "",
@@ -140,7 +176,7 @@ def _line(standing: Standing) -> list[object]:
         "p": "" if standing.p is None or standing.rank == 1 else f"{max(standing.p, 0.001):.3f}",
         "beats_controls": words[standing.beats_controls],
         "model": row.model,
-        "notes": "; ".join(filter(None, [unscored, failed, row.cells["flag"], row.cells["notes"]])),
+        "notes": "; ".join(filter(None, notes)),
     }
     texts = {name: as_text_cell(str(cell)) for name, cell in cells.items()}
     texts |= zip(("score", "low", "high"), row.scores.get(standing.column, [""] * 3), strict=True)
