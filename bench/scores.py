@@ -19,6 +19,7 @@ from bench.data.base import (
 from bench.data.fit import SourceIndex
 from bench.files.records import as_text
 from bench.metrics import Metric, by_name
+from bench.metrics.names import STANDARD, standard_metrics
 from bench.runs.doubts import find_doubts, report_doubts
 from bench.runs.scoring import Author, Score, Scorer, summarise
 
@@ -64,6 +65,10 @@ def score(
     split = Split(
         "the sources", require_language("lang", lang), examples, len(texts), kind=require_kind(kind)
     )
+    if STANDARD in given:
+        place = given.index(STANDARD)
+        standard = standard_metrics(all(example.references for example in examples))
+        given[place : place + 1] = [name for name in standard if name not in given]
     chosen = [by_name(each) if isinstance(each, str) else each for each in given]
     scorer = Scorer(split.lang, split.kind, chosen, ["top"], normalize, device)
     scorer.check(Author("outputs", ranked=False), examples)

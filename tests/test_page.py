@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from bench import run
-from bench.metrics import BLEU, IoU, Novelty
+from bench.metrics import BLEU, IoU, Metric, Novelty
 from bench.report import write_report
 from bench.systems import Copy, Generation, Reference
 from support import Pairs, Scripted, leaderboard, read_csv
@@ -26,6 +26,16 @@ class WithContexts(Scripted):
         self.script = lambda s: [s.replace("red", "brown"), s.replace("runs home", "sits"), "no"]
         details = {"right": {"top_p": 0.5, "contexts": [{"text": "<i>later</i>", "weight": 0.75}]}}
         return [Generation(g.candidates, details) for g in super().generate(examples, seed)]
+
+
+class Fussy(Metric):
+    name, needs_references, higher_is_better = "fussy", False, True
+
+    def statistics(self, outputs, examples):
+        return [100 * (output != outputs[-1]) for output in outputs]
+
+    def explain(self, statistics):
+        return "" if statistics[0] else "<i>last</i>"
 
 
 @pytest.fixture(scope="module")
@@ -141,6 +151,16 @@ def test_a_score_leads_to_its_rows_worst_outputs(page):
     shown = page.locator("#outputs tr:nth-child(3) .value").all_inner_texts()
     each = BLEU().segment_scores(SOURCES, Pairs([[s, f"{s} now"] for s in SOURCES]).examples())
     assert list(map(float, shown)) == pytest.approx(sorted(each)[:20], abs=0.06)
+
+
+@in_browser
+def test_a_failed_output_says_why(browser, tmp_path):
+    run(Copy(), Pairs([[s] for s in SOURCES]), metrics=[Fussy()], runs_dir=tmp_path)
+    (page := browser.new_page()).goto(write_report(tmp_path)[-1].as_uri())
+    page.get_by_title("Read the worst outputs of copy by fussy").click()
+    page.get_by_text("The worst outputs of copy by fussy come first").wait_for()
+    assert page.locator("#outputs .reason").all_inner_texts() == ["<i>last</i>"]
+    assert page.locator("#outputs table").first.locator(".reason").count() == 1
 
 
 @in_browser

@@ -5,9 +5,9 @@ import pytest
 
 from bench import run
 from bench.data import Example, Quora
-from bench.metrics import PTED, BERTScore, Valid, by_name
+from bench.metrics import PTED, BERTScore, Quality, Valid, by_name
 from bench.metrics.parsing.loading import load_parser
-from bench.systems import Copy, Reference, Telegraph, Truncate, Unrelated
+from bench.systems import Copy, Garble, Inflect, Reference, Swap, Telegraph, Truncate, Unrelated
 from oracle_cases import assert_cases
 
 pytestmark = pytest.mark.large
@@ -60,6 +60,46 @@ def test_valid_wants_new_words_and_the_same_meaning():
     }
     rows = Valid().measure(list(outputs), [Example(0, source)] * len(outputs))
     assert rows[:, 0].tolist() == list(outputs.values())
+
+
+def test_parascore_matches_its_toolkits_example():
+    example = Example(0, "There's a child on a skateboard.", ["A kid is skateboarding."])
+    score = by_name("parascore").score(["A young person is skating."], [example])
+    assert score == pytest.approx(81.53, abs=0.01)
+
+
+def test_the_bundled_judge_names_each_fault():
+    """The sentences are model-written, and not among those that it learned from."""
+    vote = "The council postponed the vote until next spring."
+    question = "How long does it take to fly from Lima to Quito?"
+    long = (
+        "After the storm had closed the only road into the valley, the farmers who had stayed "
+        "behind to look after their animals shared what was left of the hay, took turns clearing "
+        "snow from the roofs of the barns, and waited nine days for the army to bring fuel, food "
+        "and medicine from the town on the other side of the pass."
+    )
+    retold = long.replace("had closed", "had blocked").replace("look after", "care for")
+    cases = [
+        (vote, "The council put off the vote until next spring.", ""),
+        (vote, "The council postpones a vote until next spring.", "not reworded"),
+        (vote, "The council held the vote last spring.", "another meaning"),
+        (vote, "Council the until put vote off spring the next.", "not fluent"),
+        (question, "How long is the flight from Lima to Quito?", ""),
+        (question, "How much does it cost to fly from Lima to Quito?", "another meaning"),
+        (long, retold, ""),
+        (long, retold.replace("nine days", "two months"), "another meaning"),
+    ]
+    examples = [Example(0, source) for source, _, _ in cases]
+    rows = Quality().measure([output for _, output, _ in cases], examples)
+    first_faults = [Quality().explain(row).partition(",")[0] for row in rows]
+    assert first_faults == [fault for _, _, fault in cases]
+
+
+def test_no_trick_earns_quality(shared_data, tmp_path):
+    options = {"split": "dev", "limit": 60, "data_dir": shared_data, "runs_dir": tmp_path}
+    for control in (Copy, Truncate, Unrelated, Inflect, Swap, Garble):
+        [row] = run(control(), Quora(), metrics=[Quality()], **options).rows
+        assert row.scores["quality"].value <= 5, control
 
 
 def test_only_the_references_are_valid_among_the_controls(shared_data, tmp_path):

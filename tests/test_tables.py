@@ -167,7 +167,7 @@ def composing():
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_every_shipped_experiment_composes_and_fits_its_papers_columns(composing, name):
     experiment = load_experiment(name, [])
-    if name == "rd_table7":
+    if name in ("rd_table7", "metric_agreement"):
         assert hydra.compose("correlate", experiment.overrides(name)).name == name
         return
     for model in experiment.models.values():

@@ -18,7 +18,7 @@ from bench.core.errors import BenchError, unknown_name
 from bench.data.base import default_data_dir
 from bench.metrics import Metric
 from bench.metrics.base import SOURCE_SUFFIX
-from bench.metrics.names import base_name
+from bench.metrics.names import STANDARD, base_name, standard_metrics
 
 Built = TypeVar("Built", bound=Component)
 
@@ -54,8 +54,7 @@ def choices(config: DictConfig) -> DictConfig:
 
 def build_metrics(config: DictConfig, default: Callable[[], Sequence[str]]) -> list[Metric]:
     """Each name in `metrics` loads `metric/<name>.yaml`, then any `metric.<name>.*` overrides."""
-    given = default() if config.metrics is None else as_list(config.metrics)
-    names = list(dict.fromkeys(map(str, given)))
+    names = list(dict.fromkeys(default() if config.metrics is None else _names(config, default)))
     available = _metric_files()
     files = {name: base_name(name, available) for name in map(str, [*names, *config.metric])}
     if unused := [name for name in files if name not in names]:
@@ -64,8 +63,8 @@ def build_metrics(config: DictConfig, default: Callable[[], Sequence[str]]) -> l
 
 
 def check_metric_names(config: DictConfig) -> None:
-    for name in [] if config.metrics is None else as_list(config.metrics):
-        base_name(str(name), _metric_files())
+    for name in [] if config.metrics is None else _names(config, list):
+        base_name(name, _metric_files())
 
 
 def import_metric(name: str) -> None:
@@ -106,6 +105,16 @@ def as_dict(node: DictConfig, resolve: bool) -> dict[str, Any]:
 def as_list(value: Any) -> list[Any]:
     """`metrics=sari` means `metrics=[sari]`."""
     return list(value) if isinstance(value, ListConfig) else [value]
+
+
+def _names(config: DictConfig, default: Callable[[], Sequence[str]]) -> list[str]:
+    """With `standard` spelled out. A task's defaults tell whether it has references."""
+    names = list(map(str, as_list(config.metrics)))
+    if STANDARD in names and STANDARD not in _metric_files():
+        has_references = not {"sari", "bleu"}.isdisjoint(default())
+        place = names.index(STANDARD)
+        names[place : place + 1] = standard_metrics(has_references)
+    return names
 
 
 def _as_text(value: Any) -> Any:

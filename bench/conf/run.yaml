@@ -7,7 +7,7 @@ defaults:
 
 split: null  # The task's first: test.
 limit: null  # Score the first so many examples.
-metrics: null  # Such as [sari, bleu_source]. By default, those of the task.
+metrics: null  # Such as [sari, bleu_source], or standard. By default, those of the task.
 normalize: false  # Lower-case and tokenise all texts alike for the word-level metrics.
 metric: {}  # metric.<name>.<key>=<value> changes a setting of metric/<name>.yaml.
 selections: [top, 30, 45]  # For systems that rank.

@@ -5,10 +5,12 @@ from bench.metrics.bertscore import BERTiBLEU, BERTScore, RescaledBERTScore
 from bench.metrics.bleu import BLEU, BLEU2, IBLEU, Novelty
 from bench.metrics.bleurt import BLEURT
 from bench.metrics.chrf_ter import TER, ChrF
+from bench.metrics.judge import Fluency, Meaning, Quality, Reworded
 from bench.metrics.meteor import Meteor
 from bench.metrics.meteor_nltk import MeteorNLTK
 from bench.metrics.names import by_name
 from bench.metrics.overlap import WER, CopyRate, IoU
+from bench.metrics.parascore import ParaScore
 from bench.metrics.pted import PTED
 from bench.metrics.reflective import ReflectiveScore
 from bench.metrics.rouge import Rouge1, Rouge2, RougeL
@@ -29,14 +31,19 @@ __all__ = [
     "BERTiBLEU",
     "ChrF",
     "CopyRate",
+    "Fluency",
     "IoU",
+    "Meaning",
     "Meteor",
     "MeteorNLTK",
     "Metric",
     "Novelty",
+    "ParaScore",
     "PooledSARI",
+    "Quality",
     "ReflectiveScore",
     "RescaledBERTScore",
+    "Reworded",
     "Rouge1",
     "Rouge2",
     "RougeL",

@@ -38,12 +38,16 @@ class MetricDescription(Component):
     """What a metric says of itself. All of it has a default."""
 
     needs_references = True
+    #: If not, it judges an output on its own.
+    needs_source = True
     #: Whether it scores an example's candidates together, as `texts_to_score` joins them.
     needs_candidates = False
     #: For a table's arrow and bold type. With None, a column gets neither.
     higher_is_better: bool | None = None
     #: The languages in which it has a meaning; None for any.
     languages: ClassVar[tuple[str, ...] | None] = None
+    #: Whether it takes an output for a restatement of its source, which an infilling is not.
+    needs_paraphrases = False
     #: Whether `normalize=true` applies to the texts that it gets.
     word_level = False
     #: Whether the source can stand in for the references: not if it compares with both.
@@ -96,6 +100,10 @@ class Metric(MetricDescription, ABC):
     def remarks(self, totals: Floats) -> dict[str, int]:
         """Counts that a reader of the score should see, by what they count."""
         return {}
+
+    def explain(self, statistics: Floats) -> str:
+        """Why one example scored badly, in a few words. The report shows it beside the output."""
+        return ""
 
     def under(self, lang: str = "en", normalize: bool = False, device: str = "auto") -> Self:
         """This metric for a task in `lang`. A run calls it with its own settings."""

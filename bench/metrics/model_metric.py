@@ -8,6 +8,8 @@ from bench.data import Example
 from bench.metrics.base import Floats, Metric
 from bench.models.files import ModelFiles
 
+CUT = "cut to the model's window"
+
 
 class ModelMetric(Metric):
     """An example's statistics are its score, and whether any of its texts was cut."""
@@ -33,7 +35,7 @@ class ModelMetric(Metric):
         self._model()
 
     def remarks(self, totals: Floats) -> dict[str, int]:
-        return {"cut to the model's window": round(totals[1])}
+        return {CUT: round(totals[1])}
 
     @property
     def _hardware(self) -> Hardware:

@@ -6,6 +6,17 @@ from typing import Any
 from bench.core.errors import BenchError, unknown_name
 from bench.metrics.base import SOURCE_SUFFIX, Metric
 
+STANDARD = "standard"
+_OF_CHANGE = ("iou", "wer", "pted", "novelty")
+
+
+def standard_metrics(has_references: bool) -> list[str]:
+    """The two papers' seven, `novelty` and `quality`. Without references there is no SARI."""
+    compared = ("bleu", "meteor", "bertscore")
+    if has_references:
+        return ["quality", "sari", *compared, *_OF_CHANGE]
+    return ["quality", *(name + SOURCE_SUFFIX for name in compared), *_OF_CHANGE]
+
 
 def by_name(name: str, **settings: Any) -> Metric:
     """One of the suite's metrics: `by_name("bleu_source", lowercase=True)`."""

@@ -1,5 +1,6 @@
 """Feeding an encoder or a classifier batches that are sorted by length."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -67,11 +68,16 @@ class BatchedModel:
         if self._placed:
             return
         self._model.to(self.hardware.device)
-        for parent in list(self._model.modules()):
-            for name, child in parent.named_children():
-                if type(child) is nn.Linear:
-                    setattr(parent, name, _PackedLinear(child, self.hardware))
+        pack_linears(self._model, self.hardware)
         self._placed = True
+
+
+def pack_linears(model: nn.Module, hardware: Hardware) -> None:
+    """For inference alone."""
+    for parent in list(model.modules()):
+        for name, child in parent.named_children():
+            if type(child) is nn.Linear:
+                setattr(parent, name, _PackedLinear(child, hardware))
 
 
 class _PackedLinear(nn.Module):
@@ -83,6 +89,16 @@ class _PackedLinear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return self._product(x)
+
+
+def equal_length_batches(lengths: Sequence[int], most_tokens: int) -> Iterator[list[int]]:
+    """Without padding, a sequence's result does not depend on its neighbours."""
+    by_length = defaultdict(list)
+    for index, length in enumerate(lengths):
+        by_length[length].append(index)
+    for length, indices in by_length.items():
+        size = max(1, most_tokens // length)
+        yield from (indices[start : start + size] for start in range(0, len(indices), size))
 
 
 def _batches(lengths: list[int]) -> Iterator[list[int]]:

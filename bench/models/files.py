@@ -5,7 +5,7 @@ import math
 import pickle
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache, cached_property, wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -192,6 +192,7 @@ def loaded_once(
     """For a loader that takes a model's name first. A folder that has changed is loaded again."""
     loaded: dict[Any, tuple[Any, Model]] = {}
 
+    @wraps(load)
     def wrapper(name: str, /, *arguments: Options.args, **keywords: Options.kwargs) -> Model:
         key, paths = (name, arguments, *keywords.items()), sorted(Path(name).expanduser().glob("*"))
         stamp = [(path.name, path.stat().st_size, path.stat().st_ctime_ns) for path in paths]

@@ -10,14 +10,25 @@ from bench.core.progress import progress
 from bench.core.storage import hash_json, locked, read_json, write_json
 from bench.data import Example
 from bench.data.wmt import Judgement, Judgements
-from bench.metrics import PTED, WER, BERTiBLEU, CopyRate, IoU, Metric, Novelty, Valid
+from bench.metrics import (
+    PTED,
+    WER,
+    BERTiBLEU,
+    CopyRate,
+    IoU,
+    Metric,
+    Novelty,
+    Quality,
+    Reworded,
+    Valid,
+)
 from bench.metrics.bootstrap import middle, resamples
 
 _SEGMENTS_BETWEEN_SAVES = 16
 # Their arrows point away from the source, but here it is the reference, and closer is better.
-_OF_CHANGE = (CopyRate, IoU, Novelty, PTED, WER)
+_OF_CHANGE = (CopyRate, IoU, Novelty, PTED, Reworded, WER)
 
-_Text = tuple[str, str]  # A reference, and a translation.
+_Text = tuple[str, str]  # A reference or a source, and an output.
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,7 @@ def prepare(metric: Metric, judgements: Judgements, normalize: bool, device: str
     """The metric for the language of the translations, if it can score them."""
     if metric.needs_candidates or not metric.has_source_form:
         raise BenchError(f"{metric.name} needs more than a translation and its reference.")
-    if isinstance(metric, BERTiBLEU | Valid):
+    if isinstance(metric, BERTiBLEU | Quality | Valid):
         raise BenchError(f"{metric.name} gives 0 to a translation that equals its reference.")
     metric = metric.under(judgements.pair.partition("-")[2], normalize, device)
     metric.check([_example(judgements.segments[0][0].reference)])
@@ -44,10 +55,9 @@ def correlate(metric: Metric, judgements: Judgements, store: Path | None = None)
 
     A costly metric's scores are kept in the folder `store`, so that a killed job resumes.
     """
-    scores = _scores(metric, judgements.segments, store)
-    sign = -1 if metric.higher_is_better is False else 1
-    if isinstance(metric, _OF_CHANGE):
-        sign = -sign
+    starts = range(0, len(judgements.segments), _SEGMENTS_BETWEEN_SAVES)
+    parts = [_texts(judgements.segments[i : i + _SEGMENTS_BETWEEN_SAVES]) for i in starts]
+    scores, sign = stored_scores(metric, parts, store), closeness_sign(metric)
 
     def agrees(each: Judgement) -> bool:
         gap = scores[each.reference, each.better] - scores[each.reference, each.worse]
@@ -61,22 +71,29 @@ def correlate(metric: Metric, judgements: Judgements, store: Path | None = None)
     return Correlation(float(balance.sum() / pairs.sum()), *middle(resampled), int(pairs.sum()))
 
 
-def _scores(
-    metric: Metric, segments: list[list[Judgement]], store: Path | None
+def closeness_sign(metric: Metric) -> int:
+    """-1 if its score falls as an output comes closer to the text that it is compared with."""
+    sign = -1 if metric.higher_is_better is False else 1
+    return -sign if isinstance(metric, _OF_CHANGE) else sign
+
+
+def stored_scores(
+    metric: Metric, parts: list[list[_Text]], store: Path | None
 ) -> dict[_Text, float]:
+    """A costly metric's scores are saved in `store` after each part."""
+    texts = list(dict.fromkeys(text for part in parts for text in part))
     if store is None or not metric.costly or metric.depends_on_sample:
-        return _measure(metric, _texts(segments))
+        return _measure(metric, texts)
     folder = store / hash_json([metric.signature, metric.conditions.lang])[:16]
-    path, starts = folder / "scores.json", range(0, len(segments), _SEGMENTS_BETWEEN_SAVES)
-    with locked(folder), progress(metric.name, len(starts), bar=False) as advance:
+    path = folder / "scores.json"
+    with locked(folder), progress(metric.name, len(parts), bar=False) as advance:
         known = read_json(path) if path.exists() else {}
-        for start in starts:
-            texts = _texts(segments[start : start + _SEGMENTS_BETWEEN_SAVES])
-            if new := [text for text in texts if hash_json(text) not in known]:
+        for part in parts:
+            if new := [text for text in part if hash_json(text) not in known]:
                 known |= {hash_json(text): s for text, s in _measure(metric, new).items()}
                 write_json(path, known, indent=None)
             advance()
-    return {text: known[hash_json(text)] for text in _texts(segments)}
+    return {text: known[hash_json(text)] for text in texts}
 
 
 def _texts(segments: list[list[Judgement]]) -> list[_Text]:
@@ -93,3 +110,9 @@ def _measure(metric: Metric, texts: list[_Text]) -> dict[_Text, float]:
 def _example(reference: str) -> Example:
     """The real source is foreign, so a metric that compares with a source gets the reference."""
     return Example("", reference, (reference,))
+
+
+def label(metric: Metric) -> str:
+    """Its model and the like. What it says of pooling a corpus does not hold for one segment."""
+    facts = metric.describe().items()
+    return ", ".join(f"{k}: {v}" for k, v in facts if k not in ("level", "effective_order"))

@@ -63,6 +63,10 @@ class StoredRow:
         metric, statistics = self.measured(column)
         return list(map(metric.aggregate_one, statistics))
 
+    def reasons(self, column: str) -> list[str]:
+        metric, statistics = self.measured(column)
+        return list(map(metric.explain, statistics))
+
     def outputs(self, records: dict[int, Record] | None = None) -> list[str]:
         """`records` are its folder's, for a caller that has read them already."""
         if not (outputs := scored_outputs(records or self._records(), self._per_example)):
@@ -191,9 +195,9 @@ def _rebuild(column: str, recipe: dict[str, Any] | None) -> Metric:
             return by_name(column)
         except BenchError:
             raise BenchError(f"{column} lacks its settings; run either command again.") from None
-    if recipe["is_mean"]:
-        return Mean()
     kinds = {f"{kind.__module__}.{kind.__qualname__}": kind for kind in metric_classes()}
+    if recipe["is_mean"] and kinds.get(recipe["class"], Mean).explain is Metric.explain:
+        return Mean()
     if recipe["class"] not in kinds:
         raise BenchError(f"{column} is your own metric: name it in metrics=, with --config-dir.")
     return kinds[recipe["class"]](**recipe["settings"])

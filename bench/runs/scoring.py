@@ -77,6 +77,8 @@ class Scorer:
         self.conditions = Conditions(lang, require_bool("normalize", normalize), device)
         self.metrics = [metric.under(lang, normalize, device) for metric in metrics]
         self.selections = selection_names(selections)
+        if kind == INFILLING and (unfit := [m.name for m in metrics if m.needs_paraphrases]):
+            raise BenchError(f"{unfit[0]} judges paraphrases, and this task is infilling.")
         if kind == INFILLING:  # Novelty against the observations means nothing.
             self.selections = [TOP]
         self._dismiss = None if dismiss is None else dismissed_kinds(dismiss)

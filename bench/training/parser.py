@@ -19,11 +19,11 @@ from bench.core.hardware import Hardware, autocast
 from bench.core.storage import hash_file, hash_json, write_json
 from bench.metrics.parsing.network import Inventory, SpanNetwork, all_spans
 from bench.metrics.parsing.span_parser import (
-    equal_length_batches,
     predict,
     save_parser,
     word_features,
 )
+from bench.models.batched import equal_length_batches
 from bench.models.encoder import Encoder
 from bench.models.files import ModelFiles
 from bench.training.loop import Loop

@@ -4,11 +4,11 @@ title: Reflective Decoding against PARAvMF
 tables:
   quora:
     task: quora
-    metrics: [sari, bleu, meteor, bertscore, iou, wer, pted]
+    metrics: [quality, sari, bleu, meteor, bertscore, iou, wer, pted]
   iwslt:
     task: iwslt
     blank: [sari]  # It has no references.
-    metrics: [bleu_source, meteor_source, bertscore_source, iou, wer, pted]
+    metrics: [quality, bleu_source, meteor_source, bertscore_source, iou, wer, pted]
 
 models:
   seq2seq: {recipe: seq2seq_small}
@@ -28,5 +28,8 @@ rows:
   copy: {system: copy}
   truncate: {system: truncate}
   telegraph: {system: telegraph}
+  inflect: {system: inflect}
+  swap: {system: swap}
+  garble: {system: garble}
   unrelated: {system: unrelated}
   reference: {system: reference, only: [quora]}

@@ -1,7 +1,6 @@
 """The bundled kind of parser: word vectors from an encoder, span scores, then CKY."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import accumulate
 from pathlib import Path
@@ -20,6 +19,7 @@ from bench.core.storage import atomic_path, hash_file, read_json, read_versioned
 from bench.metrics.parsing.network import Inventory, SpanNetwork, all_spans
 from bench.metrics.parsing.spans import Spans, best_bracketing, from_spans
 from bench.metrics.parsing.words import sentences
+from bench.models.batched import equal_length_batches
 from bench.models.encoder import Encoder, load_encoder
 from bench.models.files import ModelFiles
 
@@ -87,16 +87,6 @@ def word_features(
         means = torch.nn.functional.embedding_bag(torch.arange(len(states)), states, offsets)
         features[index] = means.to(dtype)
     return [features[index] for index in range(len(word_lists))]
-
-
-def equal_length_batches(lengths: Sequence[int], most_words: int) -> Iterator[list[int]]:
-    """Without padding, a sentence's parse does not depend on its neighbours."""
-    by_length = defaultdict(list)
-    for index, length in enumerate(lengths):
-        by_length[length].append(index)
-    for length, indices in by_length.items():
-        size = max(1, most_words // length)
-        yield from (indices[start : start + size] for start in range(0, len(indices), size))
 
 
 @torch.no_grad()

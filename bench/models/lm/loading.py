@@ -20,6 +20,7 @@ from bench.models.lm.model import LanguageModel
 from bench.models.lm.open_gpt2 import OpenGpt2
 from bench.models.lm.two_stream import TwoStreamRoberta
 from bench.models.lm.vocabulary import Vocabulary
+from bench.models.low_rank import merge_adapter
 
 log = logging.getLogger(__name__)
 
@@ -137,7 +138,7 @@ class LanguageModelFiles(ModelFiles):
             raise BenchError(
                 f"{base.weights[0]} is not the '{base.name}' that '{self.name}' was trained on."
             )
-        tensors = adapter.merge_adapter(base.tensors(), self.tensors())
+        tensors = merge_adapter(base.tensors(), self.tensors())
         return TwoStreamRoberta(base.config, tensors, vocabulary, self.vocabulary, hardware)
 
 

@@ -293,7 +293,8 @@ async function drawOutputs() {
   const turn = ++state.drawn, set = state.set;
   const rows = sortedRows().filter(isTicked);
   const load = (kind) => Promise.all(rows.map((row) => unpack(`${kind}-${row.id}`)));
-  const [all, outputs, scores] = await Promise.all([unpack(`examples-${set.data}`), load("outputs"), load("scores")]);
+  const [all, outputs, scores, reasons] = await Promise.all(
+    [unpack(`examples-${set.data}`), load("outputs"), load("scores"), load("reasons")]);
   if (turn !== state.drawn) return;
 
   const examples = (all ?? []).slice(0, set.n), query = view.search.trim();
@@ -319,7 +320,7 @@ async function drawOutputs() {
     return line(label(rows[r]), "output",
       text.trim() ? marked(changes(examples[i][1], text), within("all", "outputs")) : html("i", {}, "empty"),
       typeof value === "number" ? html("small", { class: "value", title: column }, value.toFixed(digits(column))) : "",
-      why(rows[r], i));
+      reasons[r]?.[i] ? html("small", { class: "reason" }, reasons[r][i]) : "", why(rows[r], i));
   };
   const order = [...rows.keys()].sort((a, b) => (b === worst) - (a === worst));
   byId("outputs").replaceChildren(...shown.map((i) => {

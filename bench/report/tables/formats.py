@@ -24,6 +24,8 @@ _HEADINGS = {
     **{"bleu2": "BLEU-2", "chrf": "chrF", "iou": "IoU", "terp": "TERp", "ibleu": "iBLEU"},
     **{"bertscore": "BERTScore", "bertscore_rescaled": "Rescaled BERTScore", "novelty": "Novelty"},
     **{"meteor_nltk": "NLTK METEOR", "copy_rate": "Copies", "human_overall": "Human"},
+    **{name: name.capitalize() for name in ("quality", "meaning", "fluency", "reworded")},
+    **{"parascore": "ParaScore"},
     **{f"rouge{kind}": f"ROUGE-{kind}" for kind in "12L"},
 }
 _MATH = (

@@ -1,0 +1,73 @@
+"""The judge's cross-encoder: an NLI model whose three classes give way to three questions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bench.core.errors import BenchError
+from bench.core.hardware import Hardware
+from bench.core.progress import progress
+from bench.metrics.base import Floats
+from bench.models.batched import equal_length_batches, pack_linears
+from bench.models.deberta import Deberta
+from bench.models.files import ModelFiles
+from bench.models.low_rank import merge_adapter
+
+#: Its logits: that a pair means the same, how close a pair is, and that a single text is fluent.
+SAME, CLOSE, FLUENT = range(3)
+MOST_TOKENS = 512
+_BATCH_TOKENS = 1024
+
+Texts = tuple[str, ...]  # One, or a pair.
+
+
+def untrained_network(files: ModelFiles) -> Deberta:
+    """Both questions about a pair start as "is it entailed?", and the third with no opinion."""
+    network = Deberta(files)
+    labels = [network.config.id2label[n].lower() for n in range(network.config.num_labels)]
+    if len(labels) != 3 or "entailment" not in labels:
+        raise BenchError(f"'{files.name}' is not an NLI model with three labels.")
+    contrast = torch.tensor([1.0 if label == "entailment" else -0.5 for label in labels])
+    questions = torch.stack([contrast / 4, contrast / 8, 0 * contrast])  # NLI is far too sure.
+    for tensor in (network.classify.weight, network.classify.bias):
+        tensor.copy_(questions @ tensor)
+    return network
+
+
+def encode(tokenizer: Any, texts: Texts) -> list[int]:
+    """The texts are in lower case, so none can hold a mark such as [SEP]."""
+    options = {"truncation": True, "max_length": MOST_TOKENS}
+    # In lists, or an empty second text would be taken for none.
+    return list(tokenizer(*([text] for text in texts), **options)["input_ids"][0])
+
+
+class Reader:
+    """The network with a trained adapter. It reads each input once."""
+
+    def __init__(self, base: str, adapter: dict[str, Tensor], hardware: Hardware) -> None:
+        files = ModelFiles(base)
+        self._tokenizer, self._network = files.tokenizer(), untrained_network(files)
+        merged = merge_adapter(self._network.state_dict(), adapter)
+        self._network.load_state_dict(merged, assign=True)
+        pack_linears(self._network.to(hardware.device), hardware)
+        self._device, self._logits = hardware.device, dict[Texts, list[float]]()
+
+    def read(self, inputs: Sequence[Texts]) -> Floats:
+        """[inputs, 3]"""
+        new = [texts for texts in dict.fromkeys(inputs) if texts not in self._logits]
+        sequences = [encode(self._tokenizer, texts) for texts in new]
+        batches = list(equal_length_batches(list(map(len, sequences)), _BATCH_TOKENS))
+        with torch.no_grad(), progress("judging", len(batches), transient=True) as advance:
+            for batch in batches:
+                ids = torch.tensor([sequences[index] for index in batch], device=self._device)
+                self._logits |= zip(
+                    (new[i] for i in batch), self._network(ids).tolist(), strict=True
+                )
+                advance()
+        return np.array([self._logits[texts] for texts in inputs]).reshape(-1, 3)
+
+    def is_cut(self, texts: Texts) -> bool:
+        return len(encode(self._tokenizer, texts)) >= MOST_TOKENS

@@ -1,0 +1,12 @@
+"""The form in which the judge reads a text, so that case and tokenisation cannot move a score."""
+
+import re
+
+from bench.metrics.formatting import normalize
+
+_SPACE_AT_MARK = re.compile(r" (?=[,.?!;:%)\]])|(?<=[(\[$]) |(?<=\d[.:]) (?=\d)| (?=-)|(?<=-) ")
+
+
+def plain(text: str) -> str:
+    """Lower case, with the marks set as print sets them."""
+    return _SPACE_AT_MARK.sub("", normalize(text))

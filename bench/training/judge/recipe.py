@@ -1,0 +1,198 @@
+"""The recipe that trains the judge: adapters first, then a few weights and thresholds."""
+
+import logging
+import math
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, astuple, dataclass
+from functools import cache, cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.optim import AdamW
+
+from bench.core.errors import BenchError, require_choice, require_int, require_number
+from bench.core.hardware import Hardware, autocast, exact_hardware
+from bench.core.storage import hash_json, write_json
+from bench.data.judgements import Rated
+from bench.metrics.judge.evidence import Evidence
+from bench.metrics.judge.network import encode, untrained_network
+from bench.metrics.judge.reading import plain
+from bench.metrics.judge.stored import StoredJudge
+from bench.models.batched import equal_length_batches
+from bench.models.deberta import Deberta
+from bench.models.files import ModelFiles
+from bench.training.judge.calibration import calibrate, held_out
+from bench.training.judge.lessons import KINDS, Lesson, Lessons
+from bench.training.judge.unseen import Unseen
+from bench.training.loop import Loop
+from bench.training.low_rank import add_adapters
+from bench.training.recipe import RECORD, Recipe
+
+log = logging.getLogger(__name__)
+
+_SHARE_WITHOUT_MARK = 0.04  # Some systems and data sets write no closing mark.
+_PARTS_OF_A_STEP = 3  # A part has one length, and so mostly one kind of lesson.
+
+_PATHS = ("data_dir", "texts", "never")  # The hash of what they hold stands for these.
+
+_Part = tuple[Tensor, Tensor]  # Ids, [batch, tokens]; answers or NaN, [batch, 3].
+
+
+@dataclass
+class JudgeRecipe(Recipe):
+    """The settings are described in `conf/recipe/judge.yaml`."""
+
+    name = "judge"
+
+    data_dir: str
+    texts: Sequence[str]
+    never: Sequence[str]
+    lessons: Mapping[str, int]
+    fluency_lessons: Mapping[str, int]
+    base: str
+    embedder: str
+    rank: int
+    adapted_layers: int
+    steps: int
+    fluency_steps: int
+    batch_tokens: int
+    learning_rate: float
+    checkpoint_every: int
+    calibration_size: int
+
+    def __post_init__(self) -> None:
+        sizes = ("rank", "adapted_layers", "steps", "batch_tokens", "checkpoint_every")
+        for name in (*sizes, "fluency_steps", "calibration_size"):
+            require_int(f"recipe.{name}", getattr(self, name), 1)
+        require_number("recipe.learning_rate", self.learning_rate, 0, 1)
+        if not self.texts or not all(isinstance(v, list | tuple) for v in (self.texts, self.never)):
+            raise BenchError("recipe.texts and recipe.never must be lists of files.")
+        for kind, count in [*self.lessons.items(), *self.fluency_lessons.items()]:
+            require_choice("kind of lesson", kind, KINDS)
+            require_int(f"The count of {kind}", count, 0)
+        self._drawn, self._held_out = cache(self._draw), cache(self._hold_out)
+
+    def pretrained_models(self) -> Sequence[str]:
+        return [self.base, self.embedder]
+
+    def fetch(self) -> None:
+        for name in self.pretrained_models():
+            _ = ModelFiles(name).everything
+        self._held_out(0)
+
+    def _identity(self, runs_dir: Path) -> dict[str, Any]:
+        settings = {k: v for k, v in asdict(self).items() if k not in _PATHS}
+        models = {key: ModelFiles(settings[key]).short_hash for key in ("base", "embedder")}
+        data = [list(map(astuple, rows)) for rows in (*self._drawn(0), *self._held_out(0).values())]
+        return settings | models | {"data": hash_json(data)}
+
+    def _train(self, folder: Path, identity: dict[str, Any], hardware: Hardware) -> None:
+        torch.manual_seed(seed := identity["seed"])
+        network = untrained_network(ModelFiles(self.base))
+        add_adapters(network.layers[-self.adapted_layers :], self.rank, hardware.dtype)
+        network.classify.requires_grad_(True)
+        # Fluency goes on from the first adapter, in a copy, so that meaning loses nothing by it.
+        legs = {
+            "meaning": (folder, self.steps),
+            "fluency": (folder / "fluency", self.fluency_steps),
+        }
+        adapters, seconds = {}, 0.0
+        for (question, (place, steps)), lessons in zip(
+            legs.items(), self._drawn(seed), strict=True
+        ):
+            parts = self._parts(lessons, seed)
+            seconds += self._teach(network.to(hardware.device), parts, place, steps, hardware)
+            adapters[question] = {n: p.detach().half().cpu() for n, p in _trained(network).items()}
+
+        models = {"base": self.base, "embedder": self.embedder}
+        evidence = Evidence(models, adapters, exact_hardware(str(hardware.device)))
+        meaning, fluency, scores = calibrate(evidence, self._held_out(seed))
+        hashes = {role: identity[role] for role in models}
+        StoredJudge(folder / "model", models, hashes, meaning, fluency).save(adapters)
+        record = {"recipe": identity, "seconds": round(seconds), "scores": scores}
+        write_json(folder / RECORD, record)
+
+    def _teach(
+        self, network: Deberta, parts: list[_Part], folder: Path, steps: int, hardware: Hardware
+    ) -> float:
+        """Returns the seconds that it took."""
+        trained, losses = _trained(network), list[float]()
+        optimizer = AdamW(trained.values(), betas=(0.9, 0.98), weight_decay=0, fused=True)
+        loop = Loop(folder, trained, optimizer, steps, self.checkpoint_every)
+
+        def take_step(step: int) -> None:
+            first = (step - 1) * _PARTS_OF_A_STEP
+            taken = [parts[(first + n) % len(parts)] for n in range(_PARTS_OF_A_STEP)]
+            losses_of_step = torch.cat([_losses(network, part, hardware) for part in taken])
+            loop.descend(losses_of_step.mean(), loop.rate(self.learning_rate, step))
+            losses.extend(losses_of_step.tolist())
+
+        def review(step: int) -> None:
+            log.info("step %d: training loss %.3f", step, sum(losses) / len(losses))
+            losses.clear()
+
+        return loop.run(take_step, review)
+
+    @property
+    def _data_dir(self) -> Path:
+        return Path(self.data_dir).expanduser()
+
+    @cached_property
+    def _unseen(self) -> Unseen:
+        return Unseen(self._data_dir, _paths(self.never))
+
+    def _draw(self, seed: int) -> list[list[Lesson]]:
+        """Those of each leg."""
+        source, legs = Lessons(self._data_dir, _paths(self.texts), self._unseen, seed), []
+        for counts in (self.lessons, self.fluency_lessons):
+            legs.append([e for kind, n in counts.items() for e in islice(source.of_kind(kind), n)])
+        if not all(legs):
+            raise BenchError("recipe.lessons or recipe.fluency_lessons gives nothing to train on.")
+        return legs
+
+    def _hold_out(self, seed: int) -> dict[str, list[Rated]]:
+        taught = [lesson for lessons in self._drawn(seed) for lesson in lessons]
+        return held_out(self._data_dir, self._unseen, taught, self.calibration_size)
+
+    def _parts(self, lessons: list[Lesson], seed: int) -> list[_Part]:
+        rng, tokenizer = random.Random(seed), ModelFiles(self.base).tokenizer()
+        lessons = rng.sample(lessons, len(lessons))
+        sequences = [encode(tokenizer, _as_shown(lesson, rng)) for lesson in lessons]
+        known = [
+            [math.nan if a is None else a for a in (e.same, e.close, e.fluent)] for e in lessons
+        ]
+        answers, lengths = torch.tensor(known), list(map(len, sequences))
+        batches = list(equal_length_batches(lengths, self.batch_tokens // _PARTS_OF_A_STEP))
+        rng.shuffle(batches)
+        log.info(
+            "%d lessons: a pass takes %d steps.", len(lessons), len(batches) // _PARTS_OF_A_STEP
+        )
+        return [(torch.tensor([sequences[i] for i in batch]), answers[batch]) for batch in batches]
+
+
+def _trained(network: Deberta) -> dict[str, nn.Parameter]:
+    return {name: each for name, each in network.named_parameters() if each.requires_grad}
+
+
+def _paths(names: Sequence[str]) -> list[Path]:
+    return [Path(name).expanduser() for name in names]
+
+
+def _as_shown(lesson: Lesson, rng: random.Random) -> tuple[str, ...]:
+    """In either order."""
+    texts = rng.sample(list(map(plain, lesson.texts)), len(lesson.texts))
+    return tuple(t.rstrip(".?!") if rng.random() < _SHARE_WITHOUT_MARK else t for t in texts)
+
+
+def _losses(network: Deberta, part: _Part, hardware: Hardware) -> Tensor:
+    """One for each answer that is known."""
+    ids, answers = (tensor.to(hardware.device) for tensor in part)
+    with autocast(hardware):
+        logits = network(ids).float()
+    known = ~answers.isnan()
+    return binary_cross_entropy_with_logits(logits[known], answers[known], reduction="none")
