@@ -8,7 +8,7 @@ run: install
 	$(BIN)/python -m bench $(ARGS)
 
 test: install
-	$(BIN)/python -m pytest -m "not large"
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -m "not large" --numprocesses=2 --dist=loadfile
 
 test-all: test
 	$(BIN)/python -m pytest -m large
@@ -24,6 +24,7 @@ benchmark: install
 	$(BIN)/python benchmarks/paravmf.py
 	$(BIN)/python benchmarks/report.py
 	$(BIN)/python benchmarks/checks.py
+	$(BIN)/python benchmarks/judge.py
 
 install: $(VENV)/installed
 

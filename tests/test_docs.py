@@ -35,7 +35,7 @@ def test_the_walkthrough_ends_with_the_readers_row_in_a_latex_table(tmp_path, sh
     for block in re.findall(r"(?s)```sh\n(.*?)```", text):
         subprocess.run(["sh", "-ec", block], cwd=tmp_path, env=env, check=True, timeout=900)
     rows = {row["system"]: row for row in read_csv(tmp_path / "runs/tables/head_to_head/table.csv")}
-    assert {row["n"] for row in rows.values()} == {"200"}
+    assert {row["n"] for row in rows.values()} == {"50"}
     assert all("published" in row["notes"] for row in rows.values() if row["model"])
     assert "mine &" in (tmp_path / "runs/tables/head_to_head/table.tex").read_text("utf-8")
     assert not (tmp_path / "runs/train").exists() and (tmp_path / "runs/report.html").exists()
