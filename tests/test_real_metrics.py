@@ -96,7 +96,7 @@ def test_the_bundled_judge_names_each_fault():
 
 
 def test_no_trick_earns_quality(shared_data, tmp_path):
-    options = {"split": "dev", "limit": 60, "data_dir": shared_data, "runs_dir": tmp_path}
+    options = {"split": "dev", "limit": 200, "data_dir": shared_data, "runs_dir": tmp_path}
     for control in (Copy, Truncate, Unrelated, Inflect, Swap, Garble):
         [row] = run(control(), Quora(), metrics=[Quality()], **options).rows
         assert row.scores["quality"].value <= 5, control

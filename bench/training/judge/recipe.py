@@ -88,8 +88,9 @@ class JudgeRecipe(Recipe):
     def _identity(self, runs_dir: Path) -> dict[str, Any]:
         settings = {k: v for k, v in asdict(self).items() if k not in _PATHS}
         models = {key: ModelFiles(settings[key]).short_hash for key in ("base", "embedder")}
-        data = [list(map(astuple, rows)) for rows in (*self._drawn(0), *self._held_out(0).values())]
-        return settings | models | {"data": hash_json(data)}
+        taught = [list(map(astuple, lessons)) for lessons in self._drawn(0)]
+        held = [list(map(astuple, rows)) for rows in self._held_out(0).values()]
+        return settings | models | {"data": hash_json(taught + held)}
 
     def _train(self, folder: Path, identity: dict[str, Any], hardware: Hardware) -> None:
         torch.manual_seed(seed := identity["seed"])
