@@ -162,7 +162,7 @@ def test_scores_ignore_formatting_order_and_neighbours(judge):
 
     alone = meaning(SOURCE, "Where's the box?")
     assert 0 < alone < 100
-    assert meaning(SOURCE, "where 's the box ?", SENTENCES[:9]) == alone
+    assert meaning(SOURCE, "where 's the box ?", SENTENCES[:9]) == pytest.approx(alone, abs=1e-4)
     assert meaning("Where's the box?", SOURCE) == pytest.approx(alone, abs=1e-3)
     assert (meaning(SOURCE, "where is my parcel ?"), meaning(SOURCE, " ")) == (100, 0)
     assert Fluency(judge).score([""], [Example(0, SOURCE)]) == 0

@@ -12,7 +12,7 @@ from bench.core.storage import locked
 from bench.data import Sample
 from bench.metrics import SARI, ChrF
 from bench.published.catalogue import published_rows
-from bench.published.packing import pack
+from bench.published.packing import pack, repack_scores
 from bench.published.unpacking import unpack_published
 from bench.run_folder import RunFolder
 from bench.systems import Truncate, ZeroShot
@@ -209,6 +209,20 @@ def test_packing_stops_at_a_gap_and_never_shortens_a_row(made, tmp_path):
     assert (row.examples, row.read_body()["scores"]) == (2, {})
     with pytest.raises(BenchError, match="names a path of this machine"):
         pack(folder, commit="a", command=f"runs_dir={tmp_path}")
+
+
+def test_an_unpacked_row_renews_its_scores_and_keeps_the_rest(tmp_path, monkeypatch):
+    experiment("experiment.tables.t.metrics=[ter]")
+    [folder] = tmp_path.glob("runs/sample/*-published")
+    before = [(row, row.read_body()["records"]) for row in published_rows()]
+    command("pack", f"input={folder}")
+    assert [(row, row.read_body()["records"]) for row in published_rows()] == before
+    unpack_published("elsewhere")
+    [theirs] = [row for row in leaderboard(tmp_path / "elsewhere") if row["system"] == "paravmf"]
+    assert theirs["ter@normalize=True"] == table(tmp_path)["ours"]["ter@normalize=True"] != ""
+    edit_header(tmp_path, lambda header: header.update(examples=header["examples"] + 1))
+    with pytest.raises(BenchError, match="unpack it again"):
+        repack_scores(RunFolder(folder))
 
 
 def test_a_row_that_another_job_is_scoring_is_still_taken(tmp_path):

@@ -10,7 +10,7 @@ from bench.cli.display import show_text
 from bench.cli.overrides import spell
 from bench.core.errors import BenchError
 from bench.core.progress import in_words
-from bench.published.packing import pack
+from bench.published.packing import pack, repack_scores
 from bench.published.unpacking import unpack_published
 from bench.report.leaderboard import LEADERBOARD
 from bench.run_folder import RunFolder
@@ -24,15 +24,21 @@ def unpack_rows(config: DictConfig) -> None:
 
 
 def pack_run(config: DictConfig) -> None:
-    if config.input is None or config.commit is None:
-        raise BenchError("pack needs a run, and the commit that made it: input=FOLDER commit=HASH.")
-    row, path = pack(
-        RunFolder(Path(str(config.input)).expanduser()),
-        commit=str(config.commit),
-        command=config.command,
-        recipe=describe_recipe(config.recipe) if "recipe" in config else None,
-        data_dir=data_dir(config),
-    )
+    if config.input is None:
+        raise BenchError("pack needs a run: input=FOLDER.")
+    folder = RunFolder(Path(str(config.input)).expanduser())
+    if config.commit is not None:
+        row, path = pack(
+            folder,
+            commit=str(config.commit),
+            command=config.command,
+            recipe=describe_recipe(config.recipe) if "recipe" in config else None,
+            data_dir=data_dir(config),
+        )
+    elif folder.read_publication():
+        row, path = repack_scores(folder)
+    else:
+        raise BenchError("pack needs the commit that made the run: commit=HASH.")
     show_text(f"{row.examples} examples: {path}")
 
 

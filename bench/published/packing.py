@@ -69,16 +69,32 @@ def pack(
     return row, row.write(_body(folder, system, records, examples))
 
 
+def repack_scores(folder: RunFolder) -> tuple[PublishedRow, Path]:
+    """Renews a row's scores from the folder that it was unpacked to. Its outputs stay."""
+    identity = folder.read_manifest()["identity"]
+    for row in published_rows():
+        if row.identity == identity:
+            if folder.read_publication()["examples"] != row.examples:
+                raise BenchError(f"{folder.path} is from an older {row.place}; unpack it again.")
+            return row, row.write(row.read_body() | _scores(folder, row.examples))
+    raise BenchError(f"{folder.path} is of a row that is no longer published.")
+
+
 def _body(
     folder: RunFolder, system: System, records: list[Record], examples: list[Example]
 ) -> dict[str, Any]:
     editor = editor_for(examples)
-    sizes = [n for n in folder.scored_sizes() if n <= len(records)]
     return {
         "records": [] if system.is_control else [_encode(record, editor) for record in records],
         "remarks": {r.index: remark for r in records if (remark := system.remark(r.details))},
-        "scores": {n: folder.read_rows("scores", n) for n in sizes},
-        "statistics": {n: folder.read_rows("statistics", n) for n in sizes},
+        **_scores(folder, len(records)),
+    }
+
+
+def _scores(folder: RunFolder, examples: int) -> dict[str, Any]:
+    sizes = [n for n in folder.scored_sizes() if n <= examples]
+    return {
+        kind: {n: folder.read_rows(kind, n) for n in sizes} for kind in ("scores", "statistics")
     }
 
 
