@@ -102,6 +102,6 @@ def test_the_default_paraphraser_rewords_on_the_topic():
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory as Linux reports it")
 def test_memory_is_under_4_gb_and_flat():
     command = [sys.executable, ROOT / "benchmarks/memory.py", "--examples", "4", "--json"]
-    peaks = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    assert peaks[-1] < 4
-    assert peaks[-1] - peaks[1] < 0.2
+    gigabytes = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert gigabytes["peak"][-1] < 4
+    assert gigabytes["allocated"][-1] - gigabytes["allocated"][1] < 0.05
