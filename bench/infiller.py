@@ -23,7 +23,14 @@ class Infiller:
             raise BenchError(
                 "Infiller takes a system for infilling, such as ReflectiveInfilling()."
             )
-        self._answer = Paraphraser(system, seed=seed, device=device, precision=precision)
+        self._answer = Paraphraser(
+            system,
+            seed=seed,
+            device=device,
+            precision=precision,
+            protect=False,
+            split_sentences=False,
+        )
 
     def __call__(self, first: str, second: str, n: int = 1) -> list[Candidate]:
         """Up to `n` distinct hypotheses, best first. It may raise `ExampleError`."""

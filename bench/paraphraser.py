@@ -1,24 +1,56 @@
 """Paraphrases of one's own text, with no task, metric or run folder."""
 
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from statistics import fmean
 
 from bench.core.errors import BenchError, ExampleError, require_bool, require_int, require_number
+from bench.core.language import foreign_language
 from bench.core.text import wording
 from bench.data import Example
+from bench.data.base import PARAPHRASING
+from bench.files.prose import Sentence, replaced, sentences_in
+from bench.metrics.rewording import is_trivial_change
+from bench.selection import critic as the_critic
 from bench.selection import source_overlap
+from bench.selection.protection import Protection, protected_pattern
 from bench.systems import Candidate, ReflectiveDecoding, System
-from bench.systems.attempt import Failure, attempt, hardware_for, load
+from bench.systems.attempt import Failure, attempt_blocks, hardware_for, load
 
 log = logging.getLogger(__name__)
+
+_MOST_CHARACTERS = 50_000  # A longer text goes to the system whole, which has its own limit.
+_MOST_ATTEMPTS = 20
+
+
+@dataclass
+class _Work:
+    """One sentence on its way."""
+
+    sentence: Sentence
+    protection: Protection | None
+    found: list[Candidate] = field(default_factory=list)
+    failure: str | None = None
+
+    @property
+    def shown(self) -> str:
+        return self.protection.shown if self.protection else self.sentence.text
 
 
 class Paraphraser:
     """Loads a system once (Reflective Decoding by default); call it with a text.
 
-    A ranked system's candidates are dropped if they copy the source, ignoring case, spacing and
-    punctuation, unless `keep_copies`; and if their sentence BLEU against it, from 0 to 1, is not
-    under `threshold`. A one-output system's answer is returned as it is.
+    A text is reworded sentence by sentence, unless `split_sentences` is off. A candidate is dropped
+    if it damages a slot, an address, an amount or one of the terms in `protect`, unless that is
+    False; and if the critic fails it, with `critic`, which is on for a system that needs it.
+
+    A ranked system's candidates are also dropped if they copy the source, ignoring case, spacing
+    and punctuation, unless `keep_copies`; and if their sentence BLEU against it, from 0 to 1, is
+    not under `threshold`. A sentence that has too few left is tried again with another seed, up to
+    `attempts` times in all.
     """
 
     def __init__(
@@ -30,44 +62,168 @@ class Paraphraser:
         seed: int = 0,
         device: str = "auto",
         precision: str = "auto",
+        protect: bool | Sequence[str] = True,
+        split_sentences: bool = True,
+        critic: bool | None = None,
+        attempts: int | None = None,
     ) -> None:
-        self._system = ReflectiveDecoding() if system is None else system
-        if not isinstance(self._system, System):
+        self._system = system = ReflectiveDecoding() if system is None else system
+        if not isinstance(system, System):
             raise BenchError(f"Paraphraser takes a System, such as Copy(); got {system!r}.")
-        if self._system.sees_references:
-            raise BenchError(f"The system '{self._system.name}' needs a task with references.")
-        if self._system.needs_task:
-            raise BenchError(f"The system '{self._system.name}' works only in a run on a task.")
+        if system.sees_references:
+            raise BenchError(f"The system '{system.name}' needs a task with references.")
+        if system.needs_task:
+            raise BenchError(f"The system '{system.name}' works only in a run on a task.")
         require_bool("keep_copies", keep_copies)
         if threshold is not None:
             require_number("threshold", threshold, 0.001, 1)
-            if not self._system.ranked:
-                log.warning("threshold has no effect: '%s' does not rank.", self._system.name)
+            if not system.ranked:
+                log.warning("threshold has no effect: '%s' does not rank.", system.name)
         self._keep_copies, self._threshold = keep_copies, threshold
-        self._seed = require_int("seed", seed, 0)
-        load(self._system, hardware_for(self._system, device, precision))
+        self._seed, self._device = require_int("seed", seed, 0), device
+        restates = PARAPHRASING in (system.kinds or [PARAPHRASING])  # An infilling keeps nothing.
+        self._pattern = protected_pattern(_terms(protect))
+        self._protects = restates and protect is not False
+        self._splits = require_bool("split_sentences", split_sentences) and restates
+        self._has_critic = _has_critic(system, critic)
+        usual = 3 if self._has_critic and system.needs_critic else 1
+        self._attempts = require_int(
+            "attempts", usual if attempts is None else attempts, 1, _MOST_ATTEMPTS
+        )
+        self._foreign: set[str] = set()
+        #: What the system has used up so far, such as a server's tokens.
+        self.usage: Counter[str] = Counter()
+        load(system, hardware_for(system, device, precision))
 
     def __call__(self, text: str, n: int = 1) -> list[Candidate]:
         """Up to `n` distinct paraphrases, best first; fewer, or none, if too few pass.
 
         Raises `ExampleError` for a text that the system cannot handle.
         """
+        [found] = self.each([text], n)
+        if isinstance(found, ExampleError):
+            raise found
+        return found
+
+    def each(self, texts: Iterable[str], n: int = 1) -> Iterator[list[Candidate] | ExampleError]:
+        """What a call gives for each text, or the error that it raises. A system may batch them."""
         require_int("n", n, 1)
+        if isinstance(texts, str):
+            raise BenchError("each takes a list of texts. For one, call the Paraphraser itself.")
+        waiting = iter(texts)
+        while group := list(islice(waiting, self._system.texts_at_once)):
+            works = list(map(self._prepare, group))
+            unfinished = [work for each in works for work in each]
+            for attempt in range(self._attempts):
+                self._add_candidates(unfinished, n, self._seed + attempt * 2**32)
+                unfinished = [w for w in unfinished if len(w.found) < n and not w.failure]
+            yield from (self._assemble(text, each) for text, each in zip(group, works, strict=True))
+
+    def _prepare(self, text: str) -> list[_Work]:
         if not isinstance(text, str):
             raise BenchError(f"A Paraphraser takes one text at a time; got {type(text).__name__}.")
         if not text.strip():
             return []
-        [result] = attempt(self._system, [Example("0", text)], self._seed)
-        if isinstance(result, Failure):
-            raise ExampleError(result.reason)
-        candidates = result.candidates
-        return (self._distinct(candidates, text) if self._system.ranked else list(candidates))[:n]
+        sentences = [Sentence(text, [(0, len(text))])]
+        if len(text) > _MOST_CHARACTERS:
+            return [_Work(sentences[0], None)]
+        self._warn_if_foreign(text)
+        if self._splits:
+            sentences = sentences_in(text, lambda t: (s.span() for s in self._pattern.finditer(t)))
+        return [
+            _Work(each, Protection(each.text, self._pattern) if self._protects else None)
+            for each in sentences
+        ]
 
-    def _distinct(self, candidates: Sequence[Candidate], source: str) -> list[Candidate]:
-        best: dict[str, Candidate] = {}
+    def _warn_if_foreign(self, text: str) -> None:
+        if not (known := self._system.languages()):
+            return
+        language = foreign_language(self._pattern.sub(" ", text), known)
+        if language and language not in self._foreign:
+            self._foreign.add(language)
+            log.warning(
+                "%r seems to be in the language '%s', and '%s' knows only %s.",
+                *(text[:60], language, self._system.name, " and ".join(known)),
+            )
+
+    def _add_candidates(self, works: list[_Work], n: int, seed: int) -> None:
+        examples = [Example(str(index), work.shown) for index, work in enumerate(works)]
+        starts = range(0, len(examples), self._system.block_size)
+        for start, results in attempt_blocks(self._system, examples, starts, seed):
+            for work, result in zip(works[start:], results, strict=False):
+                self.usage.update(self._system.usage(result.details))
+                if isinstance(result, Failure):
+                    work.failure = result.reason
+                else:
+                    self._keep_the_best(work, result.candidates, n)
+
+    def _keep_the_best(self, work: _Work, candidates: Sequence[Candidate], n: int) -> None:
         for candidate in candidates:
-            if self._threshold is None or source_overlap(candidate.text, source) < self._threshold:
-                best.setdefault(wording(candidate.text), candidate)
-        if not self._keep_copies:
-            best.pop(wording(source), None)
-        return list(best.values())
+            if len(work.found) == n:
+                return
+            text = work.protection.restore(candidate.text) if work.protection else candidate.text
+            if text is None or (self._system.ranked and not self._is_new(text, work)):
+                continue
+            # The critic reads what the system wrote, without the markup.
+            if not self._has_critic or self._passes(candidate.text, work.shown):
+                work.found.append(replace(candidate, text=text))
+
+    def _is_new(self, text: str, work: _Work) -> bool:
+        source = work.sentence.text
+        if self._threshold is not None and source_overlap(text, source) >= self._threshold:
+            return False
+        if wording(text) == wording(source) and not self._keep_copies:
+            return False
+        return not any(is_trivial_change(text, earlier.text) for earlier in work.found)
+
+    def _passes(self, candidate: str, source: str) -> bool:
+        is_kept_copy = self._keep_copies and wording(candidate) == wording(source)
+        return is_kept_copy or bool(the_critic.passing([source], [[candidate]], self._device)[0])
+
+    def _assemble(self, text: str, works: list[_Work]) -> list[Candidate] | ExampleError:
+        """The k-th paraphrase has the k-th of each sentence. A sentence without any stays."""
+        if not works:  # There is no prose, so all that could come back is a copy.
+            allows_copies = self._keep_copies or not self._system.ranked
+            return [Candidate(text)] if text.strip() and allows_copies else []
+        if not any(work.found for work in works):
+            failure = next((work.failure for work in works if work.failure), None)
+            return ExampleError(failure) if failure else []
+        for work in (work for work in works if not work.found):
+            reason = work.failure or "no candidate passed"
+            log.warning("%r is left as it is: %s.", work.sentence.text[:60], reason)
+        paraphrases, sentences = [], [work.sentence for work in works]
+        for rank in range(max(len(work.found) for work in works)):
+            chosen = [
+                work.found[rank % len(work.found)] if work.found else Candidate(work.sentence.text)
+                for work in works
+            ]
+            scores = [each.score for each in chosen if each.score is not None]
+            whole = replaced(text, sentences, [each.text for each in chosen])
+            paraphrases.append(Candidate(whole, fmean(scores) if scores else None))
+        return paraphrases
+
+
+def _terms(protect: object) -> list[str]:
+    if isinstance(protect, bool):
+        return []
+    terms = (
+        list(protect)
+        if isinstance(protect, Sequence) and not isinstance(protect, str)
+        else [protect]
+    )
+    if not all(isinstance(term, str) and term.strip() for term in terms):
+        raise BenchError(
+            f"protect takes true, false or a list of terms; got {protect!r}. Quote a number."
+        )
+    return [str(term).strip() for term in terms]
+
+
+def _has_critic(system: System, asked: bool | None) -> bool:
+    can_read = the_critic.LANGUAGE in (system.languages() or [the_critic.LANGUAGE])
+    if asked is None:
+        if system.needs_critic and not can_read:
+            log.warning("The critic reads English alone, so these paraphrases are unchecked.")
+        return system.needs_critic and can_read
+    if require_bool("critic", asked) and not can_read:
+        raise BenchError(f"The critic reads English, which '{system.name}' does not write.")
+    return asked

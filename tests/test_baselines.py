@@ -13,8 +13,8 @@ from tokenizers import Tokenizer, processors
 from bench import BenchError, ExampleError, Infiller, Paraphraser, run
 from bench.data import Example, Sample, Task
 from bench.metrics import BLEU
+from bench.models.prompting.replies import answer_of
 from bench.systems import Prompted, RoundTrip, Seq2Seq, TunedGPT2
-from bench.systems.baselines.writer import answer_of
 from bench.systems.fine_tuned import fill
 from bench.training import FineTuningRecipe, loop
 from support import Pairs, read_csv, records

@@ -19,9 +19,9 @@ from bench import BenchError
 from bench.data import Example, Sample
 from bench.metrics import Fluency, Meaning, Quality, Reworded
 from bench.metrics.judge.reading import plain
-from bench.metrics.judge.rewording import is_reworded
 from bench.metrics.judge.stored import BUNDLED, read_judge
 from bench.metrics.judge.verdicts import Judge
+from bench.metrics.rewording import is_reworded
 from bench.models.deberta import Deberta
 from bench.models.files import ModelFiles
 from bench.systems import Inflect, Telegraph, Truncate

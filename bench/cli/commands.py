@@ -12,7 +12,6 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from bench.cli.building import build
 from bench.cli.comparison_commands import compare_diversity, compare_rows
 from bench.cli.correlation_command import correlate_metrics
 from bench.cli.data_commands import export_split, report_leakage
@@ -21,20 +20,14 @@ from bench.cli.dry_run import is_dry, job_label, plan_job, show_plan
 from bench.cli.jobs import Skipped, fetch_needs, run_system, train_model
 from bench.cli.listing import list_choices
 from bench.cli.outcomes import FAILED, FINISHED, KILLED, SKIPPED, Outcome, SweepFolder
+from bench.cli.paraphrase_command import paraphrase_input
 from bench.cli.report_commands import human_export, human_import, report
 from bench.cli.store_commands import merge_folder, pack_run, show_status, unpack_rows
-from bench.core.errors import BenchError, ExampleError, require_int
+from bench.core.errors import BenchError
 from bench.core.hardware import reuse_freed_memory
-from bench.core.progress import progress
 from bench.data.base import default_data_dir
-from bench.files.text import read_bytes, unpack
-from bench.files.user_text import UserText, parse_user_text
-from bench.paraphraser import Paraphraser
-from bench.systems import System
 
 log = logging.getLogger(__name__)
-
-_MOST_PARAPHRASES = 1000
 
 OmegaConf.register_new_resolver("default_data_dir", default_data_dir, replace=True)
 OmegaConf.register_new_resolver(
@@ -83,59 +76,10 @@ def _set_up_process() -> None:
     reuse_freed_memory()
 
 
-def _paraphrase(config: DictConfig) -> None:
-    n = require_int("n", config.n, 1)
-    if n > _MOST_PARAPHRASES:
-        raise BenchError(f"n must be {_MOST_PARAPHRASES} at most; got {n}.")
-    system = build(config, "system", System)
-    texts = _read_input(config, n)
-    paraphraser = Paraphraser(
-        system,
-        keep_copies=config.keep_copies,
-        threshold=config.threshold,
-        seed=config.seed,
-        device=config.device,
-        precision=config.precision,
-    )
-    _emit(texts.heading)
-    failed = 0
-    # On one terminal, a bar would be drawn over the outputs.
-    with progress(system.name, len(texts.sources), bar=not sys.stdout.isatty()) as advance:
-        for index, (line, source) in enumerate(zip(texts.lines, texts.sources, strict=True)):
-            try:
-                found = paraphraser(source, n)
-                if source.strip() and not found:
-                    log.warning("Line %d: no candidate was new enough; it is left empty.", line)
-            except ExampleError as error:
-                log.warning("Line %d failed: %s", line, error)
-                found, failed = [], failed + 1
-            _emit(texts.render(index, [(candidate.text, candidate.score) for candidate in found]))
-            advance()
-    if failed:
-        raise BenchError(f"{failed} of {len(texts.sources)} texts failed, and were left empty.")
-
-
-def _read_input(config: DictConfig, n: int) -> UserText:
-    field = None if config.field is None else str(config.field)
-    if config.input is not None:
-        path = Path(str(config.input)).expanduser()
-        return parse_user_text(read_bytes(path), str(path), config.format, field, n)
-    if sys.stdin.isatty():
-        log.info("Type one text a line, then Ctrl-D.")
-    name = "standard input"
-    return parse_user_text(unpack(sys.stdin.buffer, name), name, config.format, field, n)
-
-
-def _emit(text: str) -> None:
-    """UTF-8 whatever the locale, and at once, so that a kill loses no finished line."""
-    sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace"))
-    sys.stdout.buffer.flush()
-
-
 _JOBS = {"run": run_system, "train": train_model, "fetch": fetch_needs}
 COMMANDS: dict[str, Callable[[DictConfig], dict[str, Any] | None]] = {
     **_JOBS,
-    "paraphrase": _paraphrase,
+    "paraphrase": paraphrase_input,
     "export": export_split,
     "leakage": report_leakage,
     "compare": compare_rows,

@@ -17,7 +17,7 @@ from bench.cli.building import (
     runs_dir,
 )
 from bench.cli.display import show_text
-from bench.cli.jobs import Skipped, check_run, skip_unsuited
+from bench.cli.jobs import Skipped, check_run, critic_models, skip_unsuited
 from bench.cli.overrides import key_of
 from bench.cli.slurm import is_slurm
 from bench.core.errors import require_bool
@@ -25,6 +25,7 @@ from bench.core.hardware import choose_hardware
 from bench.core.offline import NotFetched, no_downloads
 from bench.core.progress import in_words
 from bench.data import Task
+from bench.models.files import ModelFiles
 from bench.published.catalogue import published_rows
 from bench.runs.forecast import (
     DONE,
@@ -75,6 +76,8 @@ def plan_job(config: DictConfig, label: str) -> PlannedJob:
         return PlannedJob(f"{label}: {reason}", Forecast(_SKIPPED, seconds=0))
     metrics = (metric.under(task.lang) for metric in build_metrics(config, task.default_metrics))
     to_fetch = [*forecast.to_fetch, *models_to_fetch(metrics)]
+    if not config.get("published_run"):  # The critic's choices are published too.
+        to_fetch += [n for n in critic_models(config, task) if not ModelFiles(n).is_fetched()]
     return PlannedJob(label, replace(forecast, to_fetch=to_fetch))
 
 

@@ -1,8 +1,10 @@
 """The work that a sweep spreads: a run, a training, and fetching what either needs."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from hydra.utils import get_object
 from omegaconf import DictConfig, ListConfig
 
 from bench.checks import dismissed_kinds
@@ -21,11 +23,13 @@ from bench.cli.invocation import typed_command
 from bench.cli.outcomes import SweepFolder
 from bench.core.errors import BenchError, require_int, require_limit
 from bench.data import Task
+from bench.models.files import ModelFiles
 from bench.run_folder import RunFolder
 from bench.runs.pipeline import run, score_published
 from bench.runs.scoring import Scorer
 from bench.runs.shards import check_shard
 from bench.runs.suitability import why_unsuited
+from bench.selection import CHECKED, critic, default_selections
 from bench.systems import System
 from bench.systems.fine_tuned import Untrained
 
@@ -50,7 +54,8 @@ def run_system(config: DictConfig, sweep: SweepFolder | None = None) -> dict[str
     if place := config.get("published_run"):  # An experiment has matched and unpacked it.
         folder = RunFolder(runs_dir(config) / place)
         examples = task.examples(config.split, data_dir(config))
-        scorer = Scorer(task.lang, task.kind, **_scoring_settings(config, task))
+        settings = _scoring_settings(config, task)
+        scorer = Scorer(task.lang, task.kind, **settings, needs_critic=_needs_critic(config))
         result = score_published(folder, task, examples, config.limit, scorer)
     else:
         system = build(config, "system", System)
@@ -102,6 +107,7 @@ def fetch_needs(config: DictConfig, sweep: SweepFolder | None = None) -> dict[st
     examples = task.examples(config.split, data_dir(config))[: require_limit(config.limit)]
     for metric in build_metrics(config, task.default_metrics):
         metric.under(task.lang, config.normalize, "cpu").check(examples)  # This opens its model.
+    _ = [ModelFiles(name).everything for name in critic_models(config, task)]
     return {}
 
 
@@ -111,10 +117,25 @@ def skip_unsuited(config: DictConfig, system: System, task: Task) -> None:
         raise Skipped(reason)
 
 
+def critic_models(config: DictConfig, task: Task) -> Sequence[str]:
+    """Those that a run's selections need."""
+    names = _selections(config) or default_selections(_needs_critic(config), task.lang)
+    return critic.MODELS if CHECKED in names else ()
+
+
+def _selections(config: DictConfig) -> list[Any] | None:
+    return None if config.selections is None else as_list(config.selections)
+
+
+def _needs_critic(config: DictConfig) -> bool:
+    """By its class, since a published row's system is never built."""
+    return bool(getattr(get_object(config.system._target_), "needs_critic", False))
+
+
 def _scoring_settings(config: DictConfig, task: Task) -> dict[str, Any]:
     return {
         "metrics": build_metrics(config, task.default_metrics),
-        "selections": as_list(config.selections),
+        "selections": _selections(config),
         "device": config.device,
         "normalize": config.normalize,
         "dismiss": None if config.get("dismiss") is None else as_list(config.dismiss),

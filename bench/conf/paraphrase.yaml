@@ -7,5 +7,10 @@ input: null  # A file; standard input by default.
 format: auto  # auto, text, jsonl, csv or tsv
 field: null  # The field or column that holds the text; source or text by default.
 n: 1
+layout: wide  # long writes one row a paraphrase, in the place of its source.
+protect: true  # Slots, addresses, code and amounts. A list adds terms, and false turns it off.
+split_sentences: true
+critic: null  # By default, on for llm.
+attempts: null  # For a sentence that has too few. By default 3 for llm, and else 1.
 keep_copies: false
 threshold: null  # Keep only paraphrases whose sentence BLEU against the source is under this.

@@ -10,7 +10,7 @@ limit: null  # Score the first so many examples.
 metrics: null  # Such as [sari, bleu_source], or standard. By default, those of the task.
 normalize: false  # Lower-case and tokenise all texts alike for the word-level metrics.
 metric: {}  # metric.<name>.<key>=<value> changes a setting of metric/<name>.yaml.
-selections: [top, 30, 45]  # For systems that rank.
+selections: null  # For systems that rank. By default [top, 30, 45], and for llm also checked.
 shards: 1  # Spread the run over so many jobs.
 shard: null  # Which of them this is, from 0. A sweep runs them all.
 dismiss: null  # Kinds of warning that you have checked, such as [marks]. A row remembers them.

@@ -61,6 +61,6 @@ def require_number(name: str, value: object, low: float, high: float) -> float:
     return float(value)
 
 
-def first_line(error: Exception) -> str:
+def first_line(error: BaseException) -> str:
     """Of another library's fault."""
     return (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -56,7 +56,7 @@ def choose_hardware(
         if not can_run_int8(chosen):
             raise BenchError("precision=int8 needs device=cpu and an x86 processor.")
         if not has_int8:  # So that one sweep can hold systems of both kinds.
-            log.warning("precision=int8 is for rd, rd_plus and cgmh; this runs in float32.")
+            log.warning("precision=int8 is for rd, rd_plus, cgmh and llm; this runs in float32.")
             precision = "float32"
     if precision == "auto":
         precision = "bfloat16" if _has_fast_bfloat16(chosen) else "float32"

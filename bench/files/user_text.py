@@ -7,8 +7,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bench.core.errors import BenchError
+from bench.core.errors import BenchError, require_choice
 from bench.files.documents import JSON, TABLE, UNSURE, Document, read_document
+from bench.files.prose import blocks, has_prose
 from bench.files.table import as_csv, as_text_cell, column_key
 from bench.files.text import format_suffix, split_lines
 
@@ -17,6 +18,8 @@ log = logging.getLogger(__name__)
 Paraphrases = Sequence[tuple[str, float | None]]
 
 _DEFAULT_FIELDS = ("source", "text")
+_MARKDOWN = ("md", "markdown")
+_ADDED_IF_LONG = ("paraphrase_of", "paraphrase_score")
 
 
 class UserText(ABC):
@@ -24,8 +27,8 @@ class UserText(ABC):
 
     heading = ""  # What the output starts with.
 
-    def __init__(self, document: Document, n: int) -> None:
-        self._records, self._n = list(document.records()), n
+    def __init__(self, document: Document, n: int, is_long: bool) -> None:
+        self._records, self._n, self._is_long = list(document.records()), n, is_long
         self.lines = [record.line for record in self._records]  # Where each source is in the file.
         self.sources = self._read(document)
 
@@ -36,21 +39,47 @@ class UserText(ABC):
     def render(self, index: int, paraphrases: Paraphrases) -> str:
         """The output for one source, with its line ending."""
 
+    def keeps(self, index: int) -> bool:
+        """Whether that source is written as it is, if it gets no paraphrase."""
+        return False
+
 
 class _Lines(UserText):
+    """With `has_blocks`, lines that belong together are one source."""
+
+    def __init__(self, document: Document, n: int, is_long: bool, has_blocks: bool) -> None:
+        super().__init__(document, n, is_long)
+        self._has_blocks = has_blocks
+        self._is_markdown = has_blocks and format_suffix(document.name) in _MARKDOWN
+        if has_blocks:
+            spans = blocks(self.sources, self._is_markdown)
+            self.lines = [self.lines[span.start] for span in spans]
+            self.sources = ["\n".join(self.sources[span.start : span.stop]) for span in spans]
+
     def _read(self, document: Document) -> list[str]:
         return [record.value for record in self._records]
 
+    def keeps(self, index: int) -> bool:
+        if self._is_long or self._n > 1 or not self._has_blocks:
+            return False
+        source = self.sources[index]
+        return self._is_markdown or bool(source.strip() and not has_prose(source))
+
     def render(self, index: int, paraphrases: Paraphrases) -> str:
-        if self._n > 1:
-            return _json_line({"source": self.sources[index]}, paraphrases)
-        return " ".join(split_lines(paraphrases[0][0] if paraphrases else "")) + "\n"
+        source = self.sources[index]
+        if self._n > 1 and not self._is_long:
+            return _json_line({"source": source}, paraphrases)
+        texts = [text for text, _ in paraphrases]
+        if not texts and not self._is_long:
+            texts = [source if self.keeps(index) else ""]
+        return "".join((t if "\n" in source else " ".join(split_lines(t))) + "\n" for t in texts)
 
 
 class _JsonLines(UserText):
     def _read(self, document: Document) -> list[str]:
         # One field for the whole file, so that a record which lacks it is noticed.
-        field = _choose_field(document, [name for each in self._records for name in each.names])
+        names = [name for each in self._records for name in each.names]
+        self._field = field = _choose_field(document, names)
         for record in self._records:
             if not isinstance(record.value, dict):
                 raise BenchError(f"{record.place}: expected one JSON object a line.")
@@ -59,34 +88,53 @@ class _JsonLines(UserText):
                     f"{record.place}: expected text in one field called {field}. "
                     "Name another with field=."
                 )
-            if "paraphrases" in record.value:
-                raise BenchError(f"{record.place}: it already has a field 'paraphrases'.")
+            for added in _ADDED_IF_LONG if self._is_long else ["paraphrases"]:
+                if added in record.value:
+                    raise BenchError(f"{record.place}: it already has a field '{added}'.")
         return [record.get(field) or "" for record in self._records]
 
     def render(self, index: int, paraphrases: Paraphrases) -> str:
-        return _json_line(self._records[index].value, paraphrases)
+        record = self._records[index].value
+        if not self._is_long:
+            return _json_line(record, paraphrases)
+        key = next(key for key in record if column_key(key) == column_key(self._field))
+        rows = (
+            {**record, key: text, **dict(zip(_ADDED_IF_LONG, (record[key], score), strict=True))}
+            for text, score in paraphrases
+        )
+        return "".join(map(_as_json, rows))
 
 
 class _Rows(UserText):
-    def __init__(self, document: Document, n: int, is_tsv: bool) -> None:
-        super().__init__(document, n)
+    def __init__(self, document: Document, n: int, is_long: bool, is_tsv: bool) -> None:
+        super().__init__(document, n, is_long)
         self._table = table = document.table
         lone_delimiter = "\t" if is_tsv else ","
         self._delimiter = table.delimiter if len(table.header) > 1 else lone_delimiter
         ends = [f"_{rank}" for rank in range(1, n + 1)] if n > 1 else [""]
         self._added = [kind + end for end in ends for kind in ("paraphrase", "paraphrase_score")]
+        if is_long:
+            self._added = list(_ADDED_IF_LONG)
         if taken := [added for added in self._added if table.column(added) is not None]:
             raise BenchError(f"{document.name} already has a column '{taken[0]}'.")
         self.heading = self._line(table.header + self._added)
 
     def _read(self, document: Document) -> list[str]:
-        field = _choose_field(document, list(map(column_key, document.table.header)))
+        self._field = field = _choose_field(document, list(map(column_key, document.table.header)))
         return [record.get(field) for record in self._records]
 
     def render(self, index: int, paraphrases: Paraphrases) -> str:
+        if self._is_long:
+            return "".join(self._long_line(index, *each) for each in paraphrases)
         cells = [cell for text, score in paraphrases for cell in (as_text_cell(text), score)]
         padding = [None] * (len(self._added) - len(cells))
         return self._line([*self._table.rows[index], *cells, *padding])
+
+    def _long_line(self, index: int, text: str, score: float | None) -> str:
+        cells, column = list(self._table.rows[index]), self._table.column(self._field)
+        assert column is not None
+        source, cells[column] = cells[column], as_text_cell(text)
+        return self._line([*cells, source, score])
 
     def _line(self, cells: Sequence[object]) -> str:
         if self._table.quoted:
@@ -95,20 +143,31 @@ class _Rows(UserText):
         return "\t".join(texts) + "\n"
 
 
-def parse_user_text(data: bytes, name: str, form: str, field: str | None, n: int) -> UserText:
+def parse_user_text(
+    data: bytes,
+    name: str,
+    form: str,
+    field: str | None,
+    n: int,
+    layout: str = "wide",
+    has_blocks: bool = True,
+) -> UserText:
+    is_long = require_choice("layout", layout, ("wide", "long")) == "long"
     if form == "auto":
-        form = {"txt": "text", "tsv": "tsv"}.get(format_suffix(name), form)
+        form = ({"txt": "text", "tsv": "tsv"} | dict.fromkeys(_MARKDOWN, "text")).get(
+            format_suffix(name), form
+        )
     fields = _DEFAULT_FIELDS if field is None else (field,)
     document = read_document(data, name, form, fields, is_scored=False)
     if document.form == JSON:
-        return _JsonLines(document, n)
+        return _JsonLines(document, n, is_long)
     if form == "text" and field is not None:
         raise BenchError(f"field={field} needs JSON lines or a table, but {name} is read as text.")
     if document.form == TABLE or field is not None:
-        return _Rows(replace(document, form=TABLE), n, is_tsv=form == "tsv")
+        return _Rows(replace(document, form=TABLE), n, is_long, is_tsv=form == "tsv")
     if document.form == UNSURE:
         log.warning("Reading the input as one text a line. If it is a table, set field=.")
-    return _Lines(document, n)
+    return _Lines(document, n, is_long, has_blocks)
 
 
 def _choose_field(document: Document, present: list[str]) -> str:
@@ -120,4 +179,8 @@ def _choose_field(document: Document, present: list[str]) -> str:
 
 def _json_line(record: dict[str, object], paraphrases: Paraphrases) -> str:
     added = [{"text": text, "score": score} for text, score in paraphrases]
-    return json.dumps({**record, "paraphrases": added}, ensure_ascii=False, default=str) + "\n"
+    return _as_json({**record, "paraphrases": added})
+
+
+def _as_json(record: dict[str, object]) -> str:
+    return json.dumps(record, ensure_ascii=False, default=str) + "\n"

@@ -4,6 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
@@ -28,6 +29,7 @@ class Conditions:
     normalize: bool = False
     device: str = "auto"
     against_source: bool = False
+    work_dir: Path | None = None  # Where a metric may keep work that a kill must not lose.
 
     def words(self, text: str) -> str:
         """As a word-level metric reads it."""
@@ -109,6 +111,10 @@ class Metric(MetricDescription, ABC):
         """This metric for a task in `lang`. A run calls it with its own settings."""
         normalize = require_bool("normalize", normalize) and self.word_level
         return self._with(replace(self.conditions, lang=lang, normalize=normalize, device=device))
+
+    def working_in(self, folder: Path) -> Self:
+        """The caller must hold the folder's lock."""
+        return self._with(replace(self.conditions, work_dir=folder))
 
     def against_source(self) -> Self:
         """The form `<name>_source`, which has the source as its only reference."""

@@ -14,6 +14,7 @@ Pair = tuple[str, str]  # Premise, then hypothesis.
 class Judgement(NamedTuple):
     entails: bool  # Entailment is the likeliest label.
     cut: bool
+    probability: float  # Of entailment.
 
 
 class EntailmentModel:
@@ -34,8 +35,10 @@ class EntailmentModel:
         if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._judged]:
             inputs, cut = encode_pairs(self._tokenizer, new, self._model.window)
             for batch, output in self._model.run("NLI", inputs):
-                for index, label in zip(batch, output.logits.argmax(-1).tolist(), strict=True):
-                    self._judged[new[index]] = Judgement(label == self._entailment, cut[index])
+                for index, logits in zip(batch, output.logits, strict=True):
+                    entails = int(logits.argmax()) == self._entailment
+                    probability = float(logits.softmax(-1)[self._entailment])
+                    self._judged[new[index]] = Judgement(entails, cut[index], probability)
         return {pair: self._judged[pair] for pair in pairs}
 
 

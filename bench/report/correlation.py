@@ -16,6 +16,7 @@ from bench.metrics import (
     BERTiBLEU,
     CopyRate,
     IoU,
+    LLMJudge,
     Metric,
     Novelty,
     Quality,
@@ -43,7 +44,7 @@ def prepare(metric: Metric, judgements: Judgements, normalize: bool, device: str
     """The metric for the language of the translations, if it can score them."""
     if metric.needs_candidates or not metric.has_source_form:
         raise BenchError(f"{metric.name} needs more than a translation and its reference.")
-    if isinstance(metric, BERTiBLEU | Quality | Valid):
+    if isinstance(metric, BERTiBLEU | LLMJudge | Quality | Valid):
         raise BenchError(f"{metric.name} gives 0 to a translation that equals its reference.")
     metric = metric.under(judgements.pair.partition("-")[2], normalize, device)
     metric.check([_example(judgements.segments[0][0].reference)])
@@ -90,7 +91,8 @@ def stored_scores(
         known = read_json(path) if path.exists() else {}
         for part in parts:
             if new := [text for text in part if hash_json(text) not in known]:
-                known |= {hash_json(text): s for text, s in _measure(metric, new).items()}
+                found = _measure(metric.working_in(folder), new)
+                known |= {hash_json(text): s for text, s in found.items()}
                 write_json(path, known, indent=None)
             advance()
     return {text: known[hash_json(text)] for text in texts}

@@ -11,7 +11,7 @@ from bench.run_folder import Record, RunFolder
 from bench.runs.location import Job
 from bench.runs.status import Status
 from bench.systems import Generation
-from bench.systems.attempt import Failure, attempt, load
+from bench.systems.attempt import Failure, attempt_blocks, load
 
 log = logging.getLogger(__name__)
 
@@ -33,12 +33,12 @@ def generate_missing(
 
     size, wanted = system.block_size, set(missing)
     fills_gaps = any(index > missing[0] for index in records) or missing[0] in records
+    # Whole blocks, even past `limit`, so that no output depends on the limit.
+    starts = sorted({index - index % size for index in missing})
     began, made_so_far, has_advised = time.monotonic(), 0, False
     with progress(system.name, n, n - len(missing)) as advance:
-        for start in sorted({index - index % size for index in missing}):
-            # Whole blocks, even past `limit`, so that no output depends on the limit.
-            block = job.examples[start : start + size]
-            results = zip(block, attempt(system, block, job.seed), strict=True)
+        for start, answers in attempt_blocks(system, job.examples, starts, job.seed):
+            results = zip(job.examples[start : start + size], answers, strict=True)
             made = [to_record(start + i, *result) for i, result in enumerate(results)]
             made = [r for r in made if r.index in wanted or r.index not in records]
             if mended := [r.index for r in made if r.index in records and not r.error]:
@@ -54,7 +54,7 @@ def generate_missing(
                     made_so_far += 1
             if not has_advised:
                 has_advised = _advise_if_long(time.monotonic() - began, made_so_far, len(missing))
-    if fills_gaps:
+    if fills_gaps or system.concurrency > 1:
         folder.rewrite_records(records.values())
     return records
 
@@ -79,5 +79,5 @@ def _advise_if_long(seconds: float, made: int, total: int) -> bool:
 def to_record(index: int, example: Example, result: Generation | Failure) -> Record:
     known = (index, example.id, example.source, list(example.references))
     if isinstance(result, Failure):
-        return Record(*known, error=result.reason, retry=result.crashed)
+        return Record(*known, [], result.details, result.reason, result.crashed)
     return Record(*known, [asdict(candidate) for candidate in result.candidates], result.details)

@@ -19,6 +19,7 @@ from bench.runs.scoring import Author, Row, Scorer
 from bench.runs.shards import check_shard, gather, share
 from bench.runs.status import Status
 from bench.runs.suitability import why_unsuited
+from bench.selection import USUAL
 from bench.systems import System
 
 log = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ def run(
     task: Task,
     *,
     metrics: Sequence[Metric] | None = None,
-    selections: Sequence[str | int] = ("top", 30, 45),
+    selections: Sequence[str | int] | None = USUAL,
     split: str | None = None,
     limit: int | None = None,
     seed: int = 0,
@@ -55,6 +56,7 @@ def run(
 ) -> RunResult:
     """Generate what the run's folder lacks, score its first `limit` examples, and list them.
 
+    `selections` that are left out, or None, gain `checked` if the system needs the critic.
     With `shards`, it generates one `shard` of them, and the last to end does the scoring.
     `dismiss` names kinds of warning that you have checked; None keeps those that a row remembers.
     With `published`, it goes on from unpacked published outputs that have its hash.
@@ -63,7 +65,9 @@ def run(
     check_shard(shards, shard)
     require_int("seed", seed, 0)
     metrics = list(map(by_name, task.default_metrics())) if metrics is None else metrics
-    scorer = Scorer(task.lang, task.kind, metrics, selections, normalize, device, dismiss)
+    selections = None if selections is USUAL else selections
+    scoring = (metrics, selections, normalize, device, dismiss, system.needs_critic)
+    scorer = Scorer(task.lang, task.kind, *scoring)
     root = Path(runs_dir).expanduser()
     job = Job(system, task, split, limit, seed, device, precision, data_dir)
     _check(job, scorer)
@@ -179,4 +183,6 @@ class _Stages:
             raise BenchError(f"Every example failed. The first: {records[0].error}")
         system = self.job.system
         remarks = Counter(filter(None, (system.remark(record.details) for record in records)))
+        for record in records:
+            remarks.update(system.usage(record.details))
         return Author(system.name, system.ranked, dict(remarks), system.is_control, system.doubts())

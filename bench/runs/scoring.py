@@ -18,9 +18,18 @@ from bench.metrics.base import Conditions, Floats
 from bench.metrics.bootstrap import confidence_interval
 from bench.run_folder import Record, RunFolder, scored_outputs
 from bench.runs.doubts import as_stored, find_doubts, report_doubts
-from bench.selection import TOP, Selection, select, selection_names
+from bench.selection import (
+    CHECKED,
+    TOP,
+    Selection,
+    critic,
+    default_selections,
+    select,
+    selection_names,
+)
 
 _ENOUGH_TO_TELL = 200
+MISSED = "missed, as no candidate passed the critic"
 
 
 @dataclass(frozen=True)
@@ -69,14 +78,16 @@ class Scorer:
         lang: str,
         kind: str,
         metrics: Sequence[Metric],
-        selections: Sequence[str | int],
+        selections: Sequence[str | int] | None,
         normalize: bool,
         device: str,
         dismiss: Sequence[str] | None = None,
+        needs_critic: bool = False,
     ) -> None:
         self.conditions = Conditions(lang, require_bool("normalize", normalize), device)
         self.metrics = [metric.under(lang, normalize, device) for metric in metrics]
-        self.selections = selection_names(selections)
+        usual = default_selections(needs_critic, lang)
+        self.selections = usual if selections is None else selection_names(selections)
         if kind == INFILLING and (unfit := [m.name for m in metrics if m.needs_paraphrases]):
             raise BenchError(f"{unfit[0]} judges paraphrases, and this task is infilling.")
         if kind == INFILLING:  # Novelty against the observations means nothing.
@@ -89,6 +100,11 @@ class Scorer:
             raise BenchError(f"Two metrics would share a column: {', '.join(columns)}.")
         if lacks_spaces(example.source for example in examples[:_ENOUGH_TO_TELL]):
             self._refuse_word_metrics(system)
+        if system.ranked and CHECKED in self.selections and self.conditions.lang != critic.LANGUAGE:
+            raise BenchError(
+                f"The critic reads English, and the task's language is '{self.conditions.lang}'. "
+                "Leave checked out of selections."
+            )
         for metric in self.metrics:
             if metric.needs_candidates and not system.ranked:
                 raise BenchError(
@@ -109,7 +125,8 @@ class Scorer:
         doubts = [*split.doubts, *system.doubts]
         doubts += find_doubts(best, examples, split, self.conditions)
         names, rows = self.selections if system.ranked else [TOP], list[Row]()
-        for selection in select(names, candidates, examples, self.conditions):
+        before = _checked_before(records, folder) if CHECKED in names else {}
+        for selection in select(names, candidates, examples, self.conditions, before):
             row = _unscored_row(system, selection, candidates)
             old = folder.read_rows("scores", len(examples)).get(selection.key, {})
             old = old if old.get("outputs_sha256") == hash_json(row.outputs) else {}
@@ -117,6 +134,8 @@ class Scorer:
             row.warnings.extend(rows[0].warnings if rows else report_doubts(doubts, dismissed))
             store = partial(_store, row, selection, as_stored(doubts, dismissed, old), folder)
             unsaved: list[tuple[Metric, Floats]] = []
+            if selection.chosen_by:  # The critic is costly too.
+                store(unsaved)
             for metric in self.metrics:
                 texts = list(metric.texts_to_score(row.outputs, candidates))
                 if metric.costly:
@@ -144,16 +163,28 @@ class Scorer:
 
 
 def _unscored_row(system: Author, selection: Selection, candidates: list[list[str]]) -> Row:
+    failed = sum(not texts for texts in candidates)
+    missed = selection.choices.count(None) - failed
     return Row(
         system=f"{system.name}@{selection.name}" if system.ranked else system.name,
         outputs=selection.outputs(candidates),
         scores={},
-        failed=selection.choices.count(None),
+        failed=failed,
         tau=selection.tau,
         reached=selection.reached,
         selection=selection.key,
-        remarks=dict(system.remarks),
+        remarks=system.remarks | ({MISSED: missed} if missed else {}),
     )
+
+
+def _checked_before(records: Mapping[int, Record], folder: RunFolder) -> dict[int, int | None]:
+    """What this critic has chosen in earlier commands, under any limit."""
+    choices: dict[int, int | None] = {}
+    for n in folder.scored_sizes():
+        row = folder.read_rows("statistics", n).get(CHECKED, {})
+        if row.get("chosen_by") == critic.signature() and scored_outputs(records, row):
+            choices |= enumerate(row["choices"])
+    return choices
 
 
 def _measure_costly(
@@ -176,7 +207,8 @@ def _measure_costly(
                 pairs = enumerate(zip(theirs, outputs, strict=False))
                 known |= {i: row["metrics"][metric.column][i] for i, (a, b) in pairs if a == b}
     if new := [index for index in range(len(outputs)) if index not in known]:
-        measured = metric.measure([outputs[i] for i in new], [examples[i] for i in new])
+        measure = metric.working_in(folder.path).measure
+        measured = measure([outputs[i] for i in new], [examples[i] for i in new])
         known |= zip(new, measured.tolist(), strict=True)
     return np.array([known[index] for index in range(len(outputs))], np.float64)
 
@@ -197,6 +229,7 @@ def _store(
 ) -> None:
     n = len(row.outputs)
     shared = {"system": row.system, "n": n, "outputs_sha256": hash_json(row.outputs)}
+    shared |= {"chosen_by": selection.chosen_by} if selection.chosen_by else {}
     per_example = shared | {
         "choices": selection.choices,
         "fallbacks": selection.fallbacks,

@@ -1,21 +1,43 @@
-"""Picking one output from ranked candidates: the top one, or the best that is novel enough."""
+"""Picking one output from ranked candidates: the top one, or the best that is novel or sound."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from bench.core.errors import BenchError
+from bench.core.progress import progress
 from bench.data import Example
 from bench.metrics.base import Conditions, Metric
-from bench.selection.base import NORMALIZED, TOP, Selection
+from bench.selection import critic
+from bench.selection.base import CHECKED, NORMALIZED, TOP, Selection
 from bench.selection.novelty import NoveltyChooser, source_overlap
 
-__all__ = ["NORMALIZED", "TOP", "Selection", "select", "selection_names", "source_overlap"]
+__all__ = [
+    "CHECKED",
+    "NORMALIZED",
+    "TOP",
+    "USUAL",
+    "Selection",
+    "default_selections",
+    "select",
+    "selection_names",
+    "source_overlap",
+]
+
+USUAL = (TOP, 30, 45)
+_SOURCES_AT_ONCE = 50
+
+
+def default_selections(needs_critic: bool, lang: str) -> list[str]:
+    usual = list(map(str, USUAL))
+    return [*usual, CHECKED] if needs_critic and lang == critic.LANGUAGE else usual
 
 
 def selection_names(selections: Sequence[str | int]) -> list[str]:
     names = list(dict.fromkeys(map(str, selections)))
-    valid = {TOP, *map(str, range(101))}
+    valid = {TOP, CHECKED, *map(str, range(101))}
     if not names or not valid.issuperset(names):
-        raise BenchError(f"selections takes 'top' and novelties from 0 to 100; got {names}.")
+        raise BenchError(
+            f"selections takes 'top', 'checked' and novelties from 0 to 100; got {names}."
+        )
     return names
 
 
@@ -24,8 +46,32 @@ def select(
     candidates: Sequence[Sequence[str]],
     examples: Sequence[Example],
     conditions: Conditions = Metric.conditions,
+    checked_before: Mapping[int, int | None] | None = None,
 ) -> list[Selection]:
-    """References play no part."""
+    """References play no part. `checked_before` has choices that the critic need not make again."""
     top = Selection(TOP, [0 if texts else None for texts in candidates])
     by_novelty = NoveltyChooser(candidates, examples, conditions)
-    return [top if name == TOP else by_novelty.reaching(name) for name in names]
+    chosen = {TOP: top}
+    if CHECKED in names:
+        chosen[CHECKED] = _checked(candidates, examples, conditions.device, checked_before or {})
+    return [chosen.get(name) or by_novelty.reaching(name) for name in names]
+
+
+def _checked(
+    candidates: Sequence[Sequence[str]],
+    examples: Sequence[Example],
+    device: str,
+    before: Mapping[int, int | None],
+) -> Selection:
+    choices, new = dict(before), [i for i in range(len(examples)) if i not in before]
+    parts = [
+        new[start : start + _SOURCES_AT_ONCE] for start in range(0, len(new), _SOURCES_AT_ONCE)
+    ]
+    with progress("critic", len(parts), transient=True) as advance:
+        for part in parts:
+            sources, texts = [examples[i].source for i in part], [candidates[i] for i in part]
+            found = critic.passing(sources, texts, device)
+            choices |= {i: min(ranks, default=None) for i, ranks in zip(part, found, strict=True)}
+            advance()
+    in_order = [choices[index] for index in range(len(examples))]
+    return Selection(CHECKED, in_order, chosen_by=critic.signature())

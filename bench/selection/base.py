@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-TOP, NORMALIZED = "top", "+normalize"
+TOP, CHECKED, NORMALIZED = "top", "checked", "+normalize"
 
 
 @dataclass(frozen=True)
 class Selection:
-    name: str  # "top", or the corpus novelty to reach.
-    choices: list[int | None]  # A candidate's rank for each example; None where it failed.
+    name: str  # "top", "checked", or the corpus novelty to reach.
+    choices: list[int | None]  # A candidate's rank for each example; None where there is none.
     tau: float | None = None
     reached: bool = True
     fallbacks: tuple[int, ...] = ()  # Examples with nothing under τ, given their most novel.
     normalized: bool = False
+    chosen_by: str | None = None  # The signature of the critic, if it chose.
 
     @property
     def key(self) -> str:

@@ -3,6 +3,7 @@
 from bench.systems.base import Candidate, Generation, System, example_rng
 from bench.systems.baselines.abductive import GRF, FixedGPT2, TunedGPT2
 from bench.systems.baselines.cgmh import CGMH
+from bench.systems.baselines.llm import LLM
 from bench.systems.baselines.text_to_text import Prompted, RoundTrip, Seq2Seq
 from bench.systems.controls import Copy, Reference, Telegraph, Truncate, Unrelated
 from bench.systems.outputs import Outputs
@@ -13,6 +14,7 @@ from bench.systems.spoilers import Garble, Inflect, Swap
 __all__ = [
     "CGMH",
     "GRF",
+    "LLM",
     "Candidate",
     "CheckedRewording",
     "Copy",

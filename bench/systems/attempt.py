@@ -3,12 +3,14 @@
 import json
 import re
 import traceback
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from bench.core.errors import BenchError, ExampleError
 from bench.core.hardware import Hardware, choose_hardware, limit_threads
+from bench.core.threads import as_they_end
 from bench.data import Example
 from bench.systems.base import Generation, System
 
@@ -22,6 +24,7 @@ _FATAL_MESSAGE = re.compile("allocate memory|not enough memory|out of memory|CUD
 class Failure:
     reason: str
     crashed: bool  # Unlike a refusal, a crash may go away, so the next run tries again.
+    details: dict[str, Any] = field(default_factory=dict)
 
 
 def hardware_for(system: System, device: str, precision: str) -> Hardware | None:
@@ -51,7 +54,23 @@ def attempt(system: System, examples: Sequence[Example], seed: int) -> list[Gene
         place = f"{Path(frame.filename).name}, line {frame.lineno}"
         return [Failure(f"{type(error).__name__}: {error} ({place})", crashed=True)]
     _check_answer(system, generations, len(examples))
-    return [g if g.candidates else Failure("no candidates", crashed=False) for g in generations]
+    return [g if g.candidates else _without_candidates(system, g.details) for g in generations]
+
+
+def attempt_blocks(
+    system: System, examples: Sequence[Example], starts: Sequence[int], seed: int
+) -> Iterator[tuple[int, list[Generation | Failure]]]:
+    """The blocks at these `starts`, each with its start. Concurrent ones come in any order."""
+
+    def attempt_block(start: int) -> list[Generation | Failure]:
+        return attempt(system, examples[start : start + system.block_size], seed)
+
+    return as_they_end(attempt_block, starts, system.concurrency)
+
+
+def _without_candidates(system: System, details: dict[str, Any]) -> Failure:
+    remark = system.remark(details) if details else None
+    return Failure(f"no candidates, {remark}" if remark else "no candidates", False, details)
 
 
 def _is_fatal(error: Exception) -> bool:

@@ -44,6 +44,12 @@ class SystemDescription(Component):
     #: `generate` gets fixed blocks of this many consecutive examples, whatever is already stored,
     #: because in bfloat16 an example's batch changes its outputs.
     block_size = 1
+    #: So many calls of `generate` run at once, on threads: for a system that waits on a server.
+    concurrency = 1
+    #: So many of a user's own texts are taken up together, before any of them is written out.
+    texts_at_once = 1
+    #: Whether it is meant to be read through the critic. Runs then add the selection `checked`.
+    needs_critic = False
     #: Only for controls. Any other system gets examples without their references.
     sees_references = False
     #: Whether it works only in a run, because it depends on `see_split`.
@@ -70,6 +76,10 @@ class SystemDescription(Component):
     def remark(self, details: dict[str, Any]) -> str | None:
         """What a reader should know of a generation with these details. A row counts them."""
         return None
+
+    def usage(self, details: dict[str, Any]) -> dict[str, int]:
+        """What a generation with these details used up, such as tokens. A row adds it up."""
+        return {}
 
 
 class System(SystemDescription, ABC):

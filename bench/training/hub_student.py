@@ -9,7 +9,8 @@ from bench.core.errors import BenchError
 from bench.core.hardware import Hardware, autocast
 from bench.core.text import tidy
 from bench.models.files import ModelFiles
-from bench.systems.baselines.writer import MOST_TOKENS, open_with_tokenizer
+from bench.models.prompting.encoding import MOST_TOKENS
+from bench.models.prompting.writer import open_model
 from bench.systems.fine_tuned import fill
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,7 @@ class HubStudent:
     """An encoder-decoder, or a causal model that learns only what follows its prompt."""
 
     def __init__(self, files: ModelFiles, prompt: str, hardware: Hardware) -> None:
-        model, self.tokenizer = open_with_tokenizer(files, torch.float32)
+        model, self.tokenizer = open_model(files, torch.float32), files.tokenizer()
         self.model, self._is_causal = model.to(hardware.device), not model.config.is_encoder_decoder
         self._prompt, self._hardware = prompt, hardware
 

@@ -12,9 +12,9 @@ from bench.core.hardware import exact_hardware
 from bench.core.text import wording
 from bench.data import Example
 from bench.metrics.base import Floats, Metric
-from bench.metrics.judge.rewording import is_reworded
 from bench.metrics.judge.stored import read_judge
 from bench.metrics.model_metric import CUT
+from bench.metrics.rewording import is_reworded
 
 if TYPE_CHECKING:
     from bench.metrics.judge.verdicts import Judge

@@ -39,6 +39,17 @@ class TreeCache:
         self._paths = paths[-1:]
         return self._claim(paths)
 
+    def grow_limbs(self, owners: Tensor, limbs: int) -> Tensor:
+        """Add runs of tokens under the trunk. `owners` [new] says which run each continues.
+
+        The last `limbs` tokens are the ends of the runs, and become the only tips.
+        """
+        self._real[:, self.size : self.size + len(owners)] = True
+        own = (owners[:, None] == owners).tril()
+        paths = torch.cat([self._paths.expand(len(owners), -1), own], dim=1)
+        self._paths = paths[-limbs:]
+        return self._claim(paths)
+
     def grow_branches(self, parents: Tensor) -> Tensor:
         """Add one token under each of the tips `parents`; these become the only tips."""
         new = len(parents)

@@ -10,7 +10,7 @@ from bench.models.linear import Gelu
 from bench.models.lm.cache import TreeCache
 from bench.models.lm.head import OutputHead
 from bench.models.lm.layers import Weights
-from bench.models.lm.model import TreeModel
+from bench.models.lm.model import Heads, TreeModel
 from bench.models.lm.vocabulary import Vocabulary
 
 _GELUS: dict[str, Gelu] = {
@@ -57,7 +57,7 @@ class Gpt2(TreeModel):
         tensors = {name.removeprefix("transformer."): tensor for name, tensor in tensors.items()}
         weights = Weights(tensors, config.get("layer_norm_epsilon", 1e-5), hardware)
         blocks = [Gpt2Block(weights, layer, config) for layer in range(config["n_layer"])]
-        super().__init__(blocks, config["n_head"], config["n_embd"], hardware)
+        super().__init__(blocks, Heads.dividing(config["n_embd"], config["n_head"]), hardware)
         self._tokens, self._positions = weights.table("wte.weight"), weights.table("wpe.weight")
         self._final_norm = weights.norm("ln_f")
         self.max_tokens = len(self._positions)

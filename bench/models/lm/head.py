@@ -24,9 +24,13 @@ class OutputHead:
         self._project = make_linear(self.weight, bias, hardware)
         self._banned = torch.tensor(banned, dtype=torch.long, device=hardware.device)
 
+    def logits(self, hidden: Tensor) -> Tensor:
+        """[..., width] -> [..., vocabulary]."""
+        return self._project(hidden).float()
+
     def sampling_logits(self, hidden: Tensor) -> Tensor:
-        """[..., width] -> [..., vocabulary], with -inf for the tokens that are never sampled."""
-        return self._project(hidden).float().index_fill_(-1, self._banned, -torch.inf)
+        """With -inf for the tokens that have no place in a running text."""
+        return self.logits(hidden).index_fill_(-1, self._banned, -torch.inf)
 
     def log_probabilities(self, hidden: Tensor, targets: Tensor) -> Tensor:
         """log p(target) with nothing banned: [..., width] and [...] -> [...]."""

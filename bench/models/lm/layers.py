@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import layer_norm
+from torch.nn.functional import layer_norm, rms_norm
 
 from bench.core.hardware import INT8, Hardware
 from bench.models.linear import Gelu, Linear
@@ -23,6 +23,15 @@ class Norm:
         return layer_norm(x.float(), self.weight.shape, self.weight, self.bias, self.epsilon)
 
 
+@dataclass(frozen=True)
+class RmsNorm:
+    weight: Tensor
+    epsilon: float
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return rms_norm(x.float(), list(self.weight.shape), self.weight, self.epsilon)
+
+
 class Weights:
     """A checkpoint's tensors, handed out as layers on the device."""
 
@@ -36,11 +45,20 @@ class Weights:
     def norm(self, name: str) -> Norm:
         return Norm(self.table(f"{name}.weight"), self.table(f"{name}.bias"), self._epsilon)
 
-    def linear(self, *names: str, input_major: bool = False, gelu: Gelu | None = None) -> Layer:
+    def rms_norm(self, name: str) -> RmsNorm:
+        return RmsNorm(self.table(f"{name}.weight"), self._epsilon)
+
+    def linear(
+        self,
+        *names: str,
+        input_major: bool = False,
+        gelu: Gelu | None = None,
+        has_bias: bool = True,
+    ) -> Layer:
         """One layer, or several with the same input fused into one."""
         weights = [self.tensors[f"{name}.weight"] for name in names]
         weight = torch.cat([w.T if input_major else w for w in weights])
-        bias = torch.cat([self.tensors[f"{name}.bias"] for name in names])
+        bias = torch.cat([self.tensors[f"{name}.bias"] for name in names]) if has_bias else None
         return make_linear(weight, bias, self._hardware, gelu)
 
 

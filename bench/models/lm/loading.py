@@ -16,6 +16,7 @@ from bench.models.lm import adapter
 from bench.models.lm.calibration import calibrate
 from bench.models.lm.general import GeneralModel
 from bench.models.lm.gpt2 import Gpt2
+from bench.models.lm.llama import Llama, is_plain_llama
 from bench.models.lm.model import LanguageModel
 from bench.models.lm.open_gpt2 import OpenGpt2
 from bench.models.lm.two_stream import TwoStreamRoberta
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 
 _GPT2 = "openai-community/gpt2"
 _GPT2_VOCABULARY_SIZES = {"gpt2": 50257, None: 50271}  # By model type.
-_OWN_LAYOUTS: dict[str | None, type[Gpt2 | OpenGpt2]] = {"gpt2": Gpt2, None: OpenGpt2}
+_GPT2_LAYOUTS: dict[str | None, type[Gpt2 | OpenGpt2]] = {"gpt2": Gpt2, None: OpenGpt2}
 _UNIMPORTANT_CONFIG = ("_name_or_path", "transformers_version")
 
 
@@ -81,7 +82,7 @@ class LanguageModelFiles(ModelFiles):
 
     def size(self, without: Collection[str] = ()) -> str:
         """From the configuration where we know it: GPT-2's files count its masks too."""
-        if not self._has_own_layout:
+        if not self._has_gpt2_sizes:
             return super().size(without)
         config = self._base.config
         layers, width = _layers_and_width(config)
@@ -91,8 +92,8 @@ class LanguageModelFiles(ModelFiles):
         return count_in_words(width * (config["vocab_size"] + positions + in_layers))
 
     def cache_gb(self, tokens: int) -> float:
-        """Of their keys and values in float32. Infinite for a layout that is not ours."""
-        if not self._has_own_layout:
+        """Of their keys and values in float32. Infinite where GPT-2's formula does not hold."""
+        if not self._has_gpt2_sizes:
             return math.inf
         layers, width = _layers_and_width(self._base.config)
         return tokens * 2 * layers * width * 4 / 2**30
@@ -116,15 +117,22 @@ class LanguageModelFiles(ModelFiles):
     def _load_causal(self, vocabulary: Vocabulary, hardware: Hardware) -> LanguageModel:
         if self.vocabulary.tokens != vocabulary.tokens:
             raise BenchError(f"'{self.name}' does not share the forward model's tokenizer.")
-        if self._has_own_layout:
-            return _OWN_LAYOUTS[self._type](self.config, self.tensors(), vocabulary, hardware)
+        if self.layout:
+            return self.layout(self.config, self.tensors(), vocabulary, hardware)
         if hardware.precision == INT8:
-            raise BenchError(f"precision=int8 is for GPT-2's layouts; '{self.name}' has another.")
+            raise BenchError(
+                f"precision=int8 is for GPT-2's layouts and Llama's; '{self.name}' has another."
+            )
         return GeneralModel(self, vocabulary, hardware)
 
     @property
-    def _has_own_layout(self) -> bool:
-        return self.is_adapter or self._type in _OWN_LAYOUTS
+    def layout(self) -> type[Gpt2 | OpenGpt2 | Llama] | None:
+        """Of a causal model. None for one that runs through `transformers`."""
+        return Llama if is_plain_llama(self.config) else _GPT2_LAYOUTS.get(self._type)
+
+    @property
+    def _has_gpt2_sizes(self) -> bool:
+        return self.is_adapter or self._type in _GPT2_LAYOUTS
 
     def _is_causal(self) -> bool:
         if self._type is None:

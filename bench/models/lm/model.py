@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -22,13 +22,23 @@ TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 8192}
 Branching = Callable[[Tensor, Tensor], Tensor]
 
 
+class Heads(NamedTuple):
+    queries: int
+    keys: int  # And values. Fewer than the queries if a group of heads shares them.
+    width: int
+
+    @classmethod
+    def dividing(cls, width: int, count: int) -> "Heads":
+        return cls(count, count, width // count)
+
+
 class Block(Protocol):
     """A transformer layer, but for the attention itself."""
 
     scale: float
 
     def before_attention(self, x: Tensor) -> Tensor:
-        """[..., width] -> queries, keys and values side by side, [..., 3 · width]."""
+        """[..., width] -> queries, keys and values side by side, head after head."""
 
     def after_attention(self, x: Tensor, attended: Tensor) -> Tensor: ...
 
@@ -80,10 +90,11 @@ class LanguageModel(ABC):
 class TreeModel(LanguageModel):
     """A transformer in plain torch over a `TreeCache`, which stores a shared prefix once."""
 
-    def __init__(self, blocks: Sequence[Block], heads: int, width: int, hardware: Hardware) -> None:
-        super().__init__(2 * len(blocks) * width * hardware.dtype.itemsize, hardware)
+    def __init__(self, blocks: Sequence[Block], heads: Heads, hardware: Hardware) -> None:
+        values = 2 * len(blocks) * heads.keys * heads.width
+        super().__init__(values * hardware.dtype.itemsize, hardware)
         self._blocks, self._heads, self._dtype = blocks, heads, hardware.dtype
-        shape = (len(blocks), 2, 1, heads, 0, width // heads)
+        shape = (len(blocks), 2, 1, heads.keys, 0, heads.width)
         self._root = TreeCache(torch.empty(shape, device=self.device, dtype=self._dtype))
 
     def new_cache(
@@ -94,6 +105,17 @@ class TreeModel(LanguageModel):
     def read(self, cache: TreeCache, rows: Sequence[Sequence[int]], predict: int) -> Tensor:
         ids = self._padded(rows)
         return self._advance(cache, ids.clamp(min=0), cache.grow_trunk(ids >= 0), predict)
+
+    def read_limbs(self, cache: TreeCache, limbs: Sequence[Sequence[int]]) -> Tensor:
+        """Hang each run of ids under the trunk of a lone tree. Their ends become its tips.
+
+        Returns the state that predicts what follows each: [limbs, width].
+        """
+        # The ends come last, since only the last rows go through the top layer.
+        ids = [*(token for limb in limbs for token in limb[:-1]), *(limb[-1] for limb in limbs)]
+        owners = [*(i for i, limb in enumerate(limbs) for _ in limb[:-1]), *range(len(limbs))]
+        visible = cache.grow_limbs(torch.tensor(owners, device=self.device), len(limbs))
+        return self._advance(cache, torch.tensor([ids], device=self.device), visible, len(limbs))[0]
 
     def branch(self, cache: TreeCache, ids: Tensor, parents: Tensor) -> Tensor:
         return self._advance(cache, ids, cache.grow_branches(parents), len(parents))
@@ -110,19 +132,39 @@ class TreeModel(LanguageModel):
     def _slots_to_predict(self, predictions: int) -> int:
         return 0
 
-    def _transform(self, cache: TreeCache, x: Tensor, visible: Tensor, keep: int) -> Tensor:
-        """The layers, on x [trees, new, width] in the last slots. Returns its last `keep` rows."""
-        trees, new, slots = visible.shape
+    def _transform(
+        self,
+        cache: TreeCache,
+        x: Tensor,
+        visible: Tensor,
+        keep: int,
+        rotate: Callable[[Tensor], None] | None = None,
+    ) -> Tensor:
+        """The layers, on x [trees, new, width] in the last slots. Returns its last `keep` rows.
+
+        `rotate` marks the queries and keys with their positions.
+        """
+        (trees, new, slots), heads = visible.shape, self._heads
         mask = torch.zeros_like(visible, dtype=self._dtype).masked_fill_(~visible, -torch.inf)
         for layer, block in enumerate(self._blocks):
-            projected = block.before_attention(x).view(trees, new, 3, self._heads, -1)
-            projected = projected.permute(2, 0, 3, 1, 4)  # [3, trees, heads, new, head width]
-            queries = projected[0]
-            keys, values = cache.write(layer, slots - new, projected[1:])
+            projected = block.before_attention(x).view(trees, new, -1, heads.width)
+            projected = projected.transpose(1, 2)  # [trees, all three's heads, new, head width]
+            if rotate:
+                rotate(projected[:, : heads.queries + heads.keys])
+            queries = projected[:, : heads.queries]
+            keys_values = projected[:, heads.queries :].unflatten(1, (2, -1)).transpose(0, 1)
+            keys, values = cache.write(layer, slots - new, keys_values)
             if layer == len(self._blocks) - 1:  # The other rows owed only their keys and values.
                 x, queries, mask = x[:, -keep:], queries[:, :, -keep:], mask[:, -keep:]
-            attended = scaled_dot_product_attention(
-                queries, keys, values, mask[:, None], scale=block.scale
-            )
+            attended = _attend(queries, keys, values, mask[:, None], block.scale)
             x = block.after_attention(x, attended.transpose(1, 2).flatten(2))
         return x
+
+
+def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float) -> Tensor:
+    """All are [trees, heads, rows, head width], but the mask, which is [trees, 1, new, slots]."""
+    if (group := queries.shape[1] // keys.shape[1]) == 1:
+        return scaled_dot_product_attention(queries, keys, values, mask, scale=scale)
+    # A group's heads count as more rows of one head, so its keys are read once and never copied.
+    rows, mask = queries.reshape(*keys.shape[:2], -1, keys.shape[3]), mask.repeat(1, 1, group, 1)
+    return scaled_dot_product_attention(rows, keys, values, mask, scale=scale).reshape_as(queries)

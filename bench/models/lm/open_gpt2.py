@@ -8,7 +8,7 @@ from bench.core.hardware import Hardware
 from bench.models.lm.cache import TreeCache
 from bench.models.lm.head import OutputHead
 from bench.models.lm.layers import Weights
-from bench.models.lm.model import TreeModel
+from bench.models.lm.model import Heads, TreeModel
 from bench.models.lm.vocabulary import Vocabulary
 
 
@@ -44,7 +44,7 @@ class OpenGpt2(TreeModel):
         width, heads = config["hidden_size"], config["num_attention_heads"]
         layers = range(config["num_hidden_layers"])
         blocks = [OpenGpt2Block(weights, layer, width // heads) for layer in layers]
-        super().__init__(blocks, heads, width, hardware)
+        super().__init__(blocks, Heads.dividing(width, heads), hardware)
         # Its ids are GPT-2's plus one. Its padding, id 0, goes last, among the ids with no text.
         self._tokens = weights.table("wte.weight").roll(-1, 0)
         self._positions, self._first_norm = weights.table("wpe.weight"), weights.norm("ln_embed")

@@ -16,7 +16,7 @@ from bench.models.lm import adapter
 from bench.models.lm.cache import TreeCache
 from bench.models.lm.head import OutputHead
 from bench.models.lm.layers import Weights
-from bench.models.lm.model import TreeModel
+from bench.models.lm.model import Heads, TreeModel
 from bench.models.lm.vocabulary import Vocabulary
 
 _MARKERS = ("<s>", "</s>")
@@ -57,7 +57,8 @@ class TwoStreamRoberta(TreeModel):
     ) -> None:
         weights = Weights(tensors, config["layer_norm_eps"], hardware)
         blocks = [RobertaBlock(weights, i, config) for i in range(config["num_hidden_layers"])]
-        super().__init__(blocks, config["num_attention_heads"], config["hidden_size"], hardware)
+        heads = Heads.dividing(config["hidden_size"], config["num_attention_heads"])
+        super().__init__(blocks, heads, hardware)
 
         rows = torch.tensor(vocabulary.rows_in(own_vocabulary), device=self.device)
         words = weights.table("roberta.embeddings.word_embeddings.weight")

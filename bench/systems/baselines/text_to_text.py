@@ -42,17 +42,17 @@ class _Relay(System):
         return self.settings | {name: files.fingerprint for name, files in self._files.items()}
 
     def load(self, hardware: Hardware | None) -> None:
-        from bench.systems.baselines.writer import Writer
+        from bench.models.prompting.writer import Writer
 
         assert hardware is not None
-        self._writers = [Writer(files, hardware, self._beam) for files in self._files.values()]
+        self._writers = [Writer(files, hardware) for files in self._files.values()]
 
     def generate(self, examples: Sequence[Example], seed: int) -> list[Generation]:
         stages = [[example.source for example in examples]]
         if not all(map(str.strip, stages[0])):
             raise ExampleError("the source has no words")
         for writer, prompt in zip(self._writers, self._prompts, strict=True):
-            stages.append(writer.write([fill(prompt, text) for text in stages[-1]]))
+            stages.append(writer.write([fill(prompt, text) for text in stages[-1]], self._beam))
         return [
             Generation([Candidate(output)], {"pivot": between[0]} if between else {})
             for _, *between, output in zip(*stages, strict=True)

@@ -1,4 +1,4 @@
-"""Whether an output is really in other words. It is a rule, and needs no model."""
+"""Whether an output is really in other words. The one rule that the judge and the critic share."""
 
 import re
 import unicodedata
@@ -71,14 +71,23 @@ _BASES = {f"{form}s": base for form, base in _BASES.items() if len(form) > 2} | 
 
 def is_reworded(output: str, source: str) -> bool:
     """Other words or another order. Only dropping words, or only adding some, is neither."""
-    if wording(output) == wording(source):
+    if is_trivial_change(output, source):
         return False
-    ours, theirs = _words(output), _words(source)
-    ours, theirs = _joined(ours, theirs), _joined(theirs, ours)
-    if _stems(ours) == _stems(theirs):
-        return False
-    ours, theirs = _outline(ours), _outline(theirs)
+    ours, theirs = map(_outline, _compared_words(output, source))
     return not _is_within(ours, theirs) and not _is_within(theirs, ours)
+
+
+def is_trivial_change(output: str, source: str) -> bool:
+    """They differ at most in case, punctuation, contractions, articles, tenses and plurals."""
+    if wording(output) == wording(source):
+        return True
+    ours, theirs = _compared_words(output, source)
+    return _stems(ours) == _stems(theirs)
+
+
+def _compared_words(output: str, source: str) -> tuple[list[str], list[str]]:
+    ours, theirs = _words(output), _words(source)
+    return _joined(ours, theirs), _joined(theirs, ours)
 
 
 def _words(text: str) -> list[str]:

@@ -1,0 +1,11 @@
+# The three questions of quality, put to a model on an OpenAI-compatible server.
+_target_: bench.metrics.LLMJudge
+base_url: null
+model: null
+questions: [reworded, fluency, meaning]
+max_tokens: null
+api_key_env: OPENAI_API_KEY
+concurrency: 8
+timeout: 120.0
+retries: 5
+extra: {}

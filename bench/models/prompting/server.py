@@ -1,0 +1,182 @@
+"""Replies from an OpenAI-compatible server, through the official client."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from bench.core.errors import BenchError, ExampleError, first_line, require_int, require_number
+from bench.models.prompting import CUT_OFF, REFUSED, Prompt, Replies, Reply, Sampling
+
+#: The settings that change how requests are sent, and not what comes back.
+OF_TRANSPORT = ("api_key_env", "concurrency", "timeout", "retries")
+NO_MORE_FIELDS: Mapping[str, Any] = MappingProxyType({})
+
+_TOKENS_OF_A_REPLY = 1024  # With room for reasoning.
+_LONGEST_MESSAGE = 300
+_FAULTS = {"length": CUT_OFF, "content_filter": REFUSED, "abort": CUT_OFF, "error": CUT_OFF}
+_BAD_REQUEST = (400, 413, 422)
+_ABOUT_THE_TEXT = (
+    "content_filter",
+    "content_policy",
+    "context_length",
+    "context length",
+    "context size",
+    "invalid_prompt",
+)
+
+
+@dataclass(frozen=True)
+class Connection:
+    base_url: str
+    api_key_env: str
+    concurrency: int
+    timeout: float  # In seconds, for one request.
+    retries: int
+    extra: Mapping[str, Any]  # More fields for each request. A null takes one of ours out.
+
+    def checked(self, owner: str) -> "Connection":
+        """`owner` starts the names of the settings. No message shows a value that may be a key."""
+        try:
+            address = urlsplit(str(self.base_url))
+            is_address = (
+                address.scheme in ("http", "https") and address.hostname and address.port != 0
+            )
+        except ValueError:
+            is_address = False
+        if not is_address or "@" in address.netloc or address.query:
+            raise BenchError(
+                f"{owner}.base_url must be an address such as http://localhost:8000/v1. It is "
+                "recorded, so it may hold no password or query."
+            )
+        name = self.api_key_env
+        if not (isinstance(name, str) and name.isidentifier() and name.isupper()):
+            raise BenchError(f"{owner}.api_key_env takes the name of a variable, never the key.")
+        if not isinstance(self.extra, Mapping) or {"messages", "model", "stream"} & {*self.extra}:
+            raise BenchError(f"{owner}.extra takes more fields for a request, as {{top_k: 20}}.")
+        require_int(f"{owner}.concurrency", self.concurrency, 1, 256)
+        require_number(f"{owner}.timeout", self.timeout, 0.1, 86400)
+        require_int(f"{owner}.retries", self.retries, 0, 100)
+        return replace(self, extra=dict(self.extra))
+
+
+class _Rejected(BenchError):
+    """The server does not take a field of the request."""
+
+
+class Server:
+    """Threads may share it. The client waits as `Retry-After` says, and else backs off."""
+
+    def __init__(self, connection: Connection, model: str) -> None:
+        import openai
+
+        self._connection, self._model, self._takes_n = connection, model, True
+        self._key = os.environ.get(connection.api_key_env, "").strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise BenchError(f"${connection.api_key_env} holds characters that no key has.")
+        self._client = openai.OpenAI(
+            base_url=connection.base_url,
+            api_key=self._key or "none",  # The client wants one, and a local server does not.
+            timeout=connection.timeout,
+            max_retries=connection.retries,
+            # A redirect would carry the texts to an address that the user did not name.
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        )
+
+    def ask(
+        self, prompts: Sequence[Prompt], sampling: Sampling, rngs: Sequence[np.random.Generator]
+    ) -> list[Replies]:
+        return [self._sample(p, sampling, rng) for p, rng in zip(prompts, rngs, strict=True)]
+
+    def _sample(self, prompt: Prompt, sampling: Sampling, rng: np.random.Generator) -> Replies:
+        """Many servers ignore `n`, and some reject it. They are asked until they have given all."""
+        replies: list[Reply] = []
+        tokens: Counter[str] = Counter()
+        first_seed = int(rng.integers(2**30))
+        while (lacking := sampling.count - len(replies)) > 0:
+            n = lacking if self._takes_n else 1
+            try:
+                answer = self._request(prompt, sampling, n, first_seed + len(replies))
+            except _Rejected:
+                if n == 1:
+                    raise
+                self._takes_n = False
+                continue
+            found = self._read(answer)
+            replies += found.replies[:lacking]
+            tokens.update(found.tokens)
+        return Replies(replies, dict(tokens))
+
+    def _request(self, prompt: Prompt, sampling: Sampling, n: int, seed: int) -> Any:
+        import openai
+
+        fields = {
+            "n": n if n > 1 else None,
+            "seed": seed,
+            "temperature": sampling.temperature,
+            "top_p": sampling.top_p if sampling.top_p < 1 else None,
+            "max_tokens": sampling.max_tokens or _TOKENS_OF_A_REPLY,
+            **self._connection.extra,
+        }
+        turns: Any = prompt.as_turns()
+        body = {key: value for key, value in fields.items() if value is not None}
+        try:
+            return self._client.chat.completions.create(
+                model=self._model, messages=turns, extra_body=body
+            )
+        # Never `from error`: a server may repeat the key, and a traceback would show it.
+        except openai.APIStatusError as error:
+            raise self._about_status(error.status_code, error.response.text) from None
+        except openai.APITimeoutError:
+            cause = f"gave no answer in {self._connection.timeout:g} seconds"
+        except openai.APIConnectionError as error:
+            cause = f"cannot be reached: {first_line(error.__cause__ or error)}"
+        except (openai.APIError, ValueError):
+            cause = "did not answer with a chat completion"
+        raise BenchError(self._message(cause))
+
+    def _read(self, answer: Any) -> Replies:
+        try:
+            replies = list(map(self._reply, answer.choices))
+            usage = answer.usage
+            counts = [usage.prompt_tokens or 0, usage.completion_tokens or 0] if usage else []
+            tokens = dict(zip(("prompt", "completion"), map(int, counts), strict=False))
+        except (AttributeError, TypeError, ValueError):
+            replies = []
+        if not replies:
+            raise BenchError(self._message("did not answer with a chat completion"))
+        return Replies(replies, tokens)
+
+    def _reply(self, choice: Any) -> Reply:
+        content = choice.message.content or ""
+        if isinstance(content, list):  # In parts, of which some may be reasoning.
+            content = "".join(part["text"] for part in content if part.get("type") == "text")
+        fault = REFUSED if choice.message.refusal else _FAULTS.get(choice.finish_reason)
+        return Reply(self._without_key(content), None, fault)
+
+    def _about_status(self, status: int, text: str) -> BenchError:
+        message = self._message(f"answered {status}: {text}")
+        if status in (401, 403):
+            state = "holds the key" if self._key else "should hold the key, and is not set"
+            return BenchError(f"{message} ${self._connection.api_key_env} {state}.")
+        if status == 404:
+            return BenchError(
+                f"{message} Check the model's name, and that the address ends in /v1."
+            )
+        if status in _BAD_REQUEST and any(sign in text.lower() for sign in _ABOUT_THE_TEXT):
+            return ExampleError(message)
+        return _Rejected(message) if status in _BAD_REQUEST else BenchError(message)
+
+    def _message(self, cause: str) -> str:
+        cause = "".join(filter(str.isprintable, " ".join(self._without_key(cause).split())))
+        return f"The server at {self._connection.base_url} {cause[:_LONGEST_MESSAGE].rstrip('.')}."
+
+    def _without_key(self, text: str) -> str:
+        """A stand-in such as `EMPTY` or `ollama` is no secret, and may be a word of the text."""
+        is_word = self._key.isalpha() and len(self._key) < 12
+        return text.replace(self._key, "[key]") if len(self._key) > 5 and not is_word else text

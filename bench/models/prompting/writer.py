@@ -1,0 +1,102 @@
+"""Text in, text out, with an encoder-decoder or a causal model of `transformers`."""
+
+import logging
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+
+from bench.core.hardware import Hardware
+from bench.core.text import tidy
+from bench.models.files import ModelFiles
+from bench.models.prompting import CUT_OFF, Prompt, Replies, Reply, Sampling
+from bench.models.prompting.encoding import MOST_TOKENS, SPARE_TOKENS, PromptEncoder
+from bench.models.prompting.replies import answer_of
+
+
+def open_model(files: ModelFiles, dtype: torch.dtype) -> Any:
+    from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
+
+    _ = files.everything
+    kind = AutoModelForSeq2SeqLM if files.config.get("is_encoder_decoder") else AutoModelForCausalLM
+    return files.open(kind, "generation", dtype=dtype)
+
+
+class Writer:
+    """A causal model is addressed through its chat template, unless `plain`."""
+
+    def __init__(self, files: ModelFiles, hardware: Hardware, plain: bool = False) -> None:
+        self._model = model = open_model(files, hardware.dtype).to(hardware.device)
+        self._is_causal = not model.config.is_encoder_decoder
+        window = getattr(model.config, "max_position_embeddings", None) or 4 * MOST_TOKENS
+        self._encoder = PromptEncoder(files, self._is_causal and not plain, window)
+        self._tokenizer = tokenizer = self._encoder.tokenizer
+        if tokenizer.pad_token is None:
+            tokenizer.pad_token = tokenizer.eos_token
+        tokenizer.padding_side = "left" if self._is_causal else "right"
+
+    def write(self, prompts: Sequence[str], beam: int) -> list[str]:
+        """By beam search, with the model's own other settings."""
+        rows = {"input_ids": [self._encoder.encode(Prompt(prompt)) for prompt in prompts]}
+        batch = self._tokenizer.pad(rows, return_tensors="pt").to(self._model.device)
+        width = batch["input_ids"].shape[1]
+        given = width if self._is_causal else 1
+        written = self._generate(
+            **batch,
+            do_sample=False,
+            num_beams=beam,
+            num_return_sequences=1,
+            max_new_tokens=min(2 * width + SPARE_TOKENS, self._encoder.window - given),
+        )
+        texts = self._tokenizer.batch_decode(written[:, given:], skip_special_tokens=True)
+        return [answer_of(text) if self._is_causal else tidy(text) for text in texts]
+
+    def ask(
+        self, prompts: Sequence[Prompt], sampling: Sampling, rngs: Sequence[np.random.Generator]
+    ) -> list[Replies]:
+        """One prompt at a time, since `generate` has one random stream for a batch."""
+        pairs = zip(prompts, rngs, strict=True)
+        return [Replies(self._sample(prompt, sampling, rng)) for prompt, rng in pairs]
+
+    def _sample(self, prompt: Prompt, sampling: Sampling, rng: np.random.Generator) -> list[Reply]:
+        device = self._model.device
+        ids = torch.tensor([self._encoder.encode(prompt)] * sampling.count, device=device)
+        drawing = {"temperature": sampling.temperature, "top_p": sampling.top_p, "top_k": 0}
+        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+            torch.manual_seed(int(rng.integers(2**63)))
+            output = self._generate(
+                input_ids=ids,
+                attention_mask=torch.ones_like(ids),
+                do_sample=sampling.temperature > 0,
+                **(drawing if sampling.temperature > 0 else {}),
+                num_beams=1,
+                repetition_penalty=1.0,  # A paraphrase must be free to repeat its source's words.
+                max_new_tokens=self._encoder.room(prompt, sampling),
+                eos_token_id=sorted(self._endings),
+                return_dict_in_generate=True,
+                output_logits=True,
+            )
+        written = output.sequences[:, -len(output.logits) :]  # [samples, steps]
+        log_p = self._model.compute_transition_scores(output.sequences, output.logits, None, True)
+        return list(map(self._reply, written.tolist(), log_p.tolist()))
+
+    def _reply(self, ids: list[int], log_p: list[float]) -> Reply:
+        end = next((i + 1 for i, token in enumerate(ids) if token in self._endings), None)
+        text, mean = self._encoder.decode(ids[:end]), float(np.mean(log_p[:end]))
+        return Reply(text, mean, None if end else CUT_OFF)
+
+    @cached_property
+    def _endings(self) -> set[int]:
+        return self._encoder.endings(self._model.generation_config.eos_token_id)
+
+    @torch.inference_mode()
+    def _generate(self, **arguments: Any) -> Any:
+        reports = logging.getLogger("transformers")  # It would list every setting that we override.
+        level = reports.level
+        reports.setLevel(logging.ERROR)
+        try:
+            return self._model.generate(**arguments, pad_token_id=self._tokenizer.pad_token_id)
+        finally:
+            reports.setLevel(level)

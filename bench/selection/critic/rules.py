@@ -1,0 +1,106 @@
+"""What the critic can tell without a model."""
+
+import regex
+
+from bench.core.text import STRAIGHT_QUOTES, wording
+from bench.selection.roles import keeps_roles
+
+_NUMBER = regex.compile(r"\d+(?:[.,:]\d+)*")
+_SPELT = "two three four five six seven eight nine ten eleven twelve"  # "One" is often "a".
+_NUMBER_WORDS = {word: str(number) for number, word in enumerate(_SPELT.split(), start=2)}
+_WORD = regex.compile(r"\w+")
+_STARTS_SENTENCE = regex.compile(r"(?:^|[.?!:] |\")\W*$")
+_STAMMER = regex.compile(r"\b(\w+(?: \w+){0,3}) \1\b", regex.IGNORECASE)
+_ENDS_SENTENCE = regex.compile(r"[.?!…][\"')\]]*$")
+_OPENS_A_QUESTION = regex.compile(
+    r"(?:wh(?:at|ere|en|y|o|ich)|how|is|are|am|do|does|did|can|could|will|would|should|may)\b",
+    regex.I,
+)
+_ASKS_FOR_A_FAVOUR = regex.compile(r"(?:can|could|would|will|may) (?:you|i|we)\b", regex.I)
+_OPENS_A_STATEMENT = regex.compile(
+    r"(?:i|you|he|she|it|we|they|the|an?|this|that|there|my|our|his|her|their|and|but|so)\b",
+    regex.I,
+)
+_I, _YOU, _HE, _SHE = (
+    regex.compile(rf"\b(?:{forms})\b", regex.I)
+    for forms in ("i|me|my|we|us|our", "your?|yours", "he|him|his", "she|her|hers")
+)
+
+
+def broken_rule(candidate: str, source: str) -> str | None:
+    """The name of the first rule that the candidate breaks."""
+    candidate, source = (text.translate(STRAIGHT_QUOTES).strip() for text in (candidate, source))
+    rules = {
+        "numbers": _keeps_numbers,
+        "names": _keeps_names,
+        "persons": _keeps_persons,
+        "mood": _keeps_mood,
+        "roles": keeps_roles,
+        "form": _is_well_formed,
+    }
+    return next((name for name, holds in rules.items() if not holds(candidate, source)), None)
+
+
+def _keeps_numbers(candidate: str, source: str) -> bool:
+    def numbers(text: str) -> set[str]:
+        spelt = (_NUMBER_WORDS.get(word) for word in _WORD.findall(text.lower()))
+        return {number.replace(",", "") for number in _NUMBER.findall(text)} | {
+            *filter(None, spelt)
+        }
+
+    return numbers(candidate) == numbers(source)
+
+
+def _keeps_names(candidate: str, source: str) -> bool:
+    """None is lost, and none is made up. By their stems, so that India may become Indian."""
+
+    def lacking(text: str, other: str) -> bool:
+        stems = [word[:4].casefold() for word in _WORD.findall(other)]
+        names = [name[:4].casefold() for name in _names(text)]
+        return not all(any(stem.startswith(name) for stem in stems) for name in names)
+
+    return not lacking(source, candidate) and not lacking(candidate, source)
+
+
+def _names(text: str) -> list[str]:
+    """Words with a capital that no sentence's start explains. A title tells nothing."""
+    names = []
+    for word in (words := list(_WORD.finditer(text))):
+        marked = word[0][1:] if _STARTS_SENTENCE.search(text[: word.start()]) else word[0]
+        is_code = not word[0].isalpha() and not word[0].isdecimal() and word[0][0].isalpha()
+        if word[0] != "I" and (marked != marked.lower() or is_code):
+            names.append(word[0])
+    return [] if len(names) > 0.7 * len(words) else names
+
+
+def _keeps_persons(candidate: str, source: str) -> bool:
+    """Nobody new comes in, and the speaker does not become the hearer."""
+
+    def is_new(person: regex.Pattern[str]) -> bool:
+        return bool(person.search(candidate) and not person.search(source))
+
+    is_turned = is_new(_YOU) and _I.search(source) and not _I.search(candidate)
+    return not (is_new(_HE) or is_new(_SHE) or is_turned)
+
+
+def _keeps_mood(candidate: str, source: str) -> bool:
+    """A question stays a question. An order may become "Could you…?", and back."""
+    if _is_question(candidate) == _is_question(source):
+        return True
+    question, other = (source, candidate) if _is_question(source) else (candidate, source)
+    return bool(_ASKS_FOR_A_FAVOUR.match(question)) and not _OPENS_A_STATEMENT.match(other)
+
+
+def _is_question(text: str) -> bool:
+    return "?" in text or bool(_OPENS_A_QUESTION.match(text) and not _ENDS_SENTENCE.search(text))
+
+
+def _is_well_formed(candidate: str, source: str) -> bool:
+    """It ends if the source does, closes what it opens, and says nothing twice running."""
+
+    def faults(text: str) -> list[bool]:
+        is_open = text.count("(") != text.count(")") or text.count('"') % 2 == 1
+        return [not _ENDS_SENTENCE.search(text), is_open, bool(_STAMMER.search(text))]
+
+    pairs = zip(faults(candidate), faults(source), strict=True)
+    return bool(wording(candidate)) and not any(ours and not theirs for ours, theirs in pairs)

@@ -1,0 +1,200 @@
+"""`llm`: a language model that is shown a few paraphrases, here or on a server."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from statistics import fmean
+from typing import Any
+
+from bench.core.errors import BenchError, ExampleError, require_bool, require_int, require_number
+from bench.core.hardware import Hardware
+from bench.core.text import tidy, wording
+from bench.data import Example
+from bench.data.base import PARAPHRASING
+from bench.models.files import ModelFiles
+from bench.models.prompting import EMPTY, REFUSED, Prompt, Replies, Reply, Respondent, Sampling
+from bench.models.prompting.replies import answer_of, is_refusal, unquoted, without_reasoning
+from bench.models.prompting.server import NO_MORE_FIELDS, OF_TRANSPORT, Connection, Server
+from bench.systems.base import Candidate, Generation, System, example_rng
+from bench.systems.baselines.llm_prompt import EXAMPLES, INSTRUCTION, PROMPT
+from bench.systems.fine_tuned import SOURCE, fill, require_prompt
+
+_MOST_SAMPLES = 128
+_MOST_CHARACTERS = 20_000  # Of a source that is sent to a server.
+_LIST_MARK = re.compile(r"^(?:\d{1,2}[.)]|[-*•])\s+")
+
+
+class LLM(System):
+    """`docs/llm.md` describes each setting."""
+
+    name = "llm"
+    supervision = "supervised"
+    kinds = (PARAPHRASING,)
+    needs_critic = True
+
+    def __init__(
+        self,
+        model: str = "HuggingFaceTB/SmolLM2-360M-Instruct",
+        instruction: str = INSTRUCTION,
+        prompt: str = PROMPT,
+        examples: Sequence[Sequence[str]] = EXAMPLES,
+        chat: bool = False,
+        samples: int = 16,
+        temperature: float = 0.7,
+        top_p: float = 0.95,
+        max_tokens: int | None = None,
+        boldness: float = 0.5,
+        lang: str = "en",
+        base_url: str | None = None,
+        api_key_env: str = "OPENAI_API_KEY",
+        concurrency: int = 8,
+        timeout: float = 120.0,
+        retries: int = 5,
+        extra: Mapping[str, Any] = NO_MORE_FIELDS,
+    ) -> None:
+        self._files, self._lang = ModelFiles(model), str(lang)
+        self._template = require_prompt("system.prompt", prompt, SOURCE)
+        self._instruction = str(instruction or "")
+        self._examples = [(fill(prompt, a), tidy(b)) for a, b in _require_pairs(examples)]
+        self._is_chat = require_bool("system.chat", chat) or base_url is not None
+        self._sampling = Sampling(
+            require_int("system.samples", samples, 1, _MOST_SAMPLES),
+            require_number("system.temperature", temperature, 0, 2),
+            require_number("system.top_p", top_p, 0.01, 1),
+            None if max_tokens is None else require_int("system.max_tokens", max_tokens, 1),
+        )
+        self._boldness = require_number("system.boldness", boldness, 0, 100)
+        self.ranked = samples > 1
+        self._connection: Connection | None = None
+        if base_url is None:
+            if extra:
+                raise BenchError("system.extra is for a server, and system.base_url names none.")
+            self.uses_torch = True
+            self.block_size = self.texts_at_once = 6
+        else:
+            transport = (api_key_env, concurrency, timeout, retries)
+            self._connection = Connection(base_url, *transport, extra).checked("system")
+            self.concurrency, self.texts_at_once = concurrency, 4 * concurrency
+
+    @property
+    def has_int8(self) -> bool:  # type: ignore[override]
+        from bench.models.prompting.engine import runs_on_engine
+
+        return runs_on_engine(self._files)
+
+    def languages(self) -> Sequence[str]:
+        return [self._lang]
+
+    def describe_model(self) -> str:
+        model = f"{self._files.name}, served" if self._connection else self._files.describe()
+        return f"{model}, {len(self._examples)} examples, {self._sampling.count} samples"
+
+    def pretrained_models(self) -> Sequence[str]:
+        return [] if self._connection else [self._files.name]
+
+    def fetch(self) -> None:
+        if not self._connection:
+            _ = self._files.everything
+
+    def fingerprint(self) -> dict[str, Any]:
+        """Two servers may give one name to different weights, so the address counts."""
+        settings = {key: value for key, value in self.settings.items() if key not in OF_TRANSPORT}
+        if self._connection:
+            return settings | {"base_url": self._connection.base_url.rstrip("/")}
+        return settings | {"model": self._files.fingerprint}
+
+    def usage(self, details: dict[str, Any]) -> dict[str, int]:
+        return {f"{kind} tokens": count for kind, count in details.get("tokens", {}).items()}
+
+    def remark(self, details: dict[str, Any]) -> str | None:
+        faults = details.get("dropped", {})
+        is_lost = sum(faults.values()) == self._sampling.count
+        return f"with every reply {' or '.join(sorted(faults))}" if is_lost else None
+
+    def load(self, hardware: Hardware | None) -> None:
+        self._respondent: Respondent
+        if self._connection:
+            self._respondent = Server(self._connection, self._files.name)
+        else:
+            from bench.models.prompting.engine import load_local
+
+            assert hardware is not None
+            self._respondent = load_local(self._files, hardware, self._is_chat)
+
+    def generate(self, examples: Sequence[Example], seed: int) -> list[Generation]:
+        prompts = [self._prompt_for(example.source) for example in examples]
+        rngs = [example_rng(seed, example) for example in examples]
+        answers = self._respondent.ask(prompts, self._sampling, rngs)
+        return [self._rank(each, e.source) for each, e in zip(answers, examples, strict=True)]
+
+    def _prompt_for(self, source: str) -> Prompt:
+        if not source.strip():
+            raise ExampleError("the source has no words")
+        if len(source) > _MOST_CHARACTERS:
+            raise ExampleError(f"too long: the limit is {_MOST_CHARACTERS} characters")
+        return Prompt(fill(self._template, source), self._instruction, self._examples)
+
+    def _rank(self, answers: Replies, source: str) -> Generation:
+        """By how likely each is, and how new: the likeliest change least. Copies go last."""
+        drawn: dict[str, list[float | None]] = {}
+        dropped: Counter[str] = Counter()
+        for reply in answers.replies:
+            text = self._paraphrase_in(reply, source)
+            fault = reply.fault or (None if wording(text) else EMPTY)
+            if fault := fault or (REFUSED if is_refusal(text, source) else None):
+                dropped[fault] += 1
+            else:
+                drawn.setdefault(text, []).append(reply.log_p)
+        scores = {
+            text: self._likelihood(log_ps) + self._boldness * _share_of_new_pairs(text, source)
+            for text, log_ps in drawn.items()
+        }
+        order = sorted(scores, key=lambda text: (wording(text) == wording(source), -scores[text]))
+        details = {"dropped": dict(dropped), "tokens": answers.tokens}
+        candidates = [Candidate(text, round(scores[text], 4)) for text in order]
+        return Generation(candidates, {key: value for key, value in details.items() if value})
+
+    def _likelihood(self, log_ps: list[float | None]) -> float:
+        """The mean log-probability of a token. From a server, the share of samples that agree."""
+        known = [log_p for log_p in log_ps if log_p is not None]
+        return fmean(known) if known else len(log_ps) / self._sampling.count
+
+    def _paraphrase_in(self, reply: Reply, source: str) -> str:
+        text = without_reasoning(reply.text)
+        if not self._is_chat:
+            return tidy(text)
+        # A chat model may repeat the prompt, number its answers, or end after announcing them.
+        lines = [line for line in text.splitlines() if not self._is_echo(line, source)]
+        text = answer_of("\n".join(lines).replace("```", ""))
+        label = tidy(self._template.rpartition(SOURCE)[2])
+        text = text.removeprefix(label).removeprefix(f"**{label}**").strip()
+        if not _LIST_MARK.match(source):
+            text = _LIST_MARK.sub("", text)
+        return "" if text.endswith(":") and not source.rstrip().endswith(":") else unquoted(text)
+
+    def _is_echo(self, line: str, source: str) -> bool:
+        asked = fill(self._template, source).splitlines()
+        return tidy(line) != tidy(source) and tidy(line) in asked
+
+
+def _share_of_new_pairs(text: str, source: str) -> float:
+    """Of the text's pairs of neighbouring words."""
+    ours, theirs = (set(pairwise(["", *map(wording, each.split()), ""])) for each in (text, source))
+    return len(ours - theirs) / len(ours)
+
+
+def _require_pairs(examples: object) -> list[tuple[str, str]]:
+    def is_pair(each: object) -> bool:
+        is_list = isinstance(each, Sequence) and not isinstance(each, str)
+        return is_list and [type(text) for text in each] == [str, str]  # type: ignore[attr-defined]
+
+    if (
+        isinstance(examples, str)
+        or not isinstance(examples, Sequence)
+        or not all(map(is_pair, examples))
+    ):
+        raise BenchError(
+            "system.examples must be a list of pairs: [[a text, its paraphrase], ...]."
+        )
+    return [(text, paraphrase) for text, paraphrase in examples]
