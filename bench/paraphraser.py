@@ -33,6 +33,7 @@ class _Work:
     sentence: Sentence
     protection: Protection | None
     found: list[Candidate] = field(default_factory=list)
+    reserve: list[Candidate] = field(default_factory=list)  # Sound, but hardly reworded.
     failure: str | None = None
 
     @property
@@ -86,7 +87,7 @@ class Paraphraser:
         self._protects = restates and protect is not False
         self._splits = require_bool("split_sentences", split_sentences) and restates
         self._has_critic = _has_critic(system, critic)
-        usual = 3 if self._has_critic and system.needs_critic else 1
+        usual = 4 if self._has_critic and system.needs_critic else 1
         self._attempts = require_int(
             "attempts", usual if attempts is None else attempts, 1, _MOST_ATTEMPTS
         )
@@ -117,6 +118,8 @@ class Paraphraser:
             for attempt in range(self._attempts):
                 self._add_candidates(unfinished, n, self._seed + attempt * 2**32)
                 unfinished = [w for w in unfinished if len(w.found) < n and not w.failure]
+            for work in unfinished:
+                self._keep_the_best(work, work.reserve, n, is_sound=True)
             yield from (self._assemble(text, each) for text, each in zip(group, works, strict=True))
 
     def _prepare(self, text: str) -> list[_Work]:
@@ -155,17 +158,22 @@ class Paraphraser:
                 if isinstance(result, Failure):
                     work.failure = result.reason
                 else:
-                    self._keep_the_best(work, result.candidates, n)
+                    self._keep_the_best(work, result.candidates, n, not self._has_critic)
+                    ranks = the_critic.reframings(work.shown, [c.text for c in result.candidates])
+                    work.reserve += [result.candidates[r] for r in ranks if self._has_critic]
 
-    def _keep_the_best(self, work: _Work, candidates: Sequence[Candidate], n: int) -> None:
+    def _keep_the_best(
+        self, work: _Work, candidates: Sequence[Candidate], n: int, is_sound: bool
+    ) -> None:
         for candidate in candidates:
             if len(work.found) == n:
                 return
             text = work.protection.restore(candidate.text) if work.protection else candidate.text
-            if text is None or (self._system.ranked and not self._is_new(text, work)):
+            is_filtered = self._system.ranked or self._attempts > 1
+            if text is None or (is_filtered and not self._is_new(text, work)):
                 continue
             # The critic reads what the system wrote, without the markup.
-            if not self._has_critic or self._passes(candidate.text, work.shown):
+            if is_sound or self._passes(candidate.text, work.shown):
                 work.found.append(replace(candidate, text=text))
 
     def _is_new(self, text: str, work: _Work) -> bool:
@@ -178,7 +186,9 @@ class Paraphraser:
 
     def _passes(self, candidate: str, source: str) -> bool:
         is_kept_copy = self._keep_copies and wording(candidate) == wording(source)
-        return is_kept_copy or bool(the_critic.passing([source], [[candidate]], self._device)[0])
+        return is_kept_copy or the_critic.first_passing([source], [[candidate]], self._device) == [
+            0
+        ]
 
     def _assemble(self, text: str, works: list[_Work]) -> list[Candidate] | ExampleError:
         """The k-th paraphrase has the k-th of each sentence. A sentence without any stays."""

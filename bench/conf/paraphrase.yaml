@@ -11,6 +11,6 @@ layout: wide  # long writes one row a paraphrase, in the place of its source.
 protect: true  # Slots, addresses, code and amounts. A list adds terms, and false turns it off.
 split_sentences: true
 critic: null  # By default, on for llm.
-attempts: null  # For a sentence that has too few. By default 3 for llm, and else 1.
+attempts: null  # For a sentence that has too few. By default 4 for llm, and else 1.
 keep_copies: false
 threshold: null  # Keep only paraphrases whose sentence BLEU against the source is under this.

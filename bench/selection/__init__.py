@@ -70,8 +70,7 @@ def _checked(
     with progress("critic", len(parts), transient=True) as advance:
         for part in parts:
             sources, texts = [examples[i].source for i in part], [candidates[i] for i in part]
-            found = critic.passing(sources, texts, device)
-            choices |= {i: min(ranks, default=None) for i, ranks in zip(part, found, strict=True)}
+            choices |= zip(part, critic.first_passing(sources, texts, device), strict=True)
             advance()
     in_order = [choices[index] for index in range(len(examples))]
     return Selection(CHECKED, in_order, chosen_by=critic.signature())

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import regex
 
 from bench.selection.roles import keeps_roles, spans_keep_roles
+from bench.selection.stand_ins import SITES, values_for
 
 _UNITS = (
     "thousand|million|billion|trillion|percent|dollars?|euros?|pounds?|rupees?|cents?|USD|EUR|GBP"
@@ -32,7 +33,6 @@ _SPANS = (
     r"\b\w+_\w+\b|\b\w{2,}(?:\.[a-z]{2,4})+\b(?:/[\w/.-]*\w)?",  # user_id, setup.py, example.org
 )
 _BRACKETS = "{}[]<>`*"
-_SITES = ("example", "sample", "website", "homepage", "webpage", "portal")
 
 
 class Protection:
@@ -70,12 +70,12 @@ class Protection:
         return restored if is_sound else None
 
     def _stand_in(self, span: regex.Match[str]) -> str:
-        """A model mangles markup and long addresses, so it sees a plain label or a short site."""
+        """A plain value, or the label without its markup, or else the span itself."""
         if span[0] not in self._stand_ins:
             taken = self._source + " ".join(self._stand_ins.values())
-            sites = (f"{site}.com" for site in _SITES if f"{site}.com" not in taken)
-            site = next(sites, None) if span["address"] else None
-            self._stand_ins[span[0]] = site or span["label"] or span[0]
+            values = SITES if span["address"] else values_for(span[0])
+            free = next((value for value in values if value not in taken), None)
+            self._stand_ins[span[0]] = free or span["label"] or span[0]
         return self._stand_ins[span[0]]
 
     def _inventory(self, text: str) -> Counter[str]:

@@ -4,19 +4,28 @@ It shares no model with the judge, and only the rule for a trivial change. `docs
 its limits were set.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from bench.core.hardware import exact_hardware
+from bench.core.mood import REQUEST, mood_of
 from bench.core.storage import hash_json
 from bench.core.text import tidy
 from bench.metrics.rewording import is_reworded
-from bench.selection.critic.rules import broken_rule
+from bench.selection.critic.rules import broken_rule, is_reframed_request
 
 if TYPE_CHECKING:
     from bench.selection.critic.readers import Pair, Readers
+
+
+class Limits(NamedTuple):
+    least_cosine: float
+    most_added_surprise: float  # In nats, over the source's.
+    least_entailment: float  # Both ways.
+
 
 LANGUAGE = "en"
 MODELS = (
@@ -24,66 +33,77 @@ MODELS = (
     "HuggingFaceTB/SmolLM2-135M-Instruct",
     "facebook/bart-large-mnli",
 )
-LEAST_COSINE = 0.85
-LEAST_ENTAILMENT = 0.9  # Both ways.
-MOST_ADDED_SURPRISE = 9.0  # In nats, over the source's.
+LIMITS = Limits(0.85, 9.0, 0.95)
+# A request is short and stock, so that a few polite words move all three figures far.
+LIMITS_OF_A_REQUEST = Limits(0.8, 14.0, 0.9)
 _REVISION = 1  # Raise it whenever a change to the code changes a verdict.
 
 
 def signature() -> str:
     """Choices that are stored under it are not made again. The models count by name."""
-    limits = [LEAST_COSINE, LEAST_ENTAILMENT, MOST_ADDED_SURPRISE]
-    return hash_json([_REVISION, MODELS, limits])[:12]
+    return hash_json([_REVISION, MODELS, LIMITS, LIMITS_OF_A_REQUEST])[:12]
 
 
-def passing(
-    sources: Sequence[str], candidates: Sequence[Sequence[str]], device: str, wanted: int = 1
-) -> list[list[int]]:
-    """For each source, the ranks of its first `wanted` candidates that pass.
+def first_passing(
+    sources: Sequence[str], candidates: Sequence[Sequence[str]], device: str
+) -> list[int | None]:
+    """For each source, the rank of its first candidate that passes, if any does.
 
-    Each round reads only as many as are still wanted, for all the sources at once.
+    Each round reads one more candidate of every source that still has none.
     """
-    unread = [
-        _by_the_rules(source, texts) for source, texts in zip(sources, candidates, strict=True)
-    ]
-    found: list[list[int]] = [[] for _ in sources]
-    while asked := [
-        (index, rank)
-        for index, ranks in enumerate(unread)
-        for rank in islice(ranks, wanted - len(found[index]))
-    ]:
-        pairs = [(tidy(sources[index]), tidy(candidates[index][rank])) for index, rank in asked]
-        passed = set(by_the_models(pairs, device))
-        for (index, rank), pair in zip(asked, pairs, strict=True):
-            if pair in passed:
-                found[index].append(rank)
+    unread = dict(enumerate(map(_by_the_rules, sources, candidates)))
+    found: list[int | None] = [None] * len(sources)
+    while asked := {i: rank for i in unread if (rank := next(unread[i], None)) is not None}:
+        pairs = {i: (tidy(sources[i]), tidy(candidates[i][rank])) for i, rank in asked.items()}
+        passed = _by_the_models(list(pairs.values()), device)
+        for index in (index for index, pair in pairs.items() if pair in passed):
+            found[index] = asked[index]
+            del unread[index]
     return found
 
 
-def passes_the_rules(candidate: str, source: str) -> bool:
-    return is_reworded(candidate, source) and not broken_rule(candidate, source)
+def reframings(source: str, candidates: Sequence[str]) -> Iterator[int]:
+    """The ranks of those that put a request in another way, and change nothing else.
+
+    "Can you send it?" is no real rewording of "Send it", but a set of intents wants it.
+    """
+    return (rank for rank, text in enumerate(candidates) if is_reframed_request(text, source))
 
 
-def _by_the_rules(source: str, texts: Iterable[str]) -> Iterator[int]:
-    return (rank for rank, text in enumerate(texts) if passes_the_rules(text, source))
+def _by_the_rules(source: str, texts: Sequence[str]) -> Iterator[int]:
+    for rank, text in enumerate(texts):
+        if is_reworded(text, source) and not broken_rule(text, source):
+            yield rank
 
 
-def by_the_models(pairs: Sequence["Pair"], device: str) -> list["Pair"]:
-    """The pairs that pass. The cheapest model reads first, and the next only what is left."""
+def _by_the_models(pairs: Sequence[Pair], device: str) -> set[Pair]:
+    """The cheapest model reads first, and the next only what is left."""
     readers = _readers(device)
-    cosines = zip(pairs, readers.cosines(pairs), strict=True)
-    pairs = [pair for pair, cosine in cosines if cosine >= LEAST_COSINE]
-    surprises = zip(pairs, readers.surprises(pairs), strict=True)
-    pairs = [pair for pair, (old, new) in surprises if sum(new) - sum(old) <= MOST_ADDED_SURPRISE]
-    # Backwards first: most candidates that fail have lost something.
-    back = zip(pairs, readers.entailments([(b, a) for a, b in pairs]), strict=True)
-    pairs = [pair for pair, entailment in back if entailment >= LEAST_ENTAILMENT]
-    forth = zip(pairs, readers.entailments(pairs), strict=True)
-    return [pair for pair, entailment in forth if entailment >= LEAST_ENTAILMENT]
+
+    def entailed_backwards(pairs: Sequence[Pair]) -> list[float]:
+        return readers.entailments([(candidate, source) for source, candidate in pairs])
+
+    pairs = _kept(pairs, readers.cosines, lambda x, limits: x >= limits.least_cosine)
+    pairs = _kept(pairs, readers.added_surprises, lambda x, limits: x <= limits.most_added_surprise)
+    for entailed in (entailed_backwards, readers.entailments):  # Most faults are losses.
+        pairs = _kept(pairs, entailed, lambda x, limits: x >= limits.least_entailment)
+    return set(pairs)
+
+
+def _kept(
+    pairs: Sequence[Pair],
+    read: Callable[[Sequence[Pair]], list[float]],
+    is_within: Callable[[float, Limits], bool],
+) -> list[Pair]:
+    return [
+        pair
+        for pair, figure in zip(pairs, read(pairs) if pairs else [], strict=True)
+        if is_within(figure, LIMITS_OF_A_REQUEST if mood_of(pair[0]) == REQUEST else LIMITS)
+    ]
 
 
 @cache
-def _readers(device: str) -> "Readers":
+def _readers(device: str) -> Readers:
     from bench.selection.critic.readers import Readers
 
     return Readers(*MODELS, exact_hardware(device))

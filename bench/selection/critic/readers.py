@@ -1,6 +1,6 @@
 """What the critic's three models see. Each reads a text, or a pair, once."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 
 import torch
@@ -11,7 +11,7 @@ from bench.core.hardware import Hardware
 from bench.models.encoder import Encoder, load_encoder
 from bench.models.entailment import EntailmentModel, load_entailment_model
 from bench.models.files import ModelFiles
-from bench.models.lm.decoding import branch_token_log_probabilities
+from bench.models.lm.decoding import branch_log_probabilities
 from bench.models.lm.loading import LanguageModelFiles
 from bench.models.lm.model import LanguageModel
 
@@ -23,7 +23,7 @@ class Readers:
         self._embedder_name, self._nli_name, self._hardware = embedder, nli, hardware
         self._files = LanguageModelFiles(language_model)
         self._vectors: dict[str, Tensor] = {}
-        self._surprises: dict[str, list[float]] = {}
+        self._log_p: dict[str, float] = {}
 
     def cosines(self, pairs: Sequence[Pair]) -> list[float]:
         """Of the two texts' mean token vectors."""
@@ -34,18 +34,17 @@ class Readers:
         return [float(self._vectors[a] @ self._vectors[b]) for a, b in pairs]
 
     @torch.inference_mode()
-    def surprises(self, pairs: Sequence[Pair]) -> list[tuple[list[float], list[float]]]:
-        """-log p of each token of the two texts, each read as a line of its own."""
+    def added_surprises(self, pairs: Sequence[Pair]) -> list[float]:
+        """log p(source) - log p(candidate), each read as a line of its own."""
         encode = self._files.vocabulary.encode
         room = self._language_model.max_tokens - len(encode("\n"))
         # One at a time wastes the products, and all at once is mostly padding.
-        new = sorted(_unread(pairs, self._surprises), key=len)
+        new = sorted(_unread(pairs, self._log_p), key=len)
         for part in (new[start : start + 16] for start in range(0, len(new), 16)):
             rows = [encode(f"{text}\n")[:room] for text in part]
-            log_p = branch_token_log_probabilities(self._language_model, encode("\n"), rows)
-            for text, ids, row in zip(part, rows, (-log_p).tolist(), strict=True):
-                self._surprises[text] = row[: len(ids)]
-        return [(self._surprises[a], self._surprises[b]) for a, b in pairs]
+            log_p = branch_log_probabilities(self._language_model, encode("\n"), rows)
+            self._log_p |= zip(part, log_p.tolist(), strict=True)
+        return [self._log_p[source] - self._log_p[candidate] for source, candidate in pairs]
 
     def entailments(self, pairs: Sequence[Pair]) -> list[float]:
         """The probability that the first text entails the second. 0 for a pair that was cut."""
@@ -66,5 +65,5 @@ class Readers:
         return load_entailment_model(self._nli_name, self._hardware)
 
 
-def _unread(pairs: Sequence[Pair], read: dict[str, Tensor] | dict[str, list[float]]) -> list[str]:
+def _unread(pairs: Sequence[Pair], read: Container[str]) -> list[str]:
     return [text for text in dict.fromkeys(t for pair in pairs for t in pair) if text not in read]

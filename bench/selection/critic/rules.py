@@ -2,6 +2,7 @@
 
 import regex
 
+from bench.core.mood import QUESTION, REQUEST, STATEMENT, mood_of
 from bench.core.text import STRAIGHT_QUOTES, wording
 from bench.selection.roles import keeps_roles
 
@@ -12,13 +13,24 @@ _WORD = regex.compile(r"\w+")
 _STARTS_SENTENCE = regex.compile(r"(?:^|[.?!:] |\")\W*$")
 _STAMMER = regex.compile(r"\b(\w+(?: \w+){0,3}) \1\b", regex.IGNORECASE)
 _ENDS_SENTENCE = regex.compile(r"[.?!…][\"')\]]*$")
-_OPENS_A_QUESTION = regex.compile(
-    r"(?:wh(?:at|ere|en|y|o|ich)|how|is|are|am|do|does|did|can|could|will|would|should|may)\b",
-    regex.I,
-)
 _ASKS_FOR_A_FAVOUR = regex.compile(r"(?:can|could|would|will|may) (?:you|i|we)\b", regex.I)
 _OPENS_A_STATEMENT = regex.compile(
-    r"(?:i|you|he|she|it|we|they|the|an?|this|that|there|my|our|his|her|their|and|but|so)\b",
+    r"(?:i|you|he|she|it|we|they|the|an?|this|that|there|my|our|his|her|their|and|but|so"
+    r"|let me(?! know| see| have| hear))\b",
+    regex.I,
+)
+_REQUEST = regex.compile(
+    r"(?P<frame>(?:can|could|would|will) you |(?P<wish>i(?:'d like| would like| want| need)"
+    r"(?: you)? to ))?(?:please |kindly )?(?P<deed>.+?)(?:,? please)?[.?!]*",
+    regex.I,
+)
+_ADDRESSES_THE_HEARER = regex.compile(
+    r"\b(?:can|could|would|will|like|need|want) you\b|\bdo you (?:know|think|recommend|suggest)\b",
+    regex.I,
+)
+_ONLY = regex.compile(r"\bonly\b", regex.I)
+_LIKE_ONLY = regex.compile(
+    r"\b(?:only|just|sole|solely|merely|alone|single|exclusively|until|unless|but|no one)\b",
     regex.I,
 )
 _I, _YOU, _HE, _SHE = (
@@ -34,11 +46,27 @@ def broken_rule(candidate: str, source: str) -> str | None:
         "numbers": _keeps_numbers,
         "names": _keeps_names,
         "persons": _keeps_persons,
+        "limits": _keeps_limits,
         "mood": _keeps_mood,
         "roles": keeps_roles,
         "form": _is_well_formed,
     }
     return next((name for name, holds in rules.items() if not holds(candidate, source)), None)
+
+
+def is_reframed_request(candidate: str, source: str) -> bool:
+    """The same words but for "Can you", "I'd like to" or the like. "Please" alone is too little."""
+    ours, theirs = (
+        _REQUEST.fullmatch(t.translate(STRAIGHT_QUOTES).strip()) for t in (candidate, source)
+    )
+    if not (ours and theirs and mood_of(source) == REQUEST == mood_of(theirs["deed"])):
+        return False
+    if wording(ours["deed"]) != wording(theirs["deed"]) or broken_rule(candidate, source):
+        return False
+    is_own_deed = bool(ours["wish"]) and "you" not in ours["wish"]
+    if is_own_deed and regex.search(r"\b(?:me|us)\b", ours["deed"]):  # "I want to remind me".
+        return False
+    return wording(ours["frame"] or "") != wording(theirs["frame"] or "")
 
 
 def _keeps_numbers(candidate: str, source: str) -> bool:
@@ -79,20 +107,29 @@ def _keeps_persons(candidate: str, source: str) -> bool:
     def is_new(person: regex.Pattern[str]) -> bool:
         return bool(person.search(candidate) and not person.search(source))
 
-    is_turned = is_new(_YOU) and _I.search(source) and not _I.search(candidate)
+    candidate = _ADDRESSES_THE_HEARER.sub("", candidate)
+    is_the_speakers = _I.search(source) or mood_of(source) == REQUEST
+    is_turned = is_the_speakers and is_new(_YOU)
     return not (is_new(_HE) or is_new(_SHE) or is_turned)
 
 
+def _keeps_limits(candidate: str, source: str) -> bool:
+    """An "only" that comes or goes changes a claim, and the NLI model lets it by."""
+    if _ONLY.search(candidate):
+        return bool(_LIKE_ONLY.search(source))
+    return not _ONLY.search(source) or bool(_LIKE_ONLY.search(candidate))
+
+
 def _keeps_mood(candidate: str, source: str) -> bool:
-    """A question stays a question. An order may become "Could you…?", and back."""
-    if _is_question(candidate) == _is_question(source):
+    """A question stays a question. A request may become "Could you…?", but no promise."""
+    ours, theirs = mood_of(candidate), mood_of(source)
+    if theirs == REQUEST and ours == STATEMENT:  # Which may only be a verb that is not listed.
+        is_a_wish = bool(_I.match(source))
+        return is_a_wish or not _OPENS_A_STATEMENT.match(candidate)
+    if (ours == QUESTION) == (theirs == QUESTION):
         return True
-    question, other = (source, candidate) if _is_question(source) else (candidate, source)
-    return bool(_ASKS_FOR_A_FAVOUR.match(question)) and not _OPENS_A_STATEMENT.match(other)
-
-
-def _is_question(text: str) -> bool:
-    return "?" in text or bool(_OPENS_A_QUESTION.match(text) and not _ENDS_SENTENCE.search(text))
+    question, other = (source, candidate) if theirs == QUESTION else (candidate, source)
+    return bool(_ASKS_FOR_A_FAVOUR.match(question)) and mood_of(other) == REQUEST
 
 
 def _is_well_formed(candidate: str, source: str) -> bool:

@@ -9,6 +9,8 @@ from typing import Any
 
 from bench.core.errors import BenchError, ExampleError, require_bool, require_int, require_number
 from bench.core.hardware import Hardware
+from bench.core.mood import mood_of
+from bench.core.storage import hash_json
 from bench.core.text import tidy, wording
 from bench.data import Example
 from bench.data.base import PARAPHRASING
@@ -21,6 +23,7 @@ from bench.systems.baselines.llm_prompt import EXAMPLES, INSTRUCTION, PROMPT
 from bench.systems.fine_tuned import SOURCE, fill, require_prompt
 
 _MOST_SAMPLES = 128
+_FEWEST_ALIKE = 4
 _MOST_CHARACTERS = 20_000  # Of a source that is sent to a server.
 _LIST_MARK = re.compile(r"^(?:\d{1,2}[.)]|[-*•])\s+")
 
@@ -38,13 +41,14 @@ class LLM(System):
         model: str = "HuggingFaceTB/SmolLM2-360M-Instruct",
         instruction: str = INSTRUCTION,
         prompt: str = PROMPT,
-        examples: Sequence[Sequence[str]] = EXAMPLES,
+        examples: Sequence[Sequence[str]] | None = None,
+        match_mood: bool = True,
         chat: bool = False,
         samples: int = 16,
         temperature: float = 0.7,
         top_p: float = 0.95,
         max_tokens: int | None = None,
-        boldness: float = 0.5,
+        boldness: float = 0.3,
         lang: str = "en",
         base_url: str | None = None,
         api_key_env: str = "OPENAI_API_KEY",
@@ -56,7 +60,8 @@ class LLM(System):
         self._files, self._lang = ModelFiles(model), str(lang)
         self._template = require_prompt("system.prompt", prompt, SOURCE)
         self._instruction = str(instruction or "")
-        self._examples = [(fill(prompt, a), tidy(b)) for a, b in _require_pairs(examples)]
+        self._examples = _require_pairs(EXAMPLES if examples is None else examples)
+        self._matches_mood = require_bool("system.match_mood", match_mood)
         self._is_chat = require_bool("system.chat", chat) or base_url is not None
         self._sampling = Sampling(
             require_int("system.samples", samples, 1, _MOST_SAMPLES),
@@ -88,7 +93,9 @@ class LLM(System):
 
     def describe_model(self) -> str:
         model = f"{self._files.name}, served" if self._connection else self._files.describe()
-        return f"{model}, {len(self._examples)} examples, {self._sampling.count} samples"
+        return (
+            f"{model}, {'few' if self._examples else 'zero'}-shot, {self._sampling.count} samples"
+        )
 
     def pretrained_models(self) -> Sequence[str]:
         return [] if self._connection else [self._files.name]
@@ -100,6 +107,7 @@ class LLM(System):
     def fingerprint(self) -> dict[str, Any]:
         """Two servers may give one name to different weights, so the address counts."""
         settings = {key: value for key, value in self.settings.items() if key not in OF_TRANSPORT}
+        settings["examples"] = hash_json(self._examples)
         if self._connection:
             return settings | {"base_url": self._connection.base_url.rstrip("/")}
         return settings | {"model": self._files.fingerprint}
@@ -133,7 +141,11 @@ class LLM(System):
             raise ExampleError("the source has no words")
         if len(source) > _MOST_CHARACTERS:
             raise ExampleError(f"too long: the limit is {_MOST_CHARACTERS} characters")
-        return Prompt(fill(self._template, source), self._instruction, self._examples)
+        # A small model that has seen statements carries out a request, and does not reword it.
+        alike = [pair for pair in self._examples if mood_of(pair[0]) == mood_of(source)]
+        shown = alike if self._matches_mood and len(alike) >= _FEWEST_ALIKE else self._examples
+        examples = tuple((fill(self._template, text), tidy(answer)) for text, answer in shown)
+        return Prompt(fill(self._template, source), self._instruction, examples)
 
     def _rank(self, answers: Replies, source: str) -> Generation:
         """By how likely each is, and how new: the likeliest change least. Copies go last."""
