@@ -11,7 +11,7 @@ samples: 16
 temperature: 0.7
 top_p: 0.95
 max_tokens: null
-boldness: 0.3
+boldness: 0.5
 lang: en
 base_url: null
 api_key_env: OPENAI_API_KEY

@@ -48,7 +48,7 @@ class LLM(System):
         temperature: float = 0.7,
         top_p: float = 0.95,
         max_tokens: int | None = None,
-        boldness: float = 0.3,
+        boldness: float = 0.5,
         lang: str = "en",
         base_url: str | None = None,
         api_key_env: str = "OPENAI_API_KEY",
