@@ -145,8 +145,8 @@ class Paraphraser:
         if language and language not in self._foreign:
             self._foreign.add(language)
             log.warning(
-                "%r seems to be in the language '%s', and '%s' knows only %s.",
-                *(text[:60], language, self._system.name, " and ".join(known)),
+                "%r seems to be in another language: '%s' knows only %s.",
+                *(text[:60], self._system.name, " and ".join(known)),
             )
 
     def _add_candidates(self, works: list[_Work], n: int, seed: int) -> None:

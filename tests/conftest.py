@@ -83,3 +83,13 @@ def server(monkeypatch):
         threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
         yield httpd
         httpd.shutdown()
+
+
+@pytest.fixture
+def chat(monkeypatch):
+    import chat_server
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    with chat_server.serving() as server:
+        yield server

@@ -6,6 +6,8 @@ from typing import Any
 
 import regex
 
+from bench.core.mood import REQUEST, mood_of
+
 _FEWEST_LATIN_WORDS, _LONGEST = 4, 1000
 _LEAST_PROBABILITY = 0.999
 # The detector goes by letters, and so errs on short texts. It is overruled by these words.
@@ -17,11 +19,13 @@ _COMMON_WORDS = {
 
 
 def foreign_language(text: str, known: Collection[str]) -> str | None:
-    """Its code, if the text is plainly in none of the `known` ones."""
+    """A guess at its code, if the text is plainly in none of the `known` ones."""
     words = regex.findall(r"\p{L}+(?:'\p{L}+)?", text[:_LONGEST].lower())
     common = {word for lang in known for word in _COMMON_WORDS.get(lang, "").split()}
     is_latin = all(regex.match(r"\p{Latin}", word) for word in words)
     if common.intersection(words) or (is_latin and len(words) < _FEWEST_LATIN_WORDS):
+        return None
+    if "en" in known and mood_of(text) == REQUEST:  # It opens with an English verb.
         return None
     if not _COMMON_WORDS.keys() & known and not set(_detectors().get_lang_list()) & set(known):
         return None

@@ -26,6 +26,7 @@ _ROLES = {
 _OPPOSITES = [{ORIGIN, GOAL}, {"earlier", "later"}, {"more", "less"}, {"having", "lacking"}]
 _PREPOSITIONS = frozenset([*_ROLES, "in", "on", "at", "by", "for", "of", "about", "near", "via"])
 _DETERMINER = regex.compile("an?|the|my|your|our|his|her|its|their|this|that|these|those|some")
+_COPULAS = frozenset(["is", "are", "was", "were"])
 _JOINERS = frozenset(["and", "or", "vs", "versus", ",", "between"])
 
 
@@ -56,10 +57,10 @@ def keeps_roles(candidate: str, source: str) -> bool:
 def _are_swapped(
     ours: list[str], theirs: list[str], first: tuple[int, int], second: tuple[int, int]
 ) -> bool:
-    """They stand in the other order, around the same words, which do more than list them."""
+    """They stand in the other order, around the same words, which neither list nor equate them."""
     (new_first, old_first), (new_second, old_second) = first, second
     between = theirs[old_first + 1 : old_second]
-    if new_first < new_second or _JOINERS.issuperset(between):
+    if new_first < new_second or (_JOINERS | _COPULAS).issuperset(between):
         return False
     return ours[new_second + 1 : new_first] == between and _JOINERS.isdisjoint(between)
 

@@ -63,7 +63,7 @@ class LLM(System):
         self._examples = _require_pairs(EXAMPLES if examples is None else examples)
         self._matches_mood = require_bool("system.match_mood", match_mood)
         self._is_chat = require_bool("system.chat", chat) or base_url is not None
-        self._sampling = Sampling(
+        self.sampling = Sampling(
             require_int("system.samples", samples, 1, _MOST_SAMPLES),
             require_number("system.temperature", temperature, 0, 2),
             require_number("system.top_p", top_p, 0.01, 1),
@@ -93,9 +93,7 @@ class LLM(System):
 
     def describe_model(self) -> str:
         model = f"{self._files.name}, served" if self._connection else self._files.describe()
-        return (
-            f"{model}, {'few' if self._examples else 'zero'}-shot, {self._sampling.count} samples"
-        )
+        return f"{model}, {'few' if self._examples else 'zero'}-shot, {self.sampling.count} samples"
 
     def pretrained_models(self) -> Sequence[str]:
         return [] if self._connection else [self._files.name]
@@ -117,7 +115,7 @@ class LLM(System):
 
     def remark(self, details: dict[str, Any]) -> str | None:
         faults = details.get("dropped", {})
-        is_lost = sum(faults.values()) == self._sampling.count
+        is_lost = sum(faults.values()) == self.sampling.count
         return f"with every reply {' or '.join(sorted(faults))}" if is_lost else None
 
     def load(self, hardware: Hardware | None) -> None:
@@ -131,12 +129,12 @@ class LLM(System):
             self._respondent = load_local(self._files, hardware, self._is_chat)
 
     def generate(self, examples: Sequence[Example], seed: int) -> list[Generation]:
-        prompts = [self._prompt_for(example.source) for example in examples]
+        prompts = [self.prompt_for(example.source) for example in examples]
         rngs = [example_rng(seed, example) for example in examples]
-        answers = self._respondent.ask(prompts, self._sampling, rngs)
+        answers = self._respondent.ask(prompts, self.sampling, rngs)
         return [self._rank(each, e.source) for each, e in zip(answers, examples, strict=True)]
 
-    def _prompt_for(self, source: str) -> Prompt:
+    def prompt_for(self, source: str) -> Prompt:
         if not source.strip():
             raise ExampleError("the source has no words")
         if len(source) > _MOST_CHARACTERS:
@@ -170,7 +168,7 @@ class LLM(System):
     def _likelihood(self, log_ps: list[float | None]) -> float:
         """The mean log-probability of a token. From a server, the share of samples that agree."""
         known = [log_p for log_p in log_ps if log_p is not None]
-        return fmean(known) if known else len(log_ps) / self._sampling.count
+        return fmean(known) if known else len(log_ps) / self.sampling.count
 
     def _paraphrase_in(self, reply: Reply, source: str) -> str:
         text = without_reasoning(reply.text)

@@ -1,0 +1,165 @@
+"""The critic, and the selection `checked`."""
+
+import pytest
+
+from bench import BenchError, Paraphraser, run
+from bench.metrics import Novelty, Reworded
+from bench.runs.scoring import MISSED
+from bench.selection import critic
+from bench.selection.critic.rules import broken_rule, is_reframed_request
+from support import Pairs, Scripted, leaderboard
+
+SOURCE = "The bus is late."
+UNLIKE, CLUMSY, LESS, MORE = (
+    f"The coach is {fault}." for fault in ("unlike", "clumsy", "less", "more")
+)
+GOOD = "The coach is delayed."
+
+
+class Readers:
+    """Each finds one fault, by its name."""
+
+    def __init__(self):
+        self.read = []
+
+    def cosines(self, pairs):
+        self.read += [candidate for _, candidate in pairs]
+        return [0.5 if "unlike" in candidate else 0.99 for _, candidate in pairs]
+
+    def added_surprises(self, pairs):
+        return [30 if "clumsy" in candidate else 0 for _, candidate in pairs]
+
+    def entailments(self, pairs):
+        return [0.1 if "less" in a or "more" in b else 0.99 for a, b in pairs]
+
+
+@pytest.fixture
+def readers(monkeypatch):
+    readers = Readers()
+    monkeypatch.setattr(critic, "_readers", lambda device: readers)
+    return readers
+
+
+def writing(script, needs_critic=True):
+    system = Scripted()
+    system.script, system.needs_critic = script, needs_critic
+    return system
+
+
+def test_it_takes_the_first_that_passes_and_reads_no_further(readers):
+    texts = [SOURCE, "The buses were late!", UNLIKE, CLUMSY, LESS, MORE, GOOD, "The coach is slow."]
+    found = critic.first_passing([SOURCE] * 4, [texts, [LESS], [], [GOOD]], "cpu")
+    assert found == [6, None, None, 0]
+    assert set(readers.read) == set(texts[2:7])
+
+
+def test_a_miss_is_counted_scored_as_empty_and_remembered(readers, tmp_path, monkeypatch):
+    task = Pairs([[SOURCE], ["The tram is late."], ["The van is late."]])
+    scripts = {"bus": [SOURCE, GOOD], "tram": [LESS], "van": []}
+    system = writing(lambda source: scripts[source.split()[1]])
+
+    def checked(limit):
+        return run(system, task, metrics=[Reworded()], limit=limit, runs_dir=tmp_path).rows[-1]
+
+    row = checked(3)
+    assert (row.system, row.outputs) == ("scripted@checked", [GOOD, "", ""])
+    assert (row.failed, row.remarks) == (1, {MISSED: 1})
+    assert row.scores["reworded"].value == pytest.approx(100 / 3)
+    assert any(f"1 {MISSED}" in line["notes"] for line in leaderboard(tmp_path))
+    readers.read.clear()
+    assert checked(2).outputs == [GOOD, ""] and not readers.read
+    monkeypatch.setattr(critic, "LIMITS", critic.Limits(0, 99, 0))
+    assert checked(2).outputs == [GOOD, LESS]
+
+
+def test_it_is_a_default_only_for_a_system_that_needs_it(readers, tmp_path):
+    def names(system, task, **options):
+        rows = run(system, task, metrics=[Novelty()], runs_dir=tmp_path, **options).rows
+        return [row.selection for row in rows]
+
+    english, french = Pairs([[SOURCE]]), Pairs([["Le bus est en retard."]])
+    french.lang, needy = "fr", writing(lambda source: [GOOD])
+    assert names(needy, english) == ["top", "30", "45", "checked"]
+    assert names(needy, english, selections=["top", 30, 45]) == ["top", "30", "45"]
+    assert names(Scripted(), english) == names(needy, french) == ["top", "30", "45"]
+    with pytest.raises(BenchError, match="The critic reads English"):
+        names(needy, french, selections=["checked"])
+
+
+@pytest.mark.parametrize(
+    ("source", "candidate", "rule"),
+    [
+        ("It costs 40 euros.", "The price is 50 euros.", "numbers"),
+        ("I bought 3 pears.", "I purchased three pears.", None),
+        ("Is it warm in Oslo?", "Is the weather mild in Bergen?", "names"),
+        ("Is food cheap in India?", "Is Indian food cheap?", None),
+        ("The nurse left early.", "She went home early.", "persons"),
+        ("Book me a room", "Can I reserve you a room?", "persons"),
+        ("Members may vote.", "Only members have a vote.", "limits"),
+        ("Why is it cold?", "It is cold because of the wind.", "mood"),
+        ("Add milk to the list", "I'll put milk on the list", "mood"),
+        ("Add milk to the list", "Could you put milk on the list?", None),
+        ("Move it from checking to savings.", "Shift it from savings to checking.", "roles"),
+        ("Move it from checking to savings.", "Shift it to savings from checking.", None),
+        ("The dog chased the cat.", "The cat chased the dog.", "roles"),
+        ("I like tea and cake.", "I enjoy cake and tea.", None),
+        ("The shop is shut.", "The store is closed and", "form"),
+        ("The shop is shut.", "The store is is closed.", "form"),
+    ],
+)
+def test_its_rules(source, candidate, rule):
+    assert broken_rule(candidate, source) == rule
+
+
+@pytest.mark.parametrize(
+    ("candidate", "expected"),
+    [
+        ("Can you remind me to pay?", True),
+        ("I need you to remind me to pay", True),
+        ("Please remind me to pay", False),
+        ("I want to remind me to pay", False),
+        ("Can you remind me to pay later?", False),
+    ],
+)
+def test_a_request_in_another_frame(candidate, expected):
+    assert is_reframed_request(candidate, "Remind me to pay") == expected
+
+
+def test_own_text_is_tried_again_and_a_reframed_request_comes_last(readers):
+    attempts = iter(
+        [["Can you cancel the trip?", "Cancel less travel"], ["Call off the trip"], ["x?"]]
+    )
+    paraphrase = Paraphraser(writing(lambda source: next(attempts)), attempts=3)
+    assert [c.text for c in paraphrase("Cancel the trip", 3)] == [
+        "Call off the trip",
+        "Can you cancel the trip?",
+    ]
+
+
+def test_own_text_meets_the_critic_only_if_asked_or_needed(readers):
+    def first(needs_critic, **options):
+        return Paraphraser(writing(lambda s: [LESS, GOOD], needs_critic), **options)(SOURCE)[0].text
+
+    assert first(False) == first(True, critic=False) == LESS
+    assert first(True) == first(False, critic=True) == GOOD
+
+
+@pytest.mark.large
+def test_the_real_critic():
+    source = "The meeting was postponed because the manager was ill."
+    faulty = [
+        "The meeting went ahead although the manager was ill.",
+        "The meeting was put off.",
+        "The meeting was put off because the manager was ill and the room was flooded.",
+        "The meeting were put off because of manager sick was.",
+    ]
+    good = "The meeting was put off because the manager was sick."
+    assert critic.first_passing([source], [[*faulty, good]], "cpu") == [len(faulty)]
+
+
+@pytest.mark.large
+def test_the_default_llm_rewords_an_intent_and_keeps_its_slots(cli):
+    source = "Switch on the lights in the [garage](room) at {time}"
+    lines = cli("paraphrase", "system=llm", "n=2", "layout=long", stdin=source).stdout.splitlines()
+    assert len(set(lines) - {source}) == 2
+    assert all("[garage](room)" in line and "{time}" in line for line in lines)
