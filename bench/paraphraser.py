@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, takewhile
 from statistics import fmean
 
 from bench.core.errors import BenchError, ExampleError, require_bool, require_int, require_number
@@ -13,7 +13,7 @@ from bench.core.text import wording
 from bench.data import Example
 from bench.data.base import PARAPHRASING
 from bench.files.prose import Sentence, replaced, sentences_in
-from bench.metrics.rewording import is_trivial_change
+from bench.metrics.rewording import is_reworded, is_trivial_change
 from bench.selection import critic as the_critic
 from bench.selection import source_overlap
 from bench.selection.protection import Protection, protected_pattern
@@ -22,7 +22,8 @@ from bench.systems.attempt import Failure, attempt_blocks, hardware_for, load
 
 log = logging.getLogger(__name__)
 
-_MOST_CHARACTERS = 50_000  # A longer text goes to the system whole, which has its own limit.
+# A text past either goes to the system whole, which has its own limit.
+_MOST_CHARACTERS, _LONGEST_WORD = 50_000, 2_000
 _MOST_ATTEMPTS = 20
 
 
@@ -114,29 +115,44 @@ class Paraphraser:
         waiting = iter(texts)
         while group := list(islice(waiting, self._system.texts_at_once)):
             works = list(map(self._prepare, group))
-            unfinished = [work for each in works for work in each]
-            for attempt in range(self._attempts):
-                self._add_candidates(unfinished, n, self._seed + attempt * 2**32)
-                unfinished = [w for w in unfinished if len(w.found) < n and not w.failure]
-            for work in unfinished:
-                self._keep_the_best(work, work.reserve, n, is_sound=True)
-            yield from (self._assemble(text, each) for text, each in zip(group, works, strict=True))
+            try:
+                self._work_on([work for each in works for work in each], n)
+            except BenchError:  # A server's answers are paid for, so those that are whole go out.
+                done = takewhile(lambda each: all(len(work.found) == n for work in each), works)
+                yield from map(self._assemble, group, done)
+                raise
+            yield from map(self._assemble, group, works)
+
+    def has_prose(self, text: str) -> bool:
+        """Whether it has anything to reword, and not only code, markup or addresses."""
+        return bool(self._sentences(text))
+
+    def _sentences(self, text: str) -> list[Sentence]:
+        if not text.strip():
+            return []
+        if not self._splits or _is_outsized(text):
+            return [Sentence(text, [(0, len(text))])]
+        return sentences_in(text, lambda part: (s.span() for s in self._pattern.finditer(part)))
 
     def _prepare(self, text: str) -> list[_Work]:
         if not isinstance(text, str):
             raise BenchError(f"A Paraphraser takes one text at a time; got {type(text).__name__}.")
-        if not text.strip():
-            return []
-        sentences = [Sentence(text, [(0, len(text))])]
-        if len(text) > _MOST_CHARACTERS:
-            return [_Work(sentences[0], None)]
-        self._warn_if_foreign(text)
-        if self._splits:
-            sentences = sentences_in(text, lambda t: (s.span() for s in self._pattern.finditer(t)))
+        protects = self._protects and not _is_outsized(text)
+        if self._protects and not protects:
+            log.warning("%r is too long to be split or protected.", text[:60])
+        sentences = self._sentences(text)
+        if not _is_outsized(text):
+            self._warn_if_foreign(" ".join(each.text for each in sentences))
         return [
-            _Work(each, Protection(each.text, self._pattern) if self._protects else None)
-            for each in sentences
+            _Work(s, Protection(s.text, self._pattern) if protects else None) for s in sentences
         ]
+
+    def _work_on(self, unfinished: list[_Work], n: int) -> None:
+        for attempt in range(self._attempts):
+            self._add_candidates(unfinished, n, self._seed + attempt * 2**32)
+            unfinished = [work for work in unfinished if len(work.found) < n and not work.failure]
+        for work in unfinished:
+            self._keep_the_best(work, work.reserve, n, is_sound=True)
 
     def _warn_if_foreign(self, text: str) -> None:
         if not (known := self._system.languages()):
@@ -182,6 +198,8 @@ class Paraphraser:
             return False
         if wording(text) == wording(source) and not self._keep_copies:
             return False
+        if self._has_critic:  # They must differ from each other as they must from the source.
+            return all(is_reworded(text, earlier.text) for earlier in work.found)
         return not any(is_trivial_change(text, earlier.text) for earlier in work.found)
 
     def _passes(self, candidate: str, source: str) -> bool:
@@ -211,6 +229,10 @@ class Paraphraser:
             whole = replaced(text, sentences, [each.text for each in chosen])
             paraphrases.append(Candidate(whole, fmean(scores) if scores else None))
         return paraphrases
+
+
+def _is_outsized(text: str) -> bool:
+    return len(text) > _MOST_CHARACTERS or any(len(word) > _LONGEST_WORD for word in text.split())
 
 
 def _terms(protect: object) -> list[str]:

@@ -72,6 +72,14 @@ def test_a_miss_is_counted_scored_as_empty_and_remembered(readers, tmp_path, mon
     assert checked(2).outputs == [GOOD, LESS]
 
 
+def test_a_miss_adds_no_novelty(readers, tmp_path):
+    task = Pairs([[SOURCE], ["The tram is late again today."]])
+    system = writing(lambda source: [GOOD if source == SOURCE else LESS])
+    [row] = run(system, task, metrics=[Novelty()], selections=["checked"], runs_dir=tmp_path).rows
+    as_a_copy = Novelty().score([GOOD, task.examples()[1].source], task.examples())
+    assert row.scores["novelty"].value == as_a_copy < Novelty().score([GOOD, ""], task.examples())
+
+
 def test_it_is_a_default_only_for_a_system_that_needs_it(readers, tmp_path):
     def names(system, task, **options):
         rows = run(system, task, metrics=[Novelty()], runs_dir=tmp_path, **options).rows

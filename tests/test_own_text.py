@@ -37,6 +37,14 @@ Not this. Nor this.
 | --- | --- |
 
     Indented code.
+
+> [!NOTE]
+
+![A picture](a.png)
+
+$$
+E = m c
+$$
 """
 
 
@@ -90,7 +98,25 @@ def prefixed(source):
             ["Visit https://example.org/a?id=42, please."],
             ["Visit https://example.org/a.", "Visit https://example.org/a?id=421."],
         ),
-        ("My number is [id].", ["[id] is my number."], ["My number is id."]),
+        (
+            "Book [2](adults) adults and [2](children) children.",
+            ["Reserve for [2](adults) adults and [2](children) children."],
+            ["Reserve for 2 children and 2 adults."],
+        ),
+        (
+            "Pay Alice $50 and Bob $20",
+            ["Give Alice $50 and Bob $20"],
+            ["Give Bob $50 and Alice $20"],
+        ),
+        (
+            "Open src/app.py for ABC-DEF-1",
+            ["Edit src/app.py for ABC-DEF-1"],
+            ["Edit lib/app.py for ABC-DEF-1", "Edit src/app.py for X-DEF-1"],
+        ),
+        ("Go to {city}", ["Head to {city}"], ["Head to Denver, Colorado"]),
+        ("Put {item}s in my cart", ["Add {item}s to my cart"], ["Add one to my cart"]),
+        ("I want [pizza](food) now", ["[pizza](food) is what I want"], ["I want pasta now"]),
+        ("My number is [id].", ["[id] is my number."], ["My number is an id, I think."]),
     ],
 )
 def test_a_span_comes_through_whole_and_in_its_role_or_not_at_all(source, good, bad):
@@ -163,7 +189,10 @@ def test_a_markdown_file_comes_out_as_it_went_in(cli, tmp_path):
     assert cli("paraphrase", "system=copy", "input=page.md").stdout == DOCUMENT
     shortened = cli("paraphrase", "system=truncate", "input=page.md").stdout
     assert "The first one is" in shortened and "is here" not in shortened
-    assert all(part in shortened for part in ("Do not touch", "heading stays", "Nor this."))
+    assert all(
+        part in shortened
+        for part in ("Do not touch", "heading stays", "Nor this.", "Indented code.")
+    )
 
 
 def test_a_sentence_without_a_paraphrase_stays_and_is_named(caplog):
@@ -175,6 +204,10 @@ def test_a_sentence_without_a_paraphrase_stays_and_is_named(caplog):
     assert rewriting(script)("It is easy. It is hard.")[0].text == "One It is easy. It is hard."
     assert "'It is hard.' is left as it is: too hard" in caplog.text
     assert rewriting(prefixed, split_sentences=False)("Go. Stay.")[0].text == "One Go. Stay."
+
+
+def test_a_sentence_keeps_its_stop_before_the_next():
+    assert rewriting(lambda _: ["Leave now"])("Go home! Depart.")[0].text == "Leave now! Leave now"
 
 
 def test_paraphrases_differ_by_more_than_a_trivial_change():
@@ -219,6 +252,7 @@ def test_the_command_says_how_many_got_none(cli):
         ("Je veux aller à Paris demain.", "fr"),
         ("Wie komme ich am schnellsten zum Bahnhof?", "de"),
         ("¿Dónde está la estación de tren más cercana?", "es"),
+        ("Jeg vil gerne bestille et bord for to personer", None),
         ("Как пройти к вокзалу?", "ru"),
         ("我想明天去巴黎。", None),
     ],
@@ -234,4 +268,5 @@ def test_another_language_gets_one_warning(caplog, text, language):
 def test_english_gets_none():
     texts = [text for e in Sample().examples() for text in (e.source, *e.references)]
     texts += ["Play Despacito by Luis Fonsi", "set an alarm", "Order a pizza margherita", "42", ""]
+    texts += ["I want a refund", "He is an engineer", "Delete all old messages"]
     assert not [text for text in texts if foreign_language(text, ["en"])]

@@ -96,6 +96,10 @@ def test_it_waits_as_long_as_it_is_told(chat, tmp_path):
         "<think>The ferry might be a boat",
         "<think>The ferry might be a boat.</think>",
         "Here is a paraphrase:",
+        "Sure!",
+        "I can't share that.",
+        "I apologize, but that is not something I can do.",
+        "◁think▷A boat",
     ],
     ids=str,
 )
@@ -110,6 +114,11 @@ def test_what_is_no_paraphrase_is_no_candidate(chat, reply):
         "A ferry is a boat.\n</think>\nThe boat is delayed.",
         'Sure! Here it is:\n\n"The boat is delayed."\n\nI hope that helps.',
         "Original: The ferry is late.\nReworded: The boat is delayed.",
+        "Sure!\n\nThe boat is delayed.",
+        "Sure, here is a reworded version.\nThe boat is delayed.",
+        "**Original:** The ferry is late.\n**Reworded:**\nThe boat is delayed.",
+        "### Reworded\n```text\nThe boat is delayed.\n```",
+        "Paraphrase: The boat is delayed. (Note: same meaning.)",
         "1. The boat is delayed.\n2. The ship is behind.",
         {"content": [{"type": "thinking"}, {"type": "text", "text": "The boat is delayed."}]},
     ],
@@ -124,6 +133,19 @@ def test_an_apology_may_be_reworded_as_one(chat):
     assert candidates(chat, reply, source="Unfortunately I won't be there for your move.") == [
         reply
     ]
+
+
+def test_a_stock_refusal_is_one_whatever_the_source(chat):
+    replies = ["I'm sorry, but I can't help with that request.", "I'm unable to sign in."]
+    assert candidates(chat, *replies, source="I can't log in.") == replies[1:]
+
+
+def test_a_text_that_the_server_rejects_fails_alone_and_is_tried_again(chat, tmp_path):
+    chat.answer = lambda r: (400, {}, "risky") if source_of(r) == SOURCES[1] else backwards(r)
+    assert served(chat, tmp_path, concurrency=1).rows[0].failed == 1
+    assert chat.requests[-1]["n"] == 2
+    chat.answer = backwards
+    assert served(chat, tmp_path).rows[0].failed == 0
 
 
 def test_a_refused_example_fails_with_its_reason_and_is_not_paid_for_again(chat, tmp_path):
@@ -141,7 +163,6 @@ def test_a_refused_example_fails_with_its_reason_and_is_not_paid_for_again(chat,
         ((500, {}, "down"), "answered 500: down"),
         ((404, {}, {}), "Check the model's name"),
         ((401, {}, {}), "OPENAI_API_KEY should hold the key"),
-        ((400, {}, {"error": "no such field"}), "no such field"),
         ((200, {}, "<html>"), "not answer with a chat completion"),
         ((200, {}, {"choices": []}), "not answer with a chat completion"),
         (None, "no answer in 0.5 seconds"),
@@ -159,6 +180,12 @@ def test_a_fault_stops_the_run_and_loses_nothing(chat, tmp_path, answer, message
     chat.answer, chat.requests = backwards, []
     assert served(chat, tmp_path).rows[0].failed == 0
     assert sorted(map(source_of, chat.requests)) == (SOURCES[1:2] if answer else SOURCES[1:3])
+
+
+def test_a_field_that_the_server_does_not_take_stops_the_run(chat, tmp_path):
+    chat.answer = lambda request: (400, {}, {"error": "no such field"})
+    with pytest.raises(BenchError, match="no such field"):
+        served(chat, tmp_path)
 
 
 def test_a_redirect_is_not_followed(chat, tmp_path):
@@ -235,6 +262,15 @@ def test_own_texts_come_back_in_order(chat):
     assert paraphraser.usage["prompt tokens"] == 120
 
 
+def test_own_texts_that_are_finished_come_out_before_a_fault(chat):
+    chat.answer = lambda r: (429, {}, "") if source_of(r) == SOURCES[5] else backwards(r)
+    system = LLM("m", base_url=chat.url, retries=0)
+    found = Paraphraser(system, critic=False, protect=False).each(SOURCES)
+    assert all(next(found) for _ in range(5))
+    with pytest.raises(BenchError, match="429"):
+        next(found)
+
+
 def judged(request):
     """The texts and the question of a judge's request."""
     _, texts, question = request["messages"][0]["content"].split("\n\n")
@@ -272,6 +308,16 @@ def test_an_output_that_gives_orders_stays_one_quoted_text(chat):
     for request in chat.requests:
         assert judged(request)[0]["candidate"] == order
         assert not {"<", "["} & set(request["messages"][0]["content"])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["No detail is lost, so yes.", {"content": "Yes, but", "finish_reason": "length"}],
+    ids=str,
+)
+def test_a_doubtful_reply_is_no_verdict(chat, reply):
+    chat.answer, judge = lambda request: completion(reply), LLMJudge(chat.url, "m")
+    assert judge.explain(judge.measure(["An output"], TASK.examples()[:1])[0]) == "unanswered"
 
 
 def test_a_judge_that_never_says_yes_or_no_gives_no_score(chat):

@@ -10,7 +10,6 @@ from omegaconf import DictConfig, ListConfig
 from bench.cli.building import build
 from bench.core.errors import BenchError, ExampleError, require_bool, require_int
 from bench.core.progress import progress
-from bench.files.prose import has_prose
 from bench.files.text import read_bytes, unpack
 from bench.files.user_text import UserText, parse_user_text
 from bench.paraphraser import Paraphraser
@@ -38,16 +37,21 @@ def paraphrase_input(config: DictConfig) -> None:
         for index, result in enumerate(paraphraser.each(texts.sources, n)):
             line, source = texts.lines[index], texts.sources[index]
             found = [] if isinstance(result, ExampleError) else result
+            has_prose = bool(found) or paraphraser.has_prose(source)
             if isinstance(result, ExampleError):
                 log.warning("Line %d failed: %s", line, result)
                 counts["failed"] += 1
             elif found:
                 counts["all" if len(found) == n else "fewer"] += 1
-            elif source.strip() and (has_prose(source) or not texts.keeps(index)):
-                left = "as it is" if texts.keeps(index) else "empty"
+            elif source.strip() and (has_prose or not texts.keeps(has_prose)):
+                left = "as it is" if texts.keeps(has_prose) else "empty"
                 log.warning("Line %d: no candidate passed; it is left %s.", line, left)
                 counts["none"] += 1
-            _emit(texts.render(index, [(candidate.text, candidate.score) for candidate in found]))
+            _emit(
+                texts.render(
+                    index, [(candidate.text, candidate.score) for candidate in found], has_prose
+                )
+            )
             advance()
     if counts["none"] or counts["fewer"]:
         fewer = f", and {counts['fewer']} got fewer than {n}" if counts["fewer"] else ""

@@ -4,7 +4,7 @@ defaults:
   - system: rd
 
 input: null  # A file; standard input by default.
-format: auto  # auto, text, jsonl, csv or tsv
+format: auto  # auto, text, markdown, jsonl, csv or tsv
 field: null  # The field or column that holds the text; source or text by default.
 n: 1
 layout: wide  # long writes one row a paraphrase, in the place of its source.

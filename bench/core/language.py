@@ -10,35 +10,47 @@ from bench.core.mood import REQUEST, mood_of
 
 _FEWEST_LATIN_WORDS, _LONGEST = 4, 1000
 _LEAST_PROBABILITY = 0.999
-# The detector goes by letters, and so errs on short texts. It is overruled by these words.
+# The detector goes by letters, and so errs on short texts. This share of these words overrules it.
+_COMMON_SHARE = 0.25
 _COMMON_WORDS = {
-    "en": "the and you your what how why which who where when this that with from are does have "
-    "would should could can please my it of for i'm don't",
-    "fr": "les des est une et je vous nous pas dans pour avec sur qui ce c'est du au",
+    "en": "the an and or but if i you your he she it we they me my our his her their this that "
+    "what how why which who where when is are was were be been am do does did have has had will "
+    "would should could can not of to in on at by for from with about all any some there please "
+    "want need get good best i'm don't can't what's it's",
+    "fr": "le la les de des un une est et je tu il elle vous nous pas dans pour avec sur qui que "
+    "ce c'est du au à mon ma",
 }
 
 
 def foreign_language(text: str, known: Collection[str]) -> str | None:
     """A guess at its code, if the text is plainly in none of the `known` ones."""
     words = regex.findall(r"\p{L}+(?:'\p{L}+)?", text[:_LONGEST].lower())
-    common = {word for lang in known for word in _COMMON_WORDS.get(lang, "").split()}
-    is_latin = all(regex.match(r"\p{Latin}", word) for word in words)
-    if common.intersection(words) or (is_latin and len(words) < _FEWEST_LATIN_WORDS):
+    letters = "".join(words)
+    if 2 * len(regex.findall(r"\p{Latin}", letters)) >= len(letters):
+        common = {word for lang in known for word in _COMMON_WORDS.get(lang, "").split()}
+        is_familiar = sum(word in common for word in words) >= _COMMON_SHARE * len(words)
+        has_english_verb = "en" in known and mood_of(text) == REQUEST
+        if len(words) < _FEWEST_LATIN_WORDS or is_familiar or has_english_verb:
+            return None
+    else:
+        words = [word for word in words if not word.isascii()]
+    if not {code[:2] for code in _detectors().get_lang_list()}.issuperset(known):
         return None
-    if "en" in known and mood_of(text) == REQUEST:  # It opens with an English verb.
-        return None
-    if not _COMMON_WORDS.keys() & known and not set(_detectors().get_lang_list()) & set(known):
-        return None
+    chances = _chances(" ".join(words))
+    foreign = {code: chance for code, chance in chances.items() if code not in known}
+    return next(iter(foreign)) if sum(foreign.values()) >= _LEAST_PROBABILITY else None
+
+
+def _chances(text: str) -> dict[str, float]:
+    """By language, the likeliest first."""
     from langdetect import LangDetectException
 
     detector = _detectors().create()
-    detector.append(" ".join(words))
+    detector.append(text)
     try:
-        best = next(iter(detector.get_probabilities()), None)
+        return {each.lang[:2]: each.prob for each in detector.get_probabilities()}
     except LangDetectException:
-        return None
-    code = best.lang.partition("-")[0] if best and best.prob >= _LEAST_PROBABILITY else None
-    return None if code in known else code
+        return {}
 
 
 @cache

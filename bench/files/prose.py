@@ -18,7 +18,8 @@ Unbreakable = Callable[[str], Iterable[Span]]
 
 _LINE = regex.compile(r"[^\r\n]*(?:\r\n|\r|\n|$)")
 _FRONT_MATTER = regex.compile(r"\A---\r?\n\w[\w-]*:.*?\n---(?=\r?\n|\Z)", regex.DOTALL)
-_CHECKBOX = regex.compile(r"^\[[ xX]\] +")
+_MARKER = regex.compile(r"^\[[ xX]\] +|^\[\^\w+\]: +")  # A checkbox, or a footnote's label.
+_DIRECTIVE = regex.compile(r":::|!!!|\[!\w+\]|\$\$")
 _BOUNDARY = regex.compile(r"(?<=[.?!…][\"'”’)*_]{0,3})\s+(?=[\"'“‘(\[{*_`#$]*[\p{Lu}\d]|[\[{`])")
 _ABBREVIATION = regex.compile(
     r"(?:\b(?:\p{Lu}|\p{L}\.\p{L}|Mrs?|Ms|Mme|Dr|Prof|St|Mt|Jr|Sr|Gen|Gov|Sen|Rep|Rev|Capt|Lt|Sgt|Inc"
@@ -36,11 +37,14 @@ class Sentence:
 
 
 def sentences_in(text: str, unbreakable: Unbreakable) -> list[Sentence]:
-    return [each for lines in _runs(text) for each in _split(text, lines, unbreakable)]
+    """Without those that have no letter but in such spans, as a lone image has not."""
+    found = (each for lines in _runs(text) for each in _split(text, lines, unbreakable))
+    return [each for each in found if _has_words(each.text, unbreakable(each.text))]
 
 
-def has_prose(text: str) -> bool:
-    return any(_runs(text))
+def _has_words(text: str, spans: Iterable[Span]) -> bool:
+    covered = {place for start, stop in spans for place in range(start, stop)}
+    return any(letter.isalpha() for place, letter in enumerate(text) if place not in covered)
 
 
 def replaced(text: str, sentences: Sequence[Sentence], new: Sequence[str]) -> str:
@@ -49,6 +53,8 @@ def replaced(text: str, sentences: Sequence[Sentence], new: Sequence[str]) -> st
     for sentence, words in zip(sentences, new, strict=True):
         if words == sentence.text:
             continue
+        if sentence is not sentences[-1] and words[-1:].isalnum():  # Or it would join the next.
+            words += sentence.text[len(sentence.text.rstrip(".?!")) :]
         parts = _spread(words, [stop - start for start, stop in sentence.spans])
         spans = list(sentence.spans[: len(parts)])
         spans[-1] = spans[-1][0], sentence.spans[-1][1]  # It may have fewer words than lines.
@@ -58,28 +64,31 @@ def replaced(text: str, sentences: Sequence[Sentence], new: Sequence[str]) -> st
     return "".join([*pieces, text[end:]])
 
 
-def blocks(lines: Sequence[str], is_markdown: bool) -> list[range]:
-    """The lines that belong together. Outside Markdown, only those of fenced code do."""
-    spans = []
+def blocks(lines: Sequence[str], is_markdown: bool) -> list[tuple[range, bool]]:
+    """The lines that belong together, and whether they may hold prose.
+
+    Outside Markdown, only the lines of fenced code belong together.
+    """
+    found = []
     if is_markdown or any(line.lstrip().startswith(("```", "~~~")) for line in lines):
         text = "\n".join(lines)
         if is_markdown and (matter := _FRONT_MATTER.match(text)):
-            spans.append(range(matter[0].count("\n") + 1))
+            found.append((range(matter[0].count("\n") + 1), False))
         for token in _parse(text):
             start, stop = token.map or (0, 0)
             is_code = token.type == "fence" and stop > start + 1
             is_closed = is_code and lines[stop - 1].strip().startswith(token.markup)
             if (token.level == 0 and token.map) if is_markdown else is_closed:
-                spans.append(range(start, stop))
-    within = {line for span in spans for line in span}
-    alone = [range(line, line + 1) for line in range(len(lines)) if line not in within]
-    return sorted([*spans, *alone], key=lambda span: span.start)
+                found.append((range(start, stop), token.tag in ("p", "ul", "ol", "blockquote")))
+    within = {line for span, _ in found for line in span}
+    found += [(range(i, i + 1), not is_markdown) for i in range(len(lines)) if i not in within]
+    return sorted(found, key=lambda block: block[0].start)
 
 
 def _parse(text: str) -> list[Token]:
     parser = MarkdownIt().enable("table").disable("inline")
-    if "\n" not in text.strip():  # One indented line is still a sentence.
-        parser.disable("code")
+    if "\n" not in text.rstrip():  # A lone line may be indented, or tagged, or start "# of days".
+        parser.disable(["code", "html_block", *(["heading"] if text[2:3].islower() else [])])
     return parser.parse(_FRONT_MATTER.sub(lambda matter: "\n" * matter[0].count("\n"), text))
 
 
@@ -87,20 +96,22 @@ def _runs(text: str) -> Iterator[list[Span]]:
     """Lines of a paragraph through which a sentence may run on, without their markers."""
     lines = list(_LINE.finditer(text))
     for opening, inline in pairwise(_parse(text)):
-        if opening.type != "paragraph_open" or not inline.map:
+        if opening.type != "paragraph_open" or not inline.map or inline.content.startswith("$$"):
             continue
         run: list[Span] = []
-        contents = _CHECKBOX.sub("", inline.content).split("\n")
+        contents = _MARKER.sub("", inline.content).split("\n")
         for line, content in zip(lines[inline.map[0] :], contents, strict=False):
-            if not (words := content.strip().removesuffix("\\")) or words not in line[0]:
+            words = content.strip().removesuffix("\\")
+            if not words or words not in line[0] or _DIRECTIVE.match(words):
+                yield from filter(None, [run])
+                run = []
                 continue
             start = line.start() + line[0].rindex(words)
             if run and not _runs_on(text, run[-1], words):
                 yield run
                 run = []
             run.append((start, start + len(words)))
-        if run:
-            yield run
+        yield from filter(None, [run])
 
 
 def _runs_on(text: str, line: Span, following: str) -> bool:

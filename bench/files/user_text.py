@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from bench.core.errors import BenchError, require_choice
 from bench.files.documents import JSON, TABLE, UNSURE, Document, read_document
-from bench.files.prose import blocks, has_prose
+from bench.files.prose import blocks
 from bench.files.table import as_csv, as_text_cell, column_key
 from bench.files.text import format_suffix, split_lines
 
@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 Paraphrases = Sequence[tuple[str, float | None]]
 
 _DEFAULT_FIELDS = ("source", "text")
-_MARKDOWN = ("md", "markdown")
+_MARKDOWN, _LINES = "markdown", "lines"
+_BY_SUFFIX = {"txt": "text", "tsv": "tsv", "md": _MARKDOWN, "markdown": _MARKDOWN}
 _ADDED_IF_LONG = ("paraphrase_of", "paraphrase_score")
 
 
@@ -36,42 +37,40 @@ class UserText(ABC):
     def _read(self, document: Document) -> list[str]: ...
 
     @abstractmethod
-    def render(self, index: int, paraphrases: Paraphrases) -> str:
+    def render(self, index: int, paraphrases: Paraphrases, has_prose: bool = True) -> str:
         """The output for one source, with its line ending."""
 
-    def keeps(self, index: int) -> bool:
-        """Whether that source is written as it is, if it gets no paraphrase."""
+    def keeps(self, has_prose: bool) -> bool:
+        """Whether a source that gets no paraphrase is written as it is."""
         return False
 
 
 class _Lines(UserText):
-    """With `has_blocks`, lines that belong together are one source."""
+    """Unless `form` is `_LINES`, lines that belong together are one source, and code is none."""
 
-    def __init__(self, document: Document, n: int, is_long: bool, has_blocks: bool) -> None:
+    def __init__(self, document: Document, n: int, is_long: bool, form: str) -> None:
         super().__init__(document, n, is_long)
-        self._has_blocks = has_blocks
-        self._is_markdown = has_blocks and format_suffix(document.name) in _MARKDOWN
-        if has_blocks:
-            spans = blocks(self.sources, self._is_markdown)
-            self.lines = [self.lines[span.start] for span in spans]
-            self.sources = ["\n".join(self.sources[span.start : span.stop]) for span in spans]
+        self._form, self._given = form, self.sources
+        if form != _LINES:
+            found = blocks(self.sources, form == _MARKDOWN)
+            self.lines = [self.lines[span.start] for span, _ in found]
+            self._given = ["\n".join(self.sources[span.start : span.stop]) for span, _ in found]
+            self.sources = [
+                self._given[i] if is_prose else "" for i, (_, is_prose) in enumerate(found)
+            ]
 
     def _read(self, document: Document) -> list[str]:
         return [record.value for record in self._records]
 
-    def keeps(self, index: int) -> bool:
-        if self._is_long or self._n > 1 or not self._has_blocks:
-            return False
-        source = self.sources[index]
-        return self._is_markdown or bool(source.strip() and not has_prose(source))
+    def keeps(self, has_prose: bool) -> bool:
+        return self._n == 1 and not self._is_long and (self._form == _MARKDOWN or not has_prose)
 
-    def render(self, index: int, paraphrases: Paraphrases) -> str:
-        source = self.sources[index]
+    def render(self, index: int, paraphrases: Paraphrases, has_prose: bool = True) -> str:
+        source, texts = self._given[index], [text for text, _ in paraphrases]
         if self._n > 1 and not self._is_long:
             return _json_line({"source": source}, paraphrases)
-        texts = [text for text, _ in paraphrases]
         if not texts and not self._is_long:
-            texts = [source if self.keeps(index) else ""]
+            texts = [source if self.keeps(has_prose) and source.strip() else ""]
         return "".join((t if "\n" in source else " ".join(split_lines(t))) + "\n" for t in texts)
 
 
@@ -93,7 +92,7 @@ class _JsonLines(UserText):
                     raise BenchError(f"{record.place}: it already has a field '{added}'.")
         return [record.get(field) or "" for record in self._records]
 
-    def render(self, index: int, paraphrases: Paraphrases) -> str:
+    def render(self, index: int, paraphrases: Paraphrases, has_prose: bool = True) -> str:
         record = self._records[index].value
         if not self._is_long:
             return _json_line(record, paraphrases)
@@ -123,7 +122,7 @@ class _Rows(UserText):
         self._field = field = _choose_field(document, list(map(column_key, document.table.header)))
         return [record.get(field) for record in self._records]
 
-    def render(self, index: int, paraphrases: Paraphrases) -> str:
+    def render(self, index: int, paraphrases: Paraphrases, has_prose: bool = True) -> str:
         if self._is_long:
             return "".join(self._long_line(index, *each) for each in paraphrases)
         cells = [cell for text, score in paraphrases for cell in (as_text_cell(text), score)]
@@ -133,7 +132,10 @@ class _Rows(UserText):
     def _long_line(self, index: int, text: str, score: float | None) -> str:
         cells, column = list(self._table.rows[index]), self._table.column(self._field)
         assert column is not None
-        source, cells[column] = cells[column], as_text_cell(text)
+        source = cells[column]
+        # A mention or a signed number that opens the user's own cell too is no formula.
+        opening = re.match(r"(?:@\w+|[-+][\d.]+) ", source)
+        cells[column] = text if opening and text.startswith(opening[0]) else as_text_cell(text)
         return self._line([*cells, source, score])
 
     def _line(self, cells: Sequence[object]) -> str:
@@ -154,9 +156,9 @@ def parse_user_text(
 ) -> UserText:
     is_long = require_choice("layout", layout, ("wide", "long")) == "long"
     if form == "auto":
-        form = ({"txt": "text", "tsv": "tsv"} | dict.fromkeys(_MARKDOWN, "text")).get(
-            format_suffix(name), form
-        )
+        form = _BY_SUFFIX.get(format_suffix(name), form)
+    of_lines = _LINES if not has_blocks else _MARKDOWN if form == _MARKDOWN else "text"
+    form = "text" if form == _MARKDOWN else form
     fields = _DEFAULT_FIELDS if field is None else (field,)
     document = read_document(data, name, form, fields, is_scored=False)
     if document.form == JSON:
@@ -167,7 +169,7 @@ def parse_user_text(
         return _Rows(replace(document, form=TABLE), n, is_long, is_tsv=form == "tsv")
     if document.form == UNSURE:
         log.warning("Reading the input as one text a line. If it is a table, set field=.")
-    return _Lines(document, n, is_long, has_blocks)
+    return _Lines(document, n, is_long, of_lines)
 
 
 def _choose_field(document: Document, present: list[str]) -> str:

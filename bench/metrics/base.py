@@ -46,6 +46,8 @@ class MetricDescription(Component):
     needs_candidates = False
     #: For a table's arrow and bold type. With None, a column gets neither.
     higher_is_better: bool | None = None
+    #: Whether it measures distance from the source, of which an empty output has the most.
+    measures_change = False
     #: The languages in which it has a meaning; None for any.
     languages: ClassVar[tuple[str, ...] | None] = None
     #: Whether it takes an output for a restatement of its source, which an infilling is not.

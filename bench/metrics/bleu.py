@@ -104,6 +104,7 @@ class Novelty(BLEU2):
     """Equation 8: 100 - BLEU-2 against the source. With effective order, any copy gets 0."""
 
     name = "novelty"
+    measures_change = True
     needs_references = False
     _effective_order = True
 

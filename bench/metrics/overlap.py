@@ -28,6 +28,7 @@ class IoU(_Overlap):
     """Intersection over union of the two sets of words."""
 
     name = "iou"
+    measures_change = True
     higher_is_better = False
 
     def _share(self, output: str, source: str) -> float:
@@ -39,6 +40,7 @@ class WER(_Overlap):
     """Word edits over the length of the source, so it can pass 100."""
 
     name = "wer"
+    measures_change = True
     higher_is_better = True
 
     def _share(self, output: str, source: str) -> float:
@@ -48,6 +50,7 @@ class WER(_Overlap):
 
 class CopyRate(_Overlap):
     name = "copy_rate"
+    measures_change = True
     higher_is_better = False
     word_level = False  # It already ignores all that `normalize` changes.
 

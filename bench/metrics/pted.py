@@ -23,6 +23,7 @@ class PTED(Metric):
     """The mean number of node edits, not a percentage. A text's sentences hang from one ROOT."""
 
     name = "pted"
+    measures_change = True
     higher_is_better = True
     needs_references = False
     costly = True

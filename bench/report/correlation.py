@@ -10,24 +10,10 @@ from bench.core.progress import progress
 from bench.core.storage import hash_json, locked, read_json, write_json
 from bench.data import Example
 from bench.data.wmt import Judgement, Judgements
-from bench.metrics import (
-    PTED,
-    WER,
-    BERTiBLEU,
-    CopyRate,
-    IoU,
-    LLMJudge,
-    Metric,
-    Novelty,
-    Quality,
-    Reworded,
-    Valid,
-)
+from bench.metrics import BERTiBLEU, LLMJudge, Metric, Quality, Valid
 from bench.metrics.bootstrap import middle, resamples
 
 _SEGMENTS_BETWEEN_SAVES = 16
-# Their arrows point away from the source, but here it is the reference, and closer is better.
-_OF_CHANGE = (CopyRate, IoU, Novelty, PTED, Reworded, WER)
 
 _Text = tuple[str, str]  # A reference or a source, and an output.
 
@@ -75,7 +61,8 @@ def correlate(metric: Metric, judgements: Judgements, store: Path | None = None)
 def closeness_sign(metric: Metric) -> int:
     """-1 if its score falls as an output comes closer to the text that it is compared with."""
     sign = -1 if metric.higher_is_better is False else 1
-    return -sign if isinstance(metric, _OF_CHANGE) else sign
+    # Its arrow points away from the source, but here that is the reference, and closer is better.
+    return -sign if metric.measures_change else sign
 
 
 def stored_scores(

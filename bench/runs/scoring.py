@@ -137,7 +137,8 @@ class Scorer:
             if selection.chosen_by:  # The critic is costly too.
                 store(unsaved)
             for metric in self.metrics:
-                texts = list(metric.texts_to_score(row.outputs, candidates))
+                outputs = _as_scored(metric, row.outputs, selection.choices, records)
+                texts = list(metric.texts_to_score(outputs, candidates))
                 if metric.costly:
                     statistics = _measure_costly(metric, texts, examples, records, folder)
                 else:
@@ -187,6 +188,18 @@ def _checked_before(records: Mapping[int, Record], folder: RunFolder) -> dict[in
     return choices
 
 
+def _as_scored(
+    metric: Metric, outputs: list[str], choices: list[int | None], records: Mapping[int, Record]
+) -> list[str]:
+    """A miss earns nothing: it is empty, but to a measure of change it is a copy."""
+    if not metric.measures_change:
+        return outputs
+    return [
+        records[index].source if choices[index] is None and records[index].candidates else output
+        for index, output in enumerate(outputs)
+    ]
+
+
 def _measure_costly(
     metric: Metric,
     outputs: list[str],
@@ -202,7 +215,7 @@ def _measure_costly(
                 continue
             if metric.column not in row["metrics"]:
                 continue
-            theirs = scored_outputs(records, row)
+            theirs = _as_scored(metric, scored_outputs(records, row), row["choices"], records)
             if theirs == outputs or not metric.depends_on_sample:
                 pairs = enumerate(zip(theirs, outputs, strict=False))
                 known |= {i: row["metrics"][metric.column][i] for i, (a, b) in pairs if a == b}

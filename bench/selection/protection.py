@@ -11,6 +11,7 @@ from bench.selection.stand_ins import SITES, values_for
 _UNITS = (
     "thousand|million|billion|trillion|percent|dollars?|euros?|pounds?|rupees?|cents?|USD|EUR|GBP"
     r"|INR|[ap]m|[AP]M|[ap]\.m\.|[km]?g|[kcm]?m|m[lL]|lbs?|oz|[KMGT]B|mph|miles?|°[CF]"
+    "|CHF|JPY|CAD|AUD|CNY|yen|seconds?|minutes?|hours?|days?|weeks?|months?|years?"
 )
 # The group `label` is what a system is shown in place of the whole.
 _SPANS = (
@@ -20,7 +21,7 @@ _SPANS = (
     r"(?:\((?:[^()]|\([^()]{0,300}\)){0,2000}\)|\{[^{}]{0,300}\}|\[[^\[\]]{0,300}\])",
     r"(?<![\w*])(?P<mark>\*{1,3}|_{1,3}|~~)(?P<label>[^\s*_~](?:.{0,300}?[^\s*_~])?)(?P=mark)(?!\w)",
     r"\$?\{\{[^{}]{0,300}\}\}|\$?\{[^{}]{0,300}\}|\[[^\[\]]{1,300}\]|</?\w[^<>]{0,300}>",  # Slots.
-    r"%(?:\(\w+\)|\d+\$)?[sd]\b|(?<!\w)\$[A-Z_]{2,}\b",
+    r"%(?:\(\w+\)|\d+\$)?[sd]\b|(?<!\w)\$[^\W\d]\w+",
     r"(?P<address>\b(?:[a-z]{2,10}://|www\.)"
     r"(?:[^\s<>\"()]|\([^\s()]{0,300}\)){1,2000}(?<![.,;:!?'”’\]*_]))",
     r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",  # Mail.
@@ -28,11 +29,18 @@ _SPANS = (
     r"(?<!\w)(?:[#@]|--)\w(?:[\w-]*\w)?",
     # Whatever has a digit: an amount with its sign and unit, a time, a version, an identifier.
     r"(?:(?<!\w)[-+−])?(?:(?:\b[A-Z]{1,2})?\p{Sc} ?|\b(?:USD|EUR|GBP|INR|Rs\.?) ?)?"
-    rf"\b(?:\p{{L}}{{1,20}}[-_]?)?\d\w*(?:[-.,:/]\w*\d\w*)*"
+    rf"\b(?:\p{{Lu}}{{1,20}}-){{0,5}}(?:\p{{L}}{{1,20}}[-_]?)?\d\w*(?:[-.,:/]\w*\d\w*)*"
     rf"(?: ?(?:%|\p{{Sc}}(?!\d)|(?:{_UNITS})(?!\w)))?",
-    r"\b\w+_\w+\b|\b\w{2,}(?:\.[a-z]{2,4})+\b(?:/[\w/.-]*\w)?",  # user_id, setup.py, example.org
+    # Names from code, and sites: src/setup.py, os.get_path(), example.org/a?b=c, user_id.
+    r"\b(?:[\w-]{1,99}/){0,9}\w{2,99}(?:\.(?:[a-z]{2,4}|\w*_\w+))+\b(?:\(\)|/[\w/.?=&%#-]*\w)?",
+    r"\b\w{1,99}_\w+\b(?:\(\))?",
 )
 _BRACKETS = "{}[]<>`*"
+_LONGEST_SHOWN = 200
+# What a model adds to a stand-in, and the slot's real value would belie: "Denver, Colorado".
+_EMBROIDERY = regex.compile(
+    r"(?<=[^.?!] )(?!I\b)\p{Lu}\w*|\b(?:morning|afternoon|evening|o'clock|four|six|eight|dollars)\b"
+)
 
 
 class Protection:
@@ -44,22 +52,27 @@ class Protection:
         self._spans: dict[str, list[str]] = defaultdict(list)  # By stand-in, in the text's order.
         self.shown = pattern.sub(self._stand_in, source)
         forms = sorted(set(self._stand_ins.values()), key=len, reverse=True)
-        self._forms = regex.compile("|".join(map(_whole, forms)) or "(?!)")
+        self._forms = regex.compile("|".join(map(_in_a_sentence, forms)) or "(?!)")
         # A label may stand in the text on its own too, and must then come back bare.
         for piece, is_span in _pieces(pattern, source):
             for form in [self._stand_ins[piece]] if is_span else self._forms.findall(piece):
-                self._spans[form].append(piece if is_span else form)
+                self._spans[self._key(form)].append(piece if is_span else form)
 
     def restore(self, candidate: str) -> str | None:
         """With the markup and addresses back. None if a span is lost, new, or in another role."""
         if not self._stand_ins:
             return candidate if keeps_roles(candidate, self._source) else None
         candidate = self._pattern.sub(lambda s: self._stand_ins.get(s[0], s[0]), candidate)
-        if Counter(self._forms.findall(candidate)) != {f: len(s) for f, s in self._spans.items()}:
+        counts = Counter(map(self._key, self._forms.findall(candidate)))
+        if counts != {form: len(spans) for form, spans in self._spans.items()}:
+            return None
+        if self._followers(candidate) != self._followers(self.shown):
             return None
         waiting = {form: iter(spans) for form, spans in self._spans.items()}
-        restored = str(self._forms.sub(lambda form: next(waiting[form[0]]), candidate))
-        if self._inventory(restored) != self._inventory(self._source):
+        restored = str(self._forms.sub(lambda form: next(waiting[self._key(form[0])]), candidate))
+        if self._inventory(restored) != self._inventory(self._source) or self._embroiders(
+            candidate
+        ):
             return None
         names = {span: f"span{number}" for number, span in enumerate(self._stand_ins)}
         ours, theirs = (
@@ -73,10 +86,30 @@ class Protection:
         """A plain value, or the label without its markup, or else the span itself."""
         if span[0] not in self._stand_ins:
             taken = self._source + " ".join(self._stand_ins.values())
-            values = SITES if span["address"] else values_for(span[0])
+            is_unwieldy = span["address"] or len(span[0]) > _LONGEST_SHOWN
+            values = SITES if is_unwieldy else values_for(span[0])
+            around = self._source[: span.start()][-1:] + self._source[span.end() :][:1]
+            values = () if regex.search(r"\w", around) else values  # As in {item}s.
             free = next((value for value in values if value not in taken), None)
             self._stand_ins[span[0]] = free or span["label"] or span[0]
         return self._stand_ins[span[0]]
+
+    def _key(self, form: str) -> str:
+        """The stand-in, of which a sentence's start may have changed the case."""
+        return form if form in self._stand_ins.values() else form[0].swapcase() + form[1:]
+
+    def _followers(self, text: str) -> list[list[str]]:
+        """Where different spans look alike, only the word after each tells them apart."""
+        return [
+            regex.findall(r"^\W*(\w+)", text[form.end() :].lower())
+            for form in self._forms.finditer(text)
+            if len({*filter(self._stand_ins.__contains__, self._spans[self._key(form[0])])}) > 1
+        ]
+
+    def _embroiders(self, candidate: str) -> bool:
+        has_values = any(form in values_for(span) for span, form in self._stand_ins.items())
+        added = _EMBROIDERY.findall(candidate)
+        return has_values and any(word.lower() not in self.shown.lower() for word in added)
 
     def _inventory(self, text: str) -> Counter[str]:
         spans = (span[0] for span in self._pattern.finditer(text))
@@ -88,6 +121,12 @@ def protected_pattern(terms: Sequence[str]) -> regex.Pattern[str]:
     named = [f"(?i:{_whole(term)})" for term in sorted(terms, key=len, reverse=True)]
     # A term comes before the other spans, unless it is only the start of an address or the like.
     return regex.compile("|".join([*(rf"{term}(?![.@/:_-]\w)" for term in named), *_SPANS, *named]))
+
+
+def _in_a_sentence(form: str) -> str:
+    """A word of three letters or more may gain or lose its capital."""
+    is_word = bool(regex.fullmatch(r"\p{L}\p{Ll}{2,}[\p{L} ]*", form))
+    return f"{_whole(form)}|{_whole(form[0].swapcase() + form[1:])}" if is_word else _whole(form)
 
 
 def _whole(text: str) -> str:

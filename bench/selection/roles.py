@@ -23,6 +23,13 @@ _ROLES = {
     }.items()
     for word in words.split()
 }
+_PHRASES = {
+    "out of|off of": "from",
+    "more than|greater than": "over",
+    "less than|fewer than": "under",
+    "instead of|in place of": "without",
+    "(?:different|differs?) from|compared? to": "vs",
+}
 _OPPOSITES = [{ORIGIN, GOAL}, {"earlier", "later"}, {"more", "less"}, {"having", "lacking"}]
 _PREPOSITIONS = frozenset([*_ROLES, "in", "on", "at", "by", "for", "of", "about", "near", "via"])
 _DETERMINER = regex.compile("an?|the|my|your|our|his|her|its|their|this|that|these|those|some")
@@ -32,7 +39,9 @@ _JOINERS = frozenset(["and", "or", "vs", "versus", ",", "between"])
 
 def words_of(text: str) -> list[str]:
     """In lower case, with the marks that end a clause, and without determiners."""
-    text = regex.sub(r"\b(?:out|off) of\b", "from", text.lower())
+    text = text.lower()
+    for phrase, word in _PHRASES.items():
+        text = regex.sub(rf"\b(?:{phrase})\b", word, text)
     return [word for word in WORD.findall(text) if not _DETERMINER.fullmatch(word)]
 
 
@@ -89,7 +98,8 @@ def spans_keep_roles(candidate: str, source: str, spans: Sequence[str]) -> bool:
         return False
     for (old, new), (other_old, other_new) in permutations(moves, 2):
         has_lost_its_own = new.before != old.before and other_new.before != other_old.before
-        if has_lost_its_own and new.before == other_old.before in _PREPOSITIONS:
+        is_telling = new.before in _PREPOSITIONS or other_new.before == old.before
+        if has_lost_its_own and new.before == other_old.before and is_telling:
             return False
         is_reordered = old.position < other_old.position and new.position > other_new.position
         if is_reordered and not (_keeps_its_cue(old, new) or _keeps_its_cue(other_old, other_new)):

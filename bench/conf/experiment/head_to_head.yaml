@@ -14,14 +14,16 @@ models:
   seq2seq: {recipe: seq2seq_small}
 
 rows:
-  rd: {system: rd}
+  llm: {system: llm, selections: [top, checked]}
+  rd: {system: rd, selections: [top, 30, 45, checked]}
   rd_plus: {system: rd_plus}
   paravmf: {system: paravmf}
   paravmf_plus: {system: paravmf_plus}
   parace: {system: parace}
   bp_vmf: {system: bp_vmf}
   bp_ce: {system: bp_ce}
-  cgmh: {system: cgmh, settings: {steps: 50, candidates: 20}}  # A fifth of its usual search.
+  cgmh:  # A fifth of its usual search.
+    {system: cgmh, selections: [top, 30, 45, checked], settings: {steps: 50, candidates: 20}}
   roundtrip: {system: roundtrip_t5}
   seq2seq: {system: seq2seq, trained: {model: seq2seq}}
   prompted: {system: prompted_small}

@@ -27,6 +27,7 @@ class Reworded(Metric):
     """The share of outputs with other words, or another order, than their source."""
 
     name = "reworded"
+    measures_change = True
     needs_paraphrases = True
     needs_references = False
     higher_is_better = True

@@ -66,7 +66,11 @@ class Connection:
 
 
 class _Rejected(BenchError):
-    """The server does not take a field of the request."""
+    """The server does not take the request, for its text or for one of its fields."""
+
+
+class RejectedOnce(Exception):
+    """By a server that takes other such requests. A run goes on, and the next one tries again."""
 
 
 class Server:
@@ -75,7 +79,8 @@ class Server:
     def __init__(self, connection: Connection, model: str) -> None:
         import openai
 
-        self._connection, self._model, self._takes_n = connection, model, True
+        self._connection, self._model = connection, model
+        self._takes_n, self._has_answered = True, False
         self._key = os.environ.get(connection.api_key_env, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise BenchError(f"${connection.api_key_env} holds characters that no key has.")
@@ -96,17 +101,19 @@ class Server:
     def _sample(self, prompt: Prompt, sampling: Sampling, rng: np.random.Generator) -> Replies:
         """Many servers ignore `n`, and some reject it. They are asked until they have given all."""
         replies: list[Reply] = []
+        takes_n = self._takes_n
         tokens: Counter[str] = Counter()
         first_seed = int(rng.integers(2**30))
         while (lacking := sampling.count - len(replies)) > 0:
-            n = lacking if self._takes_n else 1
+            n = lacking if takes_n else 1
             try:
                 answer = self._request(prompt, sampling, n, first_seed + len(replies))
-            except _Rejected:
+            except _Rejected as error:
                 if n == 1:
-                    raise
-                self._takes_n = False
+                    raise RejectedOnce(error) if self._has_answered else error from None
+                takes_n = False
                 continue
+            self._takes_n, self._has_answered = self._takes_n and takes_n, True
             found = self._read(answer)
             replies += found.replies[:lacking]
             tokens.update(found.tokens)

@@ -1,6 +1,5 @@
 """`llm`: a language model that is shown a few paraphrases, here or on a server."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -15,8 +14,8 @@ from bench.core.text import tidy, wording
 from bench.data import Example
 from bench.data.base import PARAPHRASING
 from bench.models.files import ModelFiles
-from bench.models.prompting import EMPTY, REFUSED, Prompt, Replies, Reply, Respondent, Sampling
-from bench.models.prompting.replies import answer_of, is_refusal, unquoted, without_reasoning
+from bench.models.prompting import EMPTY, REFUSED, Prompt, Replies, Respondent, Sampling
+from bench.models.prompting.replies import is_refusal, paraphrase_in, without_reasoning
 from bench.models.prompting.server import NO_MORE_FIELDS, OF_TRANSPORT, Connection, Server
 from bench.systems.base import Candidate, Generation, System, example_rng
 from bench.systems.baselines.llm_prompt import EXAMPLES, INSTRUCTION, PROMPT
@@ -25,7 +24,6 @@ from bench.systems.fine_tuned import SOURCE, fill, require_prompt
 _MOST_SAMPLES = 128
 _FEWEST_ALIKE = 4
 _MOST_CHARACTERS = 20_000  # Of a source that is sent to a server.
-_LIST_MARK = re.compile(r"^(?:\d{1,2}[.)]|[-*•])\s+")
 
 
 class LLM(System):
@@ -150,9 +148,12 @@ class LLM(System):
         drawn: dict[str, list[float | None]] = {}
         dropped: Counter[str] = Counter()
         for reply in answers.replies:
-            text = self._paraphrase_in(reply, source)
-            fault = reply.fault or (None if wording(text) else EMPTY)
-            if fault := fault or (REFUSED if is_refusal(text, source) else None):
+            text = (
+                paraphrase_in(reply.text, source)
+                if self._is_chat
+                else tidy(without_reasoning(reply.text))
+            )
+            if fault := reply.fault or self._fault_of(text, source):
                 dropped[fault] += 1
             else:
                 drawn.setdefault(text, []).append(reply.log_p)
@@ -165,27 +166,15 @@ class LLM(System):
         candidates = [Candidate(text, round(scores[text], 4)) for text in order]
         return Generation(candidates, {key: value for key, value in details.items() if value})
 
+    def _fault_of(self, text: str, source: str) -> str | None:
+        if not wording(text):
+            return EMPTY
+        return REFUSED if self._is_chat and is_refusal(text, source) else None
+
     def _likelihood(self, log_ps: list[float | None]) -> float:
         """The mean log-probability of a token. From a server, the share of samples that agree."""
         known = [log_p for log_p in log_ps if log_p is not None]
         return fmean(known) if known else len(log_ps) / self.sampling.count
-
-    def _paraphrase_in(self, reply: Reply, source: str) -> str:
-        text = without_reasoning(reply.text)
-        if not self._is_chat:
-            return tidy(text)
-        # A chat model may repeat the prompt, number its answers, or end after announcing them.
-        lines = [line for line in text.splitlines() if not self._is_echo(line, source)]
-        text = answer_of("\n".join(lines).replace("```", ""))
-        label = tidy(self._template.rpartition(SOURCE)[2])
-        text = text.removeprefix(label).removeprefix(f"**{label}**").strip()
-        if not _LIST_MARK.match(source):
-            text = _LIST_MARK.sub("", text)
-        return "" if text.endswith(":") and not source.rstrip().endswith(":") else unquoted(text)
-
-    def _is_echo(self, line: str, source: str) -> bool:
-        asked = fill(self._template, source).splitlines()
-        return tidy(line) != tidy(source) and tidy(line) in asked
 
 
 def _share_of_new_pairs(text: str, source: str) -> float:
