@@ -9,7 +9,7 @@ import regex
 from bench.core.mood import REQUEST, mood_of
 
 _FEWEST_LATIN_WORDS, _LONGEST = 4, 1000
-_LEAST_PROBABILITY = 0.999
+_LEAST_PROBABILITY = 0.99
 # The detector goes by letters, and so errs on short texts. This share of these words overrules it.
 _COMMON_SHARE = 0.25
 _COMMON_WORDS = {
