@@ -28,7 +28,9 @@ def foreign_language(text: str, known: Collection[str]) -> str | None:
     letters = "".join(words)
     if 2 * len(regex.findall(r"\p{Latin}", letters)) >= len(letters):
         common = {word for lang in known for word in _COMMON_WORDS.get(lang, "").split()}
-        is_familiar = sum(word in common for word in words) >= _COMMON_SHARE * len(words)
+        # The first word counts twice: it opens most questions.
+        familiar = sum(word in common for word in [*words[:1], *words])
+        is_familiar = familiar >= _COMMON_SHARE * len(words)
         has_english_verb = "en" in known and mood_of(text) == REQUEST
         if len(words) < _FEWEST_LATIN_WORDS or is_familiar or has_english_verb:
             return None
