@@ -107,9 +107,9 @@ def read_json(path: Path) -> dict[str, Any]:
     return value
 
 
-def read_versioned(path: Path, version: int) -> dict[str, Any]:
+def read_versioned(path: Path, *versions: int) -> dict[str, Any]:
     stored = read_json(path)
-    if stored.get("format") != version:
+    if stored.get("format") not in versions:
         raise BenchError(f"{path} is from a newer paraphrase-bench; upgrade to open it.")
     return stored
 

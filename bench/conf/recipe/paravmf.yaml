@@ -4,9 +4,11 @@ _target_: bench.training.ParavmfRecipe
 
 data:
   _target_: bench.training.paravmf.preparation.Preparation
-  # Each is tatoeba, iwslt, iwslt_sample, mix_2m, a TSV file, or a list of two aligned files.
+  # Each is tatoeba, iwslt, iwslt_sample, mix_2m, a TSV file, a folder of those, or a list
+  # of two aligned files.
   corpora: [tatoeba]
   langs: [en, fr]  # Of the first column or file, and of the second.
+  subwords: false  # Units smaller than words, so that any name or number can be written.
   vocabulary_size: 30000  # For both languages together.
   min_count: 4
   # woven: train on both sides of each pair at once, which gives one space.
@@ -14,6 +16,7 @@ data:
   vectors: woven
   vector_size: 128  # These two are for vectors that are trained.
   vector_epochs: 10
+  vector_noise: 0.0  # Adds a random vector of this length to each, to set like ones apart.
   language_gap: 0.4  # Sets the languages apart along one more dimension. 0 adds none.
   seed_dictionary: null  # To align with; else by self-learning from the words spelled alike.
   test_dictionary: null  # To report precision@1 on.
@@ -22,6 +25,7 @@ data:
 autoencode: [en, fr]  # The languages to paraphrase. The paper trains a model for each.
 autoencoding_share: 0.01  # For each of them, as a share of the translation examples.
 denoise: false  # Shuffle or drop words of the autoencoding sources.
+swap_shared: 0.0  # The chance that a unit which both sides have turns into a random one.
 source_tag: true  # Whether the start token opens the source too.
 start_from: null  # A checkpoint to go on from, or bundled. Its sizes must be those below.
 

@@ -1,5 +1,6 @@
 """A trained model as one self-contained folder."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -9,11 +10,13 @@ from safetensors.torch import load_file, save_file
 
 from bench.core.errors import BenchError
 from bench.core.storage import atomic_path, read_json, read_versioned, write_json
-from bench.systems.paravmf.folders import CONFIG, LEXICON, WEIGHTS
+from bench.systems.paravmf.folders import CONFIG, LEXICON, SUBWORDS, WEIGHTS
+from bench.systems.paravmf.subwords import Subwords
 from bench.systems.paravmf.transformer import Architecture, Transformer
 from bench.systems.paravmf.vocabulary import Vocabulary
 
-CHECKPOINT_FORMAT = 1
+# A release that knows only words must refuse a model of subwords, and not misread it.
+CHECKPOINT_FORMAT, FORMAT_WITH_SUBWORDS = 1, 2
 
 
 @dataclass(frozen=True)
@@ -23,14 +26,28 @@ class Lexicon:
     vocabulary: Vocabulary
     truecasing: dict[str, dict[str, str]]  # For each language.
     dictionary: dict[str, dict[str, str]]  # For each language, from stray words of the other.
+    subwords: Subwords | None = None  # With them, the vocabulary's words are their units.
+
+    def encode(self, words: Sequence[str]) -> list[int]:
+        return self.vocabulary.encode(self.subwords.split(words) if self.subwords else words)
+
+    def decode(self, ids: Sequence[int]) -> list[str]:
+        units = self.vocabulary.decode(ids)
+        return self.subwords.join(units) if self.subwords else units
 
     def save(self, folder: Path) -> None:
-        write_json(folder / LEXICON, asdict(self), indent=None)
+        stored = {"vocabulary": asdict(self.vocabulary), "truecasing": self.truecasing}
+        write_json(folder / LEXICON, stored | {"dictionary": self.dictionary}, indent=None)
+        if self.subwords:
+            with atomic_path(folder / SUBWORDS) as temporary:
+                temporary.write_bytes(self.subwords.model)
 
     @classmethod
     def load(cls, folder: Path) -> "Lexicon":
         stored = read_json(folder / LEXICON)
-        return cls(Vocabulary(**stored["vocabulary"]), stored["truecasing"], stored["dictionary"])
+        vocabulary, path = Vocabulary(**stored["vocabulary"]), folder / SUBWORDS
+        subwords = Subwords(path.read_bytes()) if path.is_file() else None
+        return cls(vocabulary, stored["truecasing"], stored["dictionary"], subwords)
 
 
 @dataclass(frozen=True)
@@ -46,11 +63,14 @@ class Checkpoint:
             save_file({k: v.detach().to("cpu", torch.float16) for k, v in named.items()}, temporary)
         self.lexicon.save(folder)
         config = {"architecture": asdict(self.model.sizes), "source_tag": self.source_tag}
-        write_json(folder / CONFIG, {"format": CHECKPOINT_FORMAT, **config})
+        version = FORMAT_WITH_SUBWORDS if self.lexicon.subwords else CHECKPOINT_FORMAT
+        write_json(folder / CONFIG, {"format": version, **config})
 
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint":
-        config = read_versioned(folder / CONFIG, CHECKPOINT_FORMAT)
+        config = read_versioned(folder / CONFIG, CHECKPOINT_FORMAT, FORMAT_WITH_SUBWORDS)
+        if config["format"] == FORMAT_WITH_SUBWORDS and not (folder / SUBWORDS).is_file():
+            raise BenchError(f"The checkpoint in {folder} lacks its {SUBWORDS}.")
         try:
             model = Transformer(Architecture(**config["architecture"]))
             stored = load_file(folder / WEIGHTS)

@@ -8,6 +8,7 @@ from bench.models.files import ModelFiles
 from bench.models.hub import BUNDLED
 
 CONFIG, WEIGHTS, LEXICON = "paravmf.json", "model.safetensors", "lexicon.json"
+SUBWORDS = "subwords.model"  # A word-level checkpoint has none.
 PHRASES = "phrases.safetensors"  # Only paravmf_plus reads it.
 ORIGIN = "origin.json"  # The training text, for labels. A checkpoint may lack it.
 RECIPES = {"vmf": "paravmf", "softmax": "parace"}  # For each head; also the bundled folders.
@@ -26,7 +27,8 @@ def locate(checkpoint: str | Path | None, head: str, setting: str) -> Path:
 
 
 def content_hash(folder: Path) -> str:
-    return hash_json([hash_file(folder / name) for name in (CONFIG, LEXICON, WEIGHTS)])
+    paths = [*(folder / name for name in (CONFIG, LEXICON, WEIGHTS)), *folder.glob(SUBWORDS)]
+    return hash_json(list(map(hash_file, paths)))
 
 
 def languages(folder: Path) -> list[str]:

@@ -10,7 +10,7 @@ from bench.core.storage import hash_file
 from bench.data import Example
 from bench.systems.base import Candidate, Generation
 from bench.systems.paravmf.clauses import Clause, Rewording, find_clauses
-from bench.systems.paravmf.folders import PHRASES
+from bench.systems.paravmf.folders import PHRASES, SUBWORDS
 from bench.systems.paravmf.system import ZeroShot
 
 _MOST_CHARACTERS = 10_000
@@ -37,6 +37,8 @@ class CheckedRewording(ZeroShot):
         self._sharpness = require_number("system.sharpness", sharpness, 0.01, 100)
         self.ranked = False  # Its first candidate is its answer.
         self._phrases = self._folders["checkpoint"] / PHRASES
+        if (self._folders["checkpoint"] / SUBWORDS).is_file():
+            raise BenchError("paravmf_plus needs a word-level model, and this one has subwords.")
         if not self._phrases.is_file():
             raise BenchError(
                 f"{self._phrases} is missing. `train` adds it to a PARAvMF model, without training "

@@ -17,6 +17,7 @@ from bench.systems.paravmf.vocabulary import END, FIRST_WORD, UNKNOWN
 
 MAX_TOKENS = 100  # Of a source, an output, and a sentence in training.
 MAX_CHARACTERS = 100 * MAX_TOKENS  # It lets us refuse a huge source without tokenising it.
+_MOST_UNITS = 3 * MAX_TOKENS
 _PAIRS_AT_ONCE = 128
 
 Ids = list[int]
@@ -43,10 +44,10 @@ class Translator:
         sources = [self._encode(text, source_lang) for text in texts]
         banned = [UNKNOWN, *(vocabulary.foreign_ids(lang) if stray_words == "ban" else [])]
         dictionary = self.lexicon.dictionary[lang] if stray_words == "replace" else {}
-        for hypotheses in self.search(sources, lang, beam, banned):
+        for hypotheses in self.search(sources, lang, beam, banned, self._steps(sources)):
             best: dict[str, float] = {}
             for ids, score in hypotheses:
-                words = [dictionary.get(word, word) for word in vocabulary.decode(ids)]
+                words = [dictionary.get(word, word) for word in self.lexicon.decode(ids)]
                 best.setdefault(moses.detokenize(words, lang), round(score, 4))
             results.append([Candidate(text, score) for text, score in best.items()])
         return results
@@ -88,4 +89,10 @@ class Translator:
             raise ExampleError(f"too long: the limit is {MAX_TOKENS} tokens")
         if not words:
             raise ExampleError("there is no text to read")
-        return self.lexicon.vocabulary.encode(moses.truecase(words, self.lexicon.truecasing[lang]))
+        ids = self.lexicon.encode(moses.truecase(words, self.lexicon.truecasing[lang]))
+        if len(ids) > _MOST_UNITS:
+            raise ExampleError(f"too long: the limit is {_MOST_UNITS} subwords")
+        return ids
+
+    def _steps(self, sources: Sequence[Ids]) -> int:
+        return 2 * max(map(len, sources)) + 10 if self.lexicon.subwords else MAX_TOKENS

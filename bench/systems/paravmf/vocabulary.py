@@ -19,7 +19,9 @@ class Vocabulary:
 
     @classmethod
     def of(cls, counts: dict[str, Counter[str]], size: int, min_count: int) -> "Vocabulary":
-        totals = sum(counts.values(), Counter())
+        totals: Counter[str] = Counter()
+        for each in counts.values():
+            totals.update(each)  # Unlike a sum, this keeps a count of 0.
         common = sorted(totals, key=lambda word: (-totals[word], word))[: size - FIRST_WORD]
         words = [word for word in common if totals[word] >= min_count]
         return cls(list(counts), words, {lang: [c[w] for w in words] for lang, c in counts.items()})
@@ -42,7 +44,9 @@ class Vocabulary:
 
     def foreign_ids(self, lang: str) -> list[int]:
         """The words that only the other language's text has."""
-        return [FIRST_WORD + index for index, count in enumerate(self.counts[lang]) if not count]
+        [other] = (counts for each, counts in self.counts.items() if each != lang)
+        pairs = enumerate(zip(self.counts[lang], other, strict=True), start=FIRST_WORD)
+        return [index for index, (own, theirs) in pairs if theirs and not own]
 
     @cached_property
     def _ids(self) -> dict[str, int]:

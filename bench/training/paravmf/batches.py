@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.systems.paravmf.vocabulary import END, Vocabulary
+from bench.systems.paravmf.vocabulary import END, FIRST_WORD, Vocabulary
 
 Ints = NDArray[np.int64]
 Batch = tuple[list[list[int]], list[list[int]]]  # Sources; and targets, with their start and end.
 
 _SHUFFLED_SHARE, _DROP_RATE = 0.8, 0.1
+_COMMON_UNITS = 200  # The commonest are grammar, and are never swapped.
 
 
 class Text(NamedTuple):
@@ -44,6 +45,19 @@ def add_noise(ids: list[int], rng: np.random.Generator) -> list[int]:
     return [each for each in ids if rng.random() >= _DROP_RATE] or [ids[rng.integers(len(ids))]]
 
 
+def swap_shared(
+    source: list[int], target: list[int], share: float, vocabulary: int, rng: np.random.Generator
+) -> tuple[list[int], list[int]]:
+    """Turn some units that both sides have into random ones, the same on both.
+
+    Those are mostly parts of names and numbers. A model that cannot guess them learns to copy them.
+    """
+    first = FIRST_WORD + min(_COMMON_UNITS, (vocabulary - FIRST_WORD) // 2)
+    shared = sorted(unit for unit in set(source) & set(target) if unit >= first)
+    new = {unit: int(rng.integers(first, vocabulary)) for unit in shared if rng.random() < share}
+    return [new.get(unit, unit) for unit in source], [new.get(unit, unit) for unit in target]
+
+
 class Batches:
     """Any batch depends on its number alone, so resuming and several processes are exact."""
 
@@ -57,10 +71,12 @@ class Batches:
         source_tag: bool,
         denoise: bool,
         seed: int,
+        swapped_share: float = 0,
     ) -> None:
         self._texts, self._rows, self._seed = texts, rows, seed
         self._starts = list(map(vocabulary.start, vocabulary.langs))
         self._source_tag, self._denoise = source_tag, denoise
+        self._swapped_share, self._units = swapped_share, len(vocabulary)
         lengths = np.stack([np.diff(text.ends, prepend=0) for text in texts])  # [sides, pairs]
         self._lengths = lengths[rows[:, 1], rows[:, 0]] + 1, lengths[rows[:, 2], rows[:, 0]] + 1
         self._bounds, longest = [0], 0
@@ -78,15 +94,18 @@ class Batches:
     def __getitem__(self, number: int) -> Batch:
         order, batches = self._epoch(number // len(self))
         batch = batches[number % len(self)]
-        sources, targets = [], []
+        sources, targets, rng = [], [], np.random.default_rng([self._seed, number])
         for pair, read, written in self._rows[
             order[self._bounds[batch] : self._bounds[batch + 1]]
         ].tolist():
             source, start = self._texts[read].sentence(pair), self._starts[written]
+            target = self._texts[written].sentence(pair)
+            if self._swapped_share:
+                source, target = swap_shared(source, target, self._swapped_share, self._units, rng)
             if self._denoise and read == written:  # The same noise in every epoch.
                 source = add_noise(source, np.random.default_rng([self._seed, pair, read]))
             sources.append([start, *source] if self._source_tag else source)
-            targets.append([start, *self._texts[written].sentence(pair), END])
+            targets.append([start, *target, END])
         return sources, targets
 
     def _shuffle(self, epoch: int) -> tuple[Ints, Ints]:

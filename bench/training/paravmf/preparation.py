@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import save_file
 
-from bench.core.errors import BenchError, require_int, require_number
+from bench.core.errors import BenchError, require_bool, require_int, require_number
 from bench.core.storage import atomic_path, hash_file, locked, write_json
 from bench.data.iwslt import IWSLTCorpus
 from bench.data.parallel import OpusSample, ParallelCorpus, UserCorpus
@@ -21,6 +21,7 @@ from bench.data.tatoeba import TatoebaCorpus
 from bench.files.text import stream_lines
 from bench.systems.paravmf import moses
 from bench.systems.paravmf.checkpoint import Lexicon
+from bench.systems.paravmf.subwords import Subwords
 from bench.systems.paravmf.translator import MAX_TOKENS
 from bench.systems.paravmf.vocabulary import FIRST_WORD, Vocabulary
 from bench.training.paravmf import alignment, vectors
@@ -31,6 +32,7 @@ log = logging.getLogger(__name__)
 
 TENSORS, REPORT = "data.safetensors", "report.json"
 _REVISION = 1  # Raise it when a change alters what is prepared.
+_OPTIONAL = ("language_gap", "subwords", "vector_noise")
 _TRAINED = ("woven", "separate")
 
 
@@ -49,12 +51,22 @@ class Preparation:
     test_dictionary: str | None
     data_dir: str
     language_gap: float = 0
+    subwords: bool = False
+    vector_noise: float = 0
 
     def __post_init__(self) -> None:
         least = {"vocabulary_size": 10, "min_count": 1, "vector_size": 16, "vector_epochs": 1}
         for name, minimum in least.items():
             require_int(f"recipe.data.{name}", getattr(self, name), minimum)
         require_number("recipe.data.language_gap", self.language_gap, 0, 2)
+        require_number("recipe.data.vector_noise", self.vector_noise, 0, 10)
+        if require_bool("recipe.data.subwords", self.subwords) and not (
+            self.vectors == "woven" and self.vector_noise
+        ):
+            raise BenchError(
+                "recipe.data.subwords needs recipe.data.vectors=woven, and a vector_noise above 0 "
+                "for the units that the text lacks."
+            )
         if not _is_two(self.langs) or self.langs[0] == self.langs[1]:
             raise BenchError("recipe.data.langs must be two language codes, such as [en,fr].")
         if self.vectors not in _TRAINED and not _is_two(self.vectors):
@@ -102,10 +114,12 @@ class Preparation:
                 corpora.append(UserCorpus(entry))
             elif isinstance(entry, str) and (entry in named or Path(entry).expanduser().is_file()):
                 corpora += named.get(entry) or [UserCorpus([entry])]
+            elif entry and (files := sorted(Path(str(entry)).expanduser().glob("*.tsv*"))):
+                corpora += [UserCorpus([path]) for path in files]
             else:
                 raise BenchError(
-                    f"Each of recipe.data.corpora is a TSV file, a list of two aligned files, or "
-                    f"one of {', '.join(named)}; got {entry!r}."
+                    f"Each of recipe.data.corpora is a TSV file, a folder of those, a list of two "
+                    f"aligned files, or one of {', '.join(named)}; got {entry!r}."
                 )
         if any(corpus.langs not in (None, tuple(self.langs)) for corpus in corpora):
             raise BenchError("The named corpora need recipe.data.langs=[en,fr].")
@@ -118,7 +132,7 @@ class Preparation:
             return None if path is None else hash_file(Path(str(path)).expanduser())
 
         # An unused setting is left out, so that folders made without it are still found.
-        settings = {k: v for k, v in asdict(self).items() if v or k != "language_gap"}
+        settings = {k: v for k, v in asdict(self).items() if v or k not in _OPTIONAL}
         return settings | {
             "corpora": [[type(c).__name__, *map(content, c.files())] for c in corpora],
             "vectors": self.vectors
@@ -137,36 +151,58 @@ class Preparation:
         forms = [moses.learn_truecasing(_sentences(path)) for path in raw]
         for source, target, known in zip(raw, texts, forms, strict=True):
             _write(target, (moses.truecase(words, known) for words in _sentences(source)))
-        counts = [Counter(chain.from_iterable(_sentences(path))) for path in texts]
+        counts = words = list(map(_count, texts))
+        if subwords := self._learn_subwords(texts):
+            whole, texts = texts, [scratch / f"units{side}" for side in (0, 1)]
+            for source, target in zip(whole, texts, strict=True):
+                _write(target, map(subwords.split, _sentences(source)))
+            counts = list(map(_count, texts))
 
         spaces = self._spaces(texts, counts, dictionaries[0], scratch)
-        having = {word for space in spaces for word in space.words}
-        usable = [
-            Counter({word: n for word, n in each.items() if word in having}) for each in counts
-        ]
-        vocabulary = Vocabulary.of(
-            dict(zip(self.langs, usable, strict=True)), self.vocabulary_size, self.min_count
-        )
-        if len(vocabulary) == FIRST_WORD:
-            raise BenchError("No word both has a vector and reaches recipe.data.min_count.")
+        vocabulary = self._vocabulary(counts, spaces, subwords)
         if dictionaries[1]:
             report["alignment"] = alignment.precision_at_1(*spaces, dictionaries[1])
-        _lexicon(vocabulary, forms, spaces).save(folder)
+        if subwords:
+            _open_lexicon(vocabulary, forms, words, subwords, self.min_count).save(folder)
+        else:
+            _lexicon(vocabulary, forms, spaces).save(folder)
 
         table = vectors.output_table(vocabulary, spaces)
+        if self.vector_noise:
+            table = vectors.with_noise(table, self.vector_noise)
         if self.language_gap:
             table = vectors.with_language_axis(table, vocabulary, self.language_gap)
         tensors = {"table": table.numpy()}
         for side, path in enumerate(texts):
             ids, ends = array("i"), array("q")
-            for words in _sentences(path):
-                ids.extend(vocabulary.encode(words))
+            for sentence in _sentences(path):
+                ids.extend(vocabulary.encode(sentence))
                 ends.append(len(ids))
             tensors |= {f"ids{side}": np.array(ids), f"ends{side}": np.array(ends)}
         with atomic_path(folder / TENSORS) as temporary:
             save_file(tensors, temporary)
         write_json(folder / REPORT, report := report | {"vocabulary": len(vocabulary)})
         log.info("Prepared %s", report)
+
+    def _learn_subwords(self, texts: list[Path]) -> Subwords | None:
+        sentences = (" ".join(words) for path in texts for words in _sentences(path))
+        return Subwords.learn(sentences, self.vocabulary_size) if self.subwords else None
+
+    def _vocabulary(
+        self, counts: list[Counter[str]], spaces: Sequence[Space], subwords: Subwords | None
+    ) -> Vocabulary:
+        """Every subword, even one that the text lacks; or else the common words with a vector."""
+        having = subwords.units if subwords else {word for space in spaces for word in space.words}
+        usable = {
+            lang: Counter({word: each[word] for word in having})
+            for lang, each in zip(self.langs, counts, strict=True)
+        }
+        if subwords:
+            return Vocabulary.of(usable, FIRST_WORD + len(having), 0)
+        vocabulary = Vocabulary.of(usable, self.vocabulary_size, self.min_count)
+        if len(vocabulary) == FIRST_WORD:
+            raise BenchError("No word both has a vector and reaches recipe.data.min_count.")
+        return vocabulary
 
     def _tokenize(self, corpora: list[ParallelCorpus], paths: list[Path]) -> dict[str, int]:
         counts = {"pairs": 0, "blank_or_too_long": 0}
@@ -228,6 +264,25 @@ def _lexicon(
         stray = vocabulary.decode(vocabulary.foreign_ids(lang))
         dictionary[lang] = alignment.translate(stray, own[1 - side], own[side])
     return Lexicon(vocabulary, truecasing, dictionary)
+
+
+def _open_lexicon(
+    vocabulary: Vocabulary,
+    forms: list[dict[str, str]],
+    words: list[Counter[str]],
+    subwords: Subwords,
+    min_count: int,
+) -> Lexicon:
+    """It has no dictionary for stray words, since the vectors are not of words."""
+    truecasing = {
+        lang: {lower: form for lower, form in known.items() if counts[form] >= min_count}
+        for lang, known, counts in zip(vocabulary.langs, forms, words, strict=True)
+    }
+    return Lexicon(vocabulary, truecasing, {lang: {} for lang in vocabulary.langs}, subwords)
+
+
+def _count(path: Path) -> Counter[str]:
+    return Counter(chain.from_iterable(_sentences(path)))
 
 
 def _read_dictionary(path: str | None) -> list[tuple[str, str]] | None:

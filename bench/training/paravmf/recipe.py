@@ -30,7 +30,7 @@ from bench.training.recipe import RECORD, Recipe, recipe_folder
 _MOST_HELD_OUT, _HELD_OUT_SHARE = 1000, 0.02
 _FIXED_BY_WEIGHTS = (
     *("head", "layers", "width", "attention_heads", "feed_forward"),
-    *("tie_embeddings", "frozen_inputs", "langs"),
+    *("tie_embeddings", "frozen_inputs", "langs", "subwords"),
 )
 
 
@@ -46,6 +46,7 @@ class ParavmfRecipe(Recipe):
     denoise: bool
     source_tag: bool
     start_from: str | None = None
+    swap_shared: float = 0
 
     def __post_init__(self) -> None:
         if not isinstance(self.autoencode, list | tuple) or set(self.autoencode) - set(
@@ -55,6 +56,7 @@ class ParavmfRecipe(Recipe):
                 f"recipe.autoencode must be a list of some of {list(self.data.langs)}."
             )
         require_number("recipe.autoencoding_share", self.autoencoding_share, 0, 0.5)
+        require_number("recipe.swap_shared", self.swap_shared, 0, 1)
         require_bool("recipe.denoise", self.denoise)
         require_bool("recipe.source_tag", self.source_tag)
         for name in ("tie_embeddings", "frozen_inputs"):
@@ -98,7 +100,7 @@ class ParavmfRecipe(Recipe):
                     inherit(checkpoint, start)
                 if processes.is_first:
                     write_json(folder / "model" / ORIGIN, {"text": self._text(len(texts[0].ends))})
-                if processes.is_first and self.model["head"] == "vmf":
+                if processes.is_first and self.model["head"] == "vmf" and not self.data.subwords:
                     phrases = (Phrases.of(*text) for text in texts)
                     save_phrases(folder / "model", dict(zip(self.data.langs, phrases, strict=True)))
                 trainer = Trainer(checkpoint, self.schedule, folder, processes, seed)
@@ -130,6 +132,7 @@ class ParavmfRecipe(Recipe):
         start = Checkpoint.load(locate(self.start_from, self.model["head"], "recipe.start_from"))
         theirs = asdict(start.model.sizes) | {"langs": start.lexicon.vocabulary.langs}
         ours = {"frozen_inputs": False, **self.model, "langs": list(self.data.langs)}
+        ours["subwords"], theirs["subwords"] = self.data.subwords, bool(start.lexicon.subwords)
         for name in _FIXED_BY_WEIGHTS:
             if ours[name] != theirs[name]:
                 raise BenchError(
@@ -143,6 +146,8 @@ class ParavmfRecipe(Recipe):
         identity: dict[str, Any] = asdict(self) | {"data": hash_file(prepared / TENSORS)}
         if not identity["model"].get("frozen_inputs"):
             identity["model"].pop("frozen_inputs", None)
+        if not self.swap_shared:
+            del identity["swap_shared"]
         if start_from := identity.pop("start_from"):
             folder = locate(start_from, self.model["head"], "recipe.start_from")
             identity["start_from"] = content_hash(folder)
@@ -180,7 +185,9 @@ class ParavmfRecipe(Recipe):
             "autoencoding": [examples(held_out, side, side) for side in sides or [0]],
         }
         training = batches(
-            training_mix(pairs, sides, self.autoencoding_share, seed), denoise=self.denoise
+            training_mix(pairs, sides, self.autoencoding_share, seed),
+            denoise=self.denoise,
+            swapped_share=self.swap_shared,
         )
         return training, {
             name: batches(np.concatenate(rows), denoise=False) for name, rows in validation.items()

@@ -88,11 +88,23 @@ def output_table(vocabulary: Vocabulary, spaces: Sequence[Space]) -> Tensor:
     return normalize(table)
 
 
+def with_noise(table: Tensor, noise: float) -> Tensor:
+    """Each vector plus a random one of length `noise`. One that had none is then all random.
+
+    Units with like contexts, such as digits, get vectors too close for a vMF head to tell apart.
+    """
+    random = torch.randn(table.shape, generator=torch.Generator().manual_seed(1))
+    random[PAD] = 0
+    return normalize(table + noise * normalize(random))
+
+
 def with_language_axis(table: Tensor, vocabulary: Vocabulary, gap: float) -> Tensor:
     """One more dimension: +`gap` for a word of the first language, −`gap` for one of the second.
 
     Woven vectors put translations so close that a decoder mixes the languages without it.
     """
     first, second = torch.tensor([vocabulary.counts[lang] for lang in vocabulary.langs])
-    axis = torch.cat([torch.zeros(FIRST_WORD), gap * (first - second) / (first + second)])
+    axis = torch.cat(
+        [torch.zeros(FIRST_WORD), gap * (first - second) / (first + second).clamp(min=1)]
+    )
     return normalize(torch.cat([table, axis[:, None]], 1))

@@ -1,0 +1,15 @@
+# PARAvMF with an open vocabulary and long sentences, for two cores.
+defaults:
+  - paravmf
+
+data:
+  corpora: [tatoeba, "${data_dir}/parallel"]
+  subwords: true
+  vocabulary_size: 8000
+  vector_epochs: 2
+  vector_noise: 0.5
+
+autoencoding_share: 0.03
+swap_shared: 0.1
+
+schedule: {steps: 9000}

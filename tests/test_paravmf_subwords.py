@@ -1,0 +1,94 @@
+"""PARAvMF with an open vocabulary."""
+
+import random
+import shutil
+
+import numpy as np
+import pytest
+from hydra.errors import InstantiationException
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bench import BenchError, Paraphraser
+from bench.systems import CheckedRewording, ZeroShot
+from bench.systems.paravmf.checkpoint import Checkpoint
+from bench.training.paravmf.batches import swap_shared
+from test_paravmf_training import recipe, train
+
+SENTENCES = {"Call {} now.": "Appelle {} vite.", "The room is {}.": "La salle est {}."}
+
+
+def arguments(folder, name="paravmf_subword", steps=500):
+    model = {"layers": 1, "width": 64, "feed_forward": 64}
+    schedule = {"steps": steps, "batch_tokens": 400, "warm_up": 50, "learning_rate": 0.005}
+    return [
+        *(f"recipe={name}", f"recipe.data.corpora=[{folder}/texts]", "data_dir=unused"),
+        *("recipe.data.vocabulary_size=400", "recipe.data.vector_size=32"),
+        *("recipe.data.vector_noise=3", "recipe.autoencoding_share=0.3", "recipe.swap_shared=0"),
+        *(f"recipe.model.{key}={value}" for key, value in model.items()),
+        *(f"recipe.schedule.{key}={value}" for key, value in schedule.items()),
+    ]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Two files, which hold no multiple of 7."""
+    folder, rng = tmp_path_factory.mktemp("subwords"), random.Random(0)
+    (folder / "texts").mkdir()
+    for index, pair in enumerate(SENTENCES.items()):
+        numbers = [n for n in rng.sample(range(100, 1000), 600) if n % 7]
+        lines = ("\t".join(side.format(number) for side in pair) + "\n" for number in numbers)
+        (folder / "texts" / f"{index}.tsv").write_text("".join(lines))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def trained(folder):
+    return train(folder, arguments(folder))
+
+
+def test_it_writes_numbers_that_it_never_saw(trained):
+    paraphrase = Paraphraser(ZeroShot(trained), protect=False, precision="float32")
+    sources = [sentence.format(number) for sentence in SENTENCES for number in range(140, 999, 91)]
+    assert sum(paraphrase(source)[0].text == source for source in sources) >= 0.9 * len(sources)
+
+
+@given(st.lists(st.text("aZ9é'-中🙂<>", min_size=1, max_size=8), max_size=5))
+def test_any_word_comes_back_from_its_ids(trained, words):
+    lexicon = Checkpoint.load(trained).lexicon
+    assert lexicon.decode(lexicon.encode(words)) == words
+
+
+def test_every_unit_has_a_vector_of_its_own(trained):
+    table = Checkpoint.load(trained).model.head.table[1:]
+    assert ((table @ table.T).argmax(1).numpy() == np.arange(len(table))).all()
+
+
+def test_its_units_are_part_of_the_checkpoint(trained, tmp_path):
+    copy = shutil.copytree(trained, tmp_path / "copy")
+    (copy / "subwords.model").unlink()
+    assert ZeroShot(copy).fingerprint() != ZeroShot(trained).fingerprint()
+    with pytest.raises(BenchError, match=r"lacks its subwords\.model"):
+        Checkpoint.load(copy)
+    with pytest.raises(BenchError, match="needs a word-level model"):
+        CheckedRewording(trained)
+
+
+def test_training_goes_on_from_subwords_alone(folder, trained):
+    more = [*arguments(folder, steps=1), f"recipe.start_from={trained}"]
+    ours, theirs = (
+        Checkpoint.load(each).model.head.table for each in (train(folder, more), trained)
+    )
+    assert (ours == theirs).all()
+    with pytest.raises(BenchError, match="has subwords=True"):
+        train(folder, [*more, "recipe.data.subwords=false"])
+    with pytest.raises(InstantiationException, match="vector_noise above 0"):
+        recipe([*more, "recipe.data.vector_noise=0"])
+
+
+def test_only_rare_units_of_both_sides_are_swapped_and_alike():
+    source, target = swap_shared(
+        [9, 300, 400, 300], [300, 9, 500], 1, 10**6, np.random.default_rng(0)
+    )
+    new = source[1]
+    assert new != 300 and (source, target) == ([9, new, 400, new], [new, 9, 500])
