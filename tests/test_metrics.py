@@ -137,7 +137,6 @@ def test_every_metric_has_a_file_with_its_defaults():
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("terp", "plain TER"),
         ("sari_source", "needs both the source and references"),
         ("ibleu_source", "needs both the source and references"),
         ("iou_source", "uses no references"),

@@ -6,7 +6,10 @@ from bench.data.export import export
 from bench.data.file import FileTask
 from bench.data.iwslt import IWSLT
 from bench.data.leakage import find_leakage
+from bench.data.mrpc import MRPC
 from bench.data.paranmt import ParaNMT
+from bench.data.parasci import ParaSCI
+from bench.data.qcpg import MSCOCO, ParaBank2, WikiAnswers
 from bench.data.quora import Quora
 from bench.data.quora_splits import QuoraDiffuSeq, QuoraUPSA
 from bench.data.sample import Sample
@@ -16,9 +19,13 @@ from bench.data.twitter import Twitter
 __all__ = [
     "ANLG",
     "IWSLT",
+    "MRPC",
+    "MSCOCO",
     "Example",
     "FileTask",
+    "ParaBank2",
     "ParaNMT",
+    "ParaSCI",
     "Quora",
     "QuoraDiffuSeq",
     "QuoraUPSA",
@@ -27,6 +34,7 @@ __all__ = [
     "Task",
     "Tatoeba",
     "Twitter",
+    "WikiAnswers",
     "export",
     "find_leakage",
 ]

@@ -113,6 +113,16 @@ def metrics_for(examples: Sequence[Example], kind: str) -> Sequence[str]:
     return INFILLING_METRICS if kind == INFILLING else REFERENCE_METRICS
 
 
+def with_all_references(pairs: Iterable[tuple[str, str]]) -> list[Example]:
+    """One example for each distinct source, in the order of their first pairs."""
+    references: dict[str, dict[str, None]] = {}
+    for source, reference in pairs:
+        references.setdefault(source.strip(), {})[reference.strip()] = None
+    return [
+        Example(str(i), source, tuple(its)) for i, (source, its) in enumerate(references.items())
+    ]
+
+
 def require_kind(kind: str) -> str:
     return require_choice("kind of task", kind, (PARAPHRASING, INFILLING))
 

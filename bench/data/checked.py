@@ -14,9 +14,17 @@ def filled_lines(path: Path) -> list[str]:
 
 
 def published_lines(
-    folder: Path, name: str, url: str, sha256: str, read: Callable[[Path], list[str]] = filled_lines
+    folder: Path,
+    name: str,
+    url: str,
+    sha256: str,
+    read: Callable[[Path], list[str]] = filled_lines,
+    remote_name: str | None = None,
 ) -> list[str]:
-    """The lines of the file `name`, from under `folder` or else from the folder `url`."""
+    """The lines of the file `name`, from under `folder` or else from the folder `url`.
+
+    There it is called `remote_name`, if that is given.
+    """
 
     def checked(path: Path) -> list[str]:
         lines = read(path)
@@ -24,5 +32,5 @@ def published_lines(
             raise BenchError(f"{path} is not the published {name}: it is cut short or edited.")
         return lines
 
-    mirror = {f"{url.rstrip('/')}/{name}": folder / name}
+    mirror = {f"{url.rstrip('/')}/{remote_name or name}": folder / name}
     return checked(find(folder, [name]) or fetch(mirror, checked, "that file"))

@@ -60,9 +60,11 @@ class NotAtHand(BenchError):
     """A file that its authors publish only in another form, so that it cannot be downloaded."""
 
 
-def rows_of(root: Path, file: str, delimiter: str = "\t", quoted: bool = False) -> list[list[str]]:
+def rows_of(
+    root: Path, file: str, delimiter: str = "\t", quoted: bool = False, url: str | None = None
+) -> list[list[str]]:
     folder, name = file.split("/")
-    lines = published_lines(root / folder, name, _HOST + _FOLDERS[folder], _SHA256[name])
+    lines = published_lines(root / folder, name, url or _HOST + _FOLDERS[folder], _SHA256[name])
     return list(csv.reader(lines, delimiter=delimiter, quotechar='"' if quoted else None))
 
 

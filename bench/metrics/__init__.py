@@ -17,6 +17,7 @@ from bench.metrics.reflective import ReflectiveScore
 from bench.metrics.rouge import Rouge1, Rouge2, RougeL
 from bench.metrics.sari import SARI, PooledSARI
 from bench.metrics.self_bleu import SelfBLEU
+from bench.metrics.terp import TERp, TERpMeteor
 from bench.metrics.valid import Valid
 
 __all__ = [
@@ -50,6 +51,8 @@ __all__ = [
     "Rouge2",
     "RougeL",
     "SelfBLEU",
+    "TERp",
+    "TERpMeteor",
     "Valid",
     "by_name",
 ]

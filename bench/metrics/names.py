@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from bench.core.errors import BenchError, unknown_name
+from bench.core.errors import unknown_name
 from bench.metrics.base import SOURCE_SUFFIX, Metric
 
 STANDARD = "standard"
@@ -32,8 +32,6 @@ def base_name(name: str, known: Collection[str]) -> str:
     for base in (name, name.removesuffix(SOURCE_SUFFIX)):
         if base in known:
             return base
-    if name.lower().startswith("terp"):
-        raise BenchError("TERp is not in the suite. `ter` is plain TER, which is another metric.")
     raise unknown_name("metric", name, known)
 
 

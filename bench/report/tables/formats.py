@@ -21,7 +21,14 @@ _FACTS = ("task", "split", "lang", "threshold")
 _MOST_LABEL_CHARACTERS = 36  # On one line of a LaTeX table.
 _HEADINGS = {
     **{name: name.upper() for name in ("sari", "bleu", "bleurt", "meteor", "pted", "ter", "wer")},
-    **{"bleu2": "BLEU-2", "chrf": "chrF", "iou": "IoU", "terp": "TERp", "ibleu": "iBLEU"},
+    **{
+        "bleu2": "BLEU-2",
+        "chrf": "chrF",
+        "iou": "IoU",
+        "terp": "TERp",
+        "terp_meteor": "TERp (Meteor's table)",
+        "ibleu": "iBLEU",
+    },
     **{"bertscore": "BERTScore", "bertscore_rescaled": "Rescaled BERTScore", "novelty": "Novelty"},
     **{"meteor_nltk": "NLTK METEOR", "copy_rate": "Copies", "human_overall": "Human"},
     **{name: name.capitalize() for name in ("quality", "meaning", "fluency", "reworded")},
