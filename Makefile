@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+device ?= cuda
 BIN := $(VENV)/bin
 
-.PHONY: run test test-all lint install benchmark
+.PHONY: run test test-all lint install benchmark gpu-check
 
 run: install
 	$(BIN)/python -m bench $(ARGS)
@@ -26,6 +27,9 @@ benchmark: install
 	$(BIN)/python benchmarks/report.py
 	$(BIN)/python benchmarks/checks.py
 	$(BIN)/python benchmarks/judge.py
+
+gpu-check: install
+	$(BIN)/python benchmarks/gpu_check.py --device $(device)
 
 install: $(VENV)/installed
 

@@ -110,25 +110,33 @@ def run_plain(model: PlainModel, settings: Settings, work: Work, clock: Clock) -
 
 
 def time_engine(
-    files: LanguageModelFiles, hardware: Hardware, warm_up: Work, works: list[Work]
+    files: LanguageModelFiles,
+    hardware: Hardware,
+    warm_up: Work,
+    works: list[Work],
+    settings: Settings,
 ) -> Clock:
     # Two copies, as a real pair would be: one would stay in the processor's cache.
     models = files.load(files.vocabulary, hardware), files.load(files.vocabulary, hardware)
     run_engine(ReflectiveDecoder(*models, files.vocabulary, WARM_UP), warm_up, Clock())
     clock = Clock()
     for work in works:
-        run_engine(ReflectiveDecoder(*models, files.vocabulary, Settings()), work, clock)
+        run_engine(ReflectiveDecoder(*models, files.vocabulary, settings), work, clock)
     return clock
 
 
 def time_plain(
-    files: LanguageModelFiles, hardware: Hardware, warm_up: Work, works: list[Work]
+    files: LanguageModelFiles,
+    hardware: Hardware,
+    warm_up: Work,
+    works: list[Work],
+    settings: Settings,
 ) -> Clock:
     model = PlainModel(files.name, files.vocabulary.banned, str(hardware.device))
     run_plain(model, WARM_UP, warm_up, Clock())
     clock = Clock()
     for work in works:
-        run_plain(model, Settings(), work, clock)
+        run_plain(model, settings, work, clock)
     return clock
 
 
@@ -168,11 +176,11 @@ def main() -> None:
 
     clocks = {
         f"engine {precision}": time_engine(
-            files, Hardware(hardware.device, precision), warm_up, works
+            files, Hardware(hardware.device, precision), warm_up, works, Settings()
         )
         for precision in dict.fromkeys([*precisions, "float32"])
     }
-    clocks["plain float32"] = plain = time_plain(files, hardware, warm_up, works)
+    clocks["plain float32"] = plain = time_plain(files, hardware, warm_up, works, Settings())
 
     print(f"{arguments.model} on {hardware.describe()}, torch {torch.__version__}")
     print(f"candidates scored for each question: {[len(work.candidates) for work in works]}")

@@ -1,7 +1,7 @@
 """Feeding an encoder or a classifier batches that are sorted by length."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -48,15 +48,18 @@ class BatchedModel:
         batches = list(_batches(lengths))
         padding = {"input_ids": self.config.pad_token_id or 0}
         columns = {**inputs, "attention_mask": [[1] * length for length in lengths]}
+
+        @torch.no_grad()
+        def read(batch: list[int]) -> Any:
+            tensors = {
+                key: self._pad([column[index] for index in batch], padding.get(key, 0))
+                for key, column in columns.items()
+            }
+            return self._model(**tensors, **options)
+
         with progress(label, len(batches), transient=True) as advance:
             for batch in batches:
-                tensors = {
-                    key: self._pad([column[index] for index in batch], padding.get(key, 0))
-                    for key, column in columns.items()
-                }
-                with torch.no_grad():
-                    output = self._model(**tensors, **options)
-                yield batch, output
+                yield from within_memory(read, batch)
                 advance()
 
     def _pad(self, rows: list[list[int]], value: int) -> Tensor:
@@ -70,6 +73,22 @@ class BatchedModel:
         self._model.to(self.hardware.device)
         pack_linears(self._model, self.hardware)
         self._placed = True
+
+
+def within_memory(
+    read: Callable[[list[int]], Any], batch: list[int]
+) -> Iterator[tuple[list[int], Any]]:
+    """The batch with its result; or, if the GPU has no memory for it, each half with its own."""
+    try:
+        result = read(batch)
+    except torch.OutOfMemoryError:
+        if len(batch) == 1:
+            raise
+    else:
+        yield batch, result
+        return
+    yield from within_memory(read, batch[: len(batch) // 2])
+    yield from within_memory(read, batch[len(batch) // 2 :])
 
 
 def pack_linears(model: nn.Module, hardware: Hardware) -> None:

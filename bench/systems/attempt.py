@@ -1,6 +1,7 @@
 """Loading a system, and running it so that one bad example does not end the work."""
 
 import json
+import logging
 import re
 import traceback
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,8 @@ from bench.core.hardware import Hardware, choose_hardware, limit_threads
 from bench.core.threads import as_they_end
 from bench.data import Example
 from bench.systems.base import Generation, System
+
+log = logging.getLogger(__name__)
 
 # These concern the machine or the job, not the example. Named, so that nothing need be imported.
 _FATAL = {"MemoryError", "OutOfMemoryError", "AcceleratorError", "UncompletedJobError"}
@@ -42,7 +45,7 @@ def attempt(system: System, examples: Sequence[Example], seed: int) -> list[Gene
     if not system.sees_references:
         examples = [replace(example, references=()) for example in examples]
     try:
-        generations = system.generate(examples, seed)
+        generations = _generate_within_memory(system, examples, seed)
     except Exception as error:
         if _is_fatal(error):
             raise
@@ -66,6 +69,22 @@ def attempt_blocks(
         return attempt(system, examples[start : start + system.block_size], seed)
 
     return as_they_end(attempt_block, starts, system.concurrency)
+
+
+def _generate_within_memory(
+    system: System, examples: Sequence[Example], seed: int
+) -> list[Generation]:
+    """When a GPU's memory runs out, the block is halved, and after that the system's batches."""
+    try:
+        return system.generate(examples, seed)
+    except RuntimeError as error:
+        is_lack = type(error).__name__ == "OutOfMemoryError"
+        if not is_lack or not (len(examples) > 1 or system.halve_batches()):
+            raise
+    # Out here, the error no longer holds the tensors of the attempt.
+    log.warning("The GPU ran out of memory, so the batch is halved. That can change the samples.")
+    halves = examples[: len(examples) // 2], examples[len(examples) // 2 :]
+    return [g for half in halves if half for g in _generate_within_memory(system, half, seed)]
 
 
 def _without_candidates(system: System, details: dict[str, Any]) -> Failure:

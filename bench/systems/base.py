@@ -98,6 +98,10 @@ class System(SystemDescription, ABC):
     def load(self, hardware: Hardware | None) -> None:
         """Called before the first `generate`; `hardware` is None unless `uses_torch`."""
 
+    def halve_batches(self) -> bool:
+        """Called when a GPU has no memory for one example. False if there is nothing to halve."""
+        return False
+
     @abstractmethod
     def generate(self, examples: Sequence[Example], seed: int) -> list[Generation]:
         """One generation for each example. Raise `ExampleError` for a source it cannot handle."""

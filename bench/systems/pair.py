@@ -66,6 +66,10 @@ class PairSystem(System):
             "tokenizer": forward.vocabulary.fingerprint,
         }
 
+    def halve_batches(self) -> bool:
+        halved = [model.halve_batches() for model in self._pair]
+        return any(halved)
+
     def _load_pair(
         self, hardware: Hardware | None
     ) -> tuple[LanguageModel, LanguageModel, Vocabulary]:
@@ -79,6 +83,7 @@ class PairSystem(System):
         forward = self._files[0].load(vocabulary, hardware)
         for model in (forward, backward):
             model.limit_memory(self._memory_gb)
+        self._pair = forward, backward
         return forward, backward, vocabulary
 
     @cached_property

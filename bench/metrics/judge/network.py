@@ -11,7 +11,7 @@ from bench.core.errors import BenchError
 from bench.core.hardware import Hardware
 from bench.core.progress import progress
 from bench.metrics.base import Floats
-from bench.models.batched import equal_length_batches, pack_linears
+from bench.models.batched import equal_length_batches, pack_linears, within_memory
 from bench.models.deberta import Deberta
 from bench.models.files import ModelFiles
 from bench.models.low_rank import merge_adapter
@@ -60,12 +60,15 @@ class Reader:
         new = [texts for texts in dict.fromkeys(inputs) if texts not in self._logits]
         sequences = [encode(self._tokenizer, texts) for texts in new]
         batches = list(equal_length_batches(list(map(len, sequences)), _BATCH_TOKENS))
+
+        def classify(batch: list[int]) -> Any:
+            ids = torch.tensor([sequences[index] for index in batch], device=self._device)
+            return self._network(ids).tolist()
+
         with torch.no_grad(), progress("judging", len(batches), transient=True) as advance:
             for batch in batches:
-                ids = torch.tensor([sequences[index] for index in batch], device=self._device)
-                self._logits |= zip(
-                    (new[i] for i in batch), self._network(ids).tolist(), strict=True
-                )
+                for part, logits in within_memory(classify, batch):
+                    self._logits |= zip((new[i] for i in part), logits, strict=True)
                 advance()
         return np.array([self._logits[texts] for texts in inputs]).reshape(-1, 3)
 

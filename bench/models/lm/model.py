@@ -59,6 +59,13 @@ class LanguageModel(ABC):
         fastest = TOKENS_AT_ONCE.get(self.device.type, TOKENS_AT_ONCE["cpu"])
         self.tokens_at_once = min(fastest, self.cached_tokens)
 
+    def halve_batches(self) -> bool:
+        """False if they are already of one sequence."""
+        could = self.cached_tokens > 1
+        self.cached_tokens = max(1, self.cached_tokens // 2)
+        self.tokens_at_once = max(1, self.tokens_at_once // 2)
+        return could
+
     @abstractmethod
     def new_cache(self, trees: int, tokens: int, predictions: int, prefix: Any = None) -> Any:
         """Room for `tokens` more tokens a tree, and for `predictions` of them in one call."""
