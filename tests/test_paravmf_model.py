@@ -13,11 +13,18 @@ from scipy.stats import vonmises_fisher
 from torch import nn
 from torch.nn.functional import cross_entropy, normalize
 
+from bench.models.transformer import pad
 from bench.systems.paravmf import moses
-from bench.systems.paravmf.heads import SoftmaxHead
-from bench.systems.paravmf.search import beam_search, log_probabilities
-from bench.systems.paravmf.transformer import Architecture, Transformer, pad
-from bench.systems.paravmf.vmf import log_normaliser, vmf_loss
+from bench.systems.paravmf.dial import CopyCost
+from bench.systems.paravmf.method import (
+    Architecture,
+    SoftmaxHead,
+    Transformer,
+    log_normaliser,
+    log_probabilities,
+    search,
+    vmf_loss,
+)
 from bench.systems.paravmf.vocabulary import END, FIRST_WORD, PAD
 
 CPU, START, SIZE = torch.device("cpu"), 3, 8
@@ -133,7 +140,7 @@ def recomputed(model, source, ids):
 
 
 def test_a_beam_of_one_is_greedy(model):
-    found = beam_search(model, pad(SOURCES, CPU), START, BANNED, 1, 6)
+    found = search(model, pad(SOURCES, CPU), START, BANNED, 1, 6)
     for source, [hypothesis] in zip(SOURCES, found, strict=True):
         ids = []
         while len(ids) < 6 and (word := recomputed(model, source, ids)[-1].argmax().item()) != END:
@@ -158,10 +165,10 @@ def test_sources_that_finish_early_leave_the_others_as_they_were(model, beam, mo
 
     monkeypatch.setattr(model, "decode", decode_and_watch)
     monkeypatch.setattr(model.head, "logits", end_at_the_sources_length)
-    together = beam_search(model, pad(sources, CPU), START, BANNED, beam, 7)
+    together = search(model, pad(sources, CPU), START, BANNED, beam, 7)
     assert len(batches) > 2
     for source, found in zip(sources, together, strict=True):
-        [alone] = beam_search(model, pad([source], CPU), START, BANNED, beam, 7)
+        [alone] = search(model, pad([source], CPU), START, BANNED, beam, 7)
         assert {tuple(h.ids): h.score for h in found} == pytest.approx(
             {tuple(h.ids): h.score for h in alone}, abs=1e-4
         )
@@ -184,7 +191,7 @@ def test_a_beam_that_holds_everything_ranks_everything(model):
     banned[7] = True
     outputs = [(END,), *itertools.product(words, (*words, END))]
     for source, found in zip(
-        SOURCES, beam_search(model, pad(SOURCES, CPU), START, banned, 8, 2), strict=True
+        SOURCES, search(model, pad(SOURCES, CPU), START, banned, 8, 2), strict=True
     ):
         scores = {}
         for ids in outputs:
@@ -196,12 +203,46 @@ def test_a_beam_that_holds_everything_ranks_everything(model):
         assert [tuple(h.ids) for h in found] == sorted(scores, key=scores.get, reverse=True)
 
 
+def plain_cost(source, written, word):
+    """Of tuples of words: the longest n-gram that `word` would complete, to the fourth power."""
+    text = (*written, word)
+    grams = {source[i : i + n] for n in range(1, 5) for i in range(len(source) - n + 1)}
+    return max((n for n in range(1, 5) if len(text) >= n and text[-n:] in grams), default=0) ** 4
+
+
+@given(*[st.lists(st.integers(FIRST_WORD, SIZE - 1), min_size=1, max_size=9)] * 2)
+def test_the_dial_charges_for_the_longest_source_ngram(source, output):
+    cost = CopyCost(pad([source, [5] * 10], CPU), torch.ones(SIZE, dtype=torch.bool), 0.5)
+    for length, last in enumerate([START, *output]):
+        expected = [plain_cost(tuple(source), output[:length], word) / 2 for word in range(SIZE)]
+        assert cost.after(torch.tensor([last, last]))[0].tolist() == expected
+
+
+def test_the_dial_counts_words_and_never_cuts_one():
+    starts_word = torch.tensor([unit != 6 for unit in range(SIZE)])  # 5 and 6 spell one word.
+    cost = CopyCost(torch.tensor([[5, 6, 7]]), starts_word, 1)
+    costs = [cost.after(torch.tensor([unit]))[0, 5:].tolist() for unit in (START, 5, 6)]
+    assert costs == [[1, 0, 1], [1, 0, 1], [1, 0, 2**4]]
+
+
+@pytest.mark.parametrize("beam", [1, 3])
+def test_a_search_with_the_dial_pays_for_what_it_copies(model, beam):
+    sources = [source[1:] for source in SOURCES]
+    rows = pad(sources, CPU).repeat_interleave(beam, 0)
+    cost = CopyCost(rows, torch.ones(SIZE, dtype=torch.bool), 0.02)
+    found = search(model, pad(SOURCES, CPU), START, BANNED, beam, 5, copy_cost=cost)
+    for tagged, source, hypotheses in zip(SOURCES, sources, found, strict=True):
+        for ids, score in hypotheses:
+            ids = [*ids, END][:5]
+            log_p = recomputed(model, tagged, ids[:-1])[range(len(ids)), ids]
+            paid = [plain_cost(tuple(source), ids[:i], word) for i, word in enumerate(ids)]
+            assert score == pytest.approx(log_p.mean().item() - 0.02 * np.mean(paid), abs=1e-4)
+
+
 @pytest.mark.gpu
 def test_cuda_decodes_as_the_cpu_does(model):
-    expected = beam_search(model, pad(SOURCES, CPU), START, BANNED, 2, 5)
-    found = beam_search(
-        model.cuda(), pad(SOURCES, torch.device("cuda")), START, BANNED.cuda(), 2, 5
-    )
+    expected = search(model, pad(SOURCES, CPU), START, BANNED, 2, 5)
+    found = search(model.cuda(), pad(SOURCES, torch.device("cuda")), START, BANNED.cuda(), 2, 5)
     assert [[h.ids for h in each] for each in found] == [[h.ids for h in each] for each in expected]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 
 import torch
@@ -10,10 +11,10 @@ from safetensors.torch import load_file, save_file
 
 from bench.core.errors import BenchError
 from bench.core.storage import atomic_path, read_json, read_versioned, write_json
+from bench.models.subwords import Subwords
 from bench.systems.paravmf.folders import CONFIG, LEXICON, SUBWORDS, WEIGHTS
-from bench.systems.paravmf.subwords import Subwords
-from bench.systems.paravmf.transformer import Architecture, Transformer
-from bench.systems.paravmf.vocabulary import Vocabulary
+from bench.systems.paravmf.method import Architecture, Transformer
+from bench.systems.paravmf.vocabulary import FIRST_WORD, Vocabulary
 
 # A release that knows only words must refuse a model of subwords, and not misread it.
 CHECKPOINT_FORMAT, FORMAT_WITH_SUBWORDS = 1, 2
@@ -34,6 +35,13 @@ class Lexicon:
     def decode(self, ids: Sequence[int]) -> list[str]:
         units = self.vocabulary.decode(ids)
         return self.subwords.join(units) if self.subwords else units
+
+    @cached_property
+    def starts_word(self) -> list[bool]:
+        """For each id. Without subwords, every word does."""
+        units = self.vocabulary.words
+        starts = map(self.subwords.starts_word, units) if self.subwords else [True] * len(units)
+        return [*[True] * FIRST_WORD, *starts]
 
     def save(self, folder: Path) -> None:
         stored = {"vocabulary": asdict(self.vocabulary), "truecasing": self.truecasing}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bench.core.errors import BenchError, require_choice
+from bench.core.errors import BenchError, require_choice, require_number
 from bench.core.hardware import Hardware
 from bench.data import Example, Split
 from bench.data.base import PARAPHRASING
@@ -23,6 +23,7 @@ class ZeroShot(System):
     Without a `checkpoint`, it uses the bundled model.
     `stray_words` says what becomes of the other language's words: `replace`, `ban` or `keep`.
     `lang` is for a `Paraphraser`; a run uses its task's.
+    `dial` lists costs of repeating the source, each of which adds a bolder candidate.
     """
 
     name, _softmax_name = "paravmf", "parace"
@@ -38,6 +39,7 @@ class ZeroShot(System):
         beam: int = 1,
         stray_words: str = "replace",
         lang: str = "en",
+        dial: Sequence[float] | None = None,
     ) -> None:
         self._head, self._lang = require_choice("head", head, RECIPES), str(lang)
         self._stray_words = require_choice(
@@ -45,7 +47,8 @@ class ZeroShot(System):
         )
         self._beam = require_beam(beam)
         self._folders = {"checkpoint": locate(checkpoint, head, "system.checkpoint")}
-        self.ranked = beam > 1
+        self._dial = _require_dial(dial or [])
+        self.ranked = beam > 1 or bool(self._dial)
         if head == "softmax":
             self.name = self._softmax_name
 
@@ -60,7 +63,9 @@ class ZeroShot(System):
 
     def fingerprint(self) -> dict[str, Any]:
         contents = {setting: content_hash(folder) for setting, folder in self._folders.items()}
-        return self.settings | contents | {"lang": self._lang}
+        # Without a dial, a run has the hash that it had before there was one.
+        settings = {k: v for k, v in self.settings.items() if k != "dial" or self._dial}
+        return settings | contents | {"lang": self._lang}
 
     def load(self, hardware: Hardware | None) -> None:
         from bench.systems.paravmf.translator import Translator
@@ -77,8 +82,8 @@ class ZeroShot(System):
 
     def generate(self, examples: Sequence[Example], seed: int) -> list[Generation]:
         sources, lang = [example.source for example in examples], self._lang
-        found = self._translators[0].translate(sources, lang, lang, self._beam, self._stray_words)
-        return list(map(Generation, found))
+        options = (self._beam, self._stray_words, self._dial)
+        return list(map(Generation, self._translators[0].translate(sources, lang, lang, *options)))
 
 
 class Pivot(ZeroShot):
@@ -112,3 +117,11 @@ class Pivot(ZeroShot):
         return [
             Generation(each, {"pivot": pivot}) for each, pivot in zip(found, pivots, strict=True)
         ]
+
+
+def _require_dial(dial: object) -> list[float]:
+    if not isinstance(dial, list | tuple):
+        raise BenchError(
+            f"system.dial must be a list of costs, such as [0.003,0.01]; got {dial!r}."
+        )
+    return sorted(require_number("Each cost of system.dial", cost, 0, 1000) for cost in dial)

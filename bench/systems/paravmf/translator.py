@@ -8,11 +8,13 @@ from torch import Tensor
 
 from bench.core.errors import BenchError, ExampleError
 from bench.core.hardware import Hardware, autocast
+from bench.models.beam_search import Hypothesis
+from bench.models.transformer import pad
 from bench.systems.base import Candidate
 from bench.systems.paravmf import moses
 from bench.systems.paravmf.checkpoint import Checkpoint
-from bench.systems.paravmf.search import Hypothesis, beam_search, log_probabilities
-from bench.systems.paravmf.transformer import pad
+from bench.systems.paravmf.dial import CopyCost
+from bench.systems.paravmf.method import as_source, as_target, log_probabilities, search
 from bench.systems.paravmf.vocabulary import END, FIRST_WORD, UNKNOWN
 
 MAX_TOKENS = 100  # Of a source, an output, and a sentence in training.
@@ -37,20 +39,30 @@ class Translator:
         return langs[1 - langs.index(lang)]
 
     def translate(
-        self, texts: Sequence[str], source_lang: str, lang: str, beam: int, stray_words: str
+        self,
+        texts: Sequence[str],
+        source_lang: str,
+        lang: str,
+        beam: int,
+        stray_words: str,
+        dial: Sequence[float] = (),
     ) -> list[list[Candidate]]:
-        """Into `lang`, which is `source_lang` for a paraphrase. Distinct outputs, best first."""
-        vocabulary, results = self.lexicon.vocabulary, []
+        """Into `lang`, which is `source_lang` for a paraphrase. Distinct outputs, best first.
+
+        Each cost of the `dial` adds the outputs of one more search, after those of the last.
+        """
+        vocabulary = self.lexicon.vocabulary
         sources = [self._encode(text, source_lang) for text in texts]
         banned = [UNKNOWN, *(vocabulary.foreign_ids(lang) if stray_words == "ban" else [])]
         dictionary = self.lexicon.dictionary[lang] if stray_words == "replace" else {}
-        for hypotheses in self.search(sources, lang, beam, banned, self._steps(sources)):
-            best: dict[str, float] = {}
-            for ids, score in hypotheses:
-                words = [dictionary.get(word, word) for word in self.lexicon.decode(ids)]
-                best.setdefault(moses.detokenize(words, lang), round(score, 4))
-            results.append([Candidate(text, score) for text, score in best.items()])
-        return results
+        results: list[dict[str, float]] = [{} for _ in texts]
+        for cost in (0, *dial):
+            found = self.search(sources, lang, beam, banned, self._steps(sources), cost=cost)
+            for best, hypotheses in zip(results, found, strict=True):
+                for ids, score in hypotheses:
+                    words = [dictionary.get(word, word) for word in self.lexicon.decode(ids)]
+                    best.setdefault(moses.detokenize(words, lang), round(score, 4))
+        return [[Candidate(text, score) for text, score in best.items()] for best in results]
 
     def search(
         self,
@@ -60,29 +72,35 @@ class Translator:
         banned: Ids,
         steps: int = MAX_TOKENS,
         sharpness: float = 1,
+        cost: float = 0,
     ) -> list[list[Hypothesis]]:
         vocabulary = self.lexicon.vocabulary
         mask = torch.arange(len(vocabulary), device=self._hardware.device) < FIRST_WORD
         mask[[END, UNKNOWN]] = False
         mask[banned] = True
         source, start = self._tagged(sources, lang), vocabulary.start(lang)
+        copy_cost = None
+        if cost:
+            rows = pad(list(sources), source.device).repeat_interleave(beam, 0)
+            copy_cost = CopyCost(rows, source.new_tensor(self.lexicon.starts_word).bool(), cost)
         with autocast(self._hardware):
-            return beam_search(self._model, source, start, mask, beam, steps, sharpness)
+            return search(self._model, source, start, mask, beam, steps, sharpness, copy_cost)
 
     def score(self, pairs: Sequence[tuple[Ids, Ids]], lang: str, sharpness: float) -> list[float]:
         """log p(target | source) for each pair, with the target in `lang`."""
         start, scores = self.lexicon.vocabulary.start(lang), []
         for first in range(0, len(pairs), _PAIRS_AT_ONCE):
             sources, targets = zip(*pairs[first : first + _PAIRS_AT_ONCE], strict=True)
-            target = pad([[start, *ids, END] for ids in targets], self._hardware.device)
+            target = pad([as_target(ids, start) for ids in targets], self._hardware.device)
             with autocast(self._hardware):
                 source = self._tagged(sources, lang)
                 scores += log_probabilities(self._model, source, target, sharpness).tolist()
         return scores
 
     def _tagged(self, sources: Sequence[Ids], lang: str) -> Tensor:
-        opening = [self.lexicon.vocabulary.start(lang)] if self._source_tag else []
-        return pad([opening + ids for ids in sources], self._hardware.device)
+        start = self.lexicon.vocabulary.start(lang)
+        rows = [as_source(ids, start, self._source_tag) for ids in sources]
+        return pad(rows, self._hardware.device)
 
     def _encode(self, text: str, lang: str) -> Ids:
         if len(text) > MAX_CHARACTERS or len(words := moses.tokenize(text, lang)) > MAX_TOKENS:

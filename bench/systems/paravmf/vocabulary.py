@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-PAD, UNKNOWN, END = range(3)
+PAD, UNKNOWN, END = range(3)  # The first as the transformer's padding has it.
 _SPECIAL = ("<pad>", "<unk>", "</s>")
 UNKNOWN_WORD = _SPECIAL[UNKNOWN]
 FIRST_WORD = len(_SPECIAL) + 2

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.systems.paravmf.vocabulary import END, FIRST_WORD, Vocabulary
+from bench.systems.paravmf.method import as_source, as_target
+from bench.systems.paravmf.vocabulary import FIRST_WORD, Vocabulary
 
 Ints = NDArray[np.int64]
 Batch = tuple[list[list[int]], list[list[int]]]  # Sources; and targets, with their start and end.
@@ -104,8 +105,8 @@ class Batches:
                 source, target = swap_shared(source, target, self._swapped_share, self._units, rng)
             if self._denoise and read == written:  # The same noise in every epoch.
                 source = add_noise(source, np.random.default_rng([self._seed, pair, read]))
-            sources.append([start, *source] if self._source_tag else source)
-            targets.append([start, *target, END])
+            sources.append(as_source(source, start, self._source_tag))
+            targets.append(as_target(target, start))
         return sources, targets
 
     def _shuffle(self, epoch: int) -> tuple[Ints, Ints]:

@@ -19,9 +19,9 @@ from bench.data.iwslt import IWSLTCorpus
 from bench.data.parallel import OpusSample, ParallelCorpus, UserCorpus
 from bench.data.tatoeba import TatoebaCorpus
 from bench.files.text import stream_lines
+from bench.models.subwords import Subwords
 from bench.systems.paravmf import moses
 from bench.systems.paravmf.checkpoint import Lexicon
-from bench.systems.paravmf.subwords import Subwords
 from bench.systems.paravmf.translator import MAX_TOKENS
 from bench.systems.paravmf.vocabulary import FIRST_WORD, Vocabulary
 from bench.training.paravmf import alignment, vectors

@@ -16,9 +16,8 @@ from bench.core.hardware import Hardware, limit_threads
 from bench.core.storage import hash_file, locked, write_json
 from bench.systems.paravmf.checkpoint import Checkpoint, Lexicon
 from bench.systems.paravmf.folders import ORIGIN, RECIPES, content_hash, locate, training_text
+from bench.systems.paravmf.method import HEADS, LOSSES, Architecture, Transformer
 from bench.systems.paravmf.phrases import Phrases, save_phrases
-from bench.systems.paravmf.transformer import HEADS, Architecture, Transformer
-from bench.systems.paravmf.vmf import LOSSES
 from bench.systems.paravmf.vocabulary import Vocabulary
 from bench.training.paravmf.batches import Batches, Text, examples, training_mix
 from bench.training.paravmf.inheritance import inherit

@@ -10,8 +10,8 @@ import torch
 from bench.core.errors import require_choice, require_int, require_number
 from bench.core.hardware import autocast
 from bench.core.storage import atomic_path, read_json, write_json
+from bench.models.transformer import pad
 from bench.systems.paravmf.checkpoint import Checkpoint
-from bench.systems.paravmf.transformer import pad
 from bench.training.checkpoint import read_progress
 from bench.training.loop import Loop
 from bench.training.paravmf.batches import Batch, Batches

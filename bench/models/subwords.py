@@ -35,7 +35,7 @@ class Subwords:
             )
         except RuntimeError as error:
             raise BenchError(
-                f"Subwords need a recipe.data.vocabulary_size of some hundreds: {first_line(error)}"
+                f"Subwords need a vocabulary_size of some hundreds: {first_line(error)}"
             ) from error
         return cls(model.getvalue())
 
@@ -43,8 +43,19 @@ class Subwords:
     def units(self) -> list[str]:
         return list(map(self._processor.id_to_piece, range(1, len(self._processor))))  # 0: unknown.
 
+    @staticmethod
+    def starts_word(unit: str) -> bool:
+        return unit.startswith("▁")
+
     def split(self, words: Sequence[str]) -> list[str]:
         return list(map(self._processor.id_to_piece, self._processor.encode(" ".join(words))))
 
     def join(self, units: Sequence[str]) -> list[str]:
         return str(self._processor.decode(list(map(self._processor.piece_to_id, units)))).split()
+
+    def encode(self, text: str, first: int) -> list[int]:
+        """To the places in `units`, counted from `first`."""
+        return [first + index - 1 for index in self._processor.encode(text)]
+
+    def decode(self, ids: Sequence[int], first: int) -> str:
+        return str(self._processor.decode([index - first + 1 for index in ids]))

@@ -1,4 +1,4 @@
-"""A pre-norm encoder-decoder transformer, with either head and a cache for decoding."""
+"""The layers of a pre-norm encoder-decoder transformer, with a cache for decoding."""
 
 import math
 from dataclasses import dataclass
@@ -7,26 +7,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from bench.systems.paravmf.heads import Head, SoftmaxHead, VmfHead
-from bench.systems.paravmf.vocabulary import PAD
-
-HEADS = ("vmf", "softmax")
+PAD = 0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Architecture:
-    head: str
+class Sizes:
     vocabulary: int
     layers: int  # In the encoder, and as many in the decoder.
     width: int
     attention_heads: int
     feed_forward: int
     dropout: float
-    vector_size: int  # m, for the vMF head.
-    vmf_loss: str
-    label_smoothing: float  # For the softmax head,
-    tie_embeddings: bool  # and so is this.
-    frozen_inputs: bool = False  # Both sides read the word vectors, as the paper's text has it.
 
 
 @dataclass
@@ -37,6 +28,12 @@ class Cache:
     visible: Tensor  # [batch, 1, 1, source tokens]
     target: list[Tensor] | None = None  # Preallocated for decoding; None in training.
     length: int = 0
+
+    def for_decoding(self, copies: int, steps: int) -> "Cache":
+        """With room for `copies` outputs of each source, which are written one token a call."""
+        memories = [memory.repeat_interleave(copies, 1) for memory in self.source]
+        target = [m.new_empty(*m.shape[:3], steps, m.shape[4]) for m in memories]
+        return Cache(memories, self.visible.repeat_interleave(copies, 0), target)
 
     def reorder(self, rows: Tensor) -> None:
         """Follow the beams. A row's parent has the same source, so only the target moves."""
@@ -49,7 +46,7 @@ class Cache:
 
 
 class Attention(nn.Module):
-    def __init__(self, sizes: Architecture) -> None:
+    def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         self.heads, self.dropout = sizes.attention_heads, sizes.dropout
         self.query, self.out = (
@@ -90,7 +87,7 @@ def _attend_plainly(
 
 
 class Layer(nn.Module):
-    def __init__(self, sizes: Architecture, reads_source: bool) -> None:
+    def __init__(self, sizes: Sizes, reads_source: bool) -> None:
         super().__init__()
         self.norms = nn.ModuleList(nn.LayerNorm(sizes.width, 1e-6) for _ in range(2 + reads_source))
         self.attention, self.dropout = Attention(sizes), nn.Dropout(sizes.dropout)
@@ -126,53 +123,32 @@ class Layer(nn.Module):
         return result
 
 
-class Transformer(nn.Module):
-    def __init__(self, sizes: Architecture) -> None:
-        super().__init__()
-        self.sizes, self.dropout = sizes, nn.Dropout(sizes.dropout)
-        self.source_embeddings = (
-            None if sizes.frozen_inputs else nn.Embedding(sizes.vocabulary, sizes.width)
-        )
+class EncoderDecoder(nn.Module):
+    """From embeddings to states. A subclass adds its own ends, and calls `add_layers`."""
+
+    def add_layers(self, sizes: Sizes) -> None:
         self._encoder = [Layer(sizes, reads_source=False) for _ in range(sizes.layers)]
         self._decoder = [Layer(sizes, reads_source=True) for _ in range(sizes.layers)]
         self.encoder, self.decoder = nn.ModuleList(self._encoder), nn.ModuleList(self._decoder)
         self.encoder_norm, self.decoder_norm = (nn.LayerNorm(sizes.width, 1e-6) for _ in range(2))
-        tied = self.source_embeddings if sizes.tie_embeddings else None
-        m = sizes.vector_size if sizes.frozen_inputs else None
-        self.head: Head = (
-            VmfHead(sizes.vocabulary, sizes.width, sizes.vector_size, sizes.vmf_loss)
-            if sizes.head == "vmf"
-            else SoftmaxHead(sizes.vocabulary, sizes.width, sizes.label_smoothing, tied, m)
-        )
-        for parameter in self.parameters():
-            if parameter.dim() > 1:
-                nn.init.xavier_uniform_(parameter)
+        self.dropout = nn.Dropout(sizes.dropout)
 
-    def forward(self, source: Tensor, target: Tensor) -> Tensor:
-        """The summed loss. `target` is [batch, tokens], from its start token to its end token."""
-        states, wanted = self.decode(target[:, :-1], self.encode(source)), target[:, 1:]
-        return self.head.loss(states[wanted != PAD], wanted[wanted != PAD])
-
-    def encode(self, source: Tensor) -> Cache:
-        visible = (source != PAD)[:, None, None, :]
-        x = self._with_positions((self.source_embeddings or self.head.embed)(source), 0)
+    def run_encoder(self, embedded: Tensor, is_real: Tensor) -> Tensor:
+        """[batch, tokens, width] to the same. `is_real` [batch, tokens] is False for padding."""
+        x = self._with_positions(embedded, 0)
         for layer in self._encoder:
-            x = layer.encode(x, visible)
-        x = self.encoder_norm(x)  # [batch, source tokens, width]
-        return Cache(
-            [layer.source_attention.keys_and_values(x) for layer in self._decoder], visible
-        )
+            x = layer.encode(x, is_real[:, None, None, :])
+        states: Tensor = self.encoder_norm(x)
+        return states
 
-    def start(self, source: Tensor, copies: int, steps: int) -> Cache:
-        """A cache for decoding `copies` outputs of each source, one token a call."""
-        encoded = self.encode(source)
-        memories = [memory.repeat_interleave(copies, 1) for memory in encoded.source]
-        target = [m.new_empty(*m.shape[:3], steps, m.shape[4]) for m in memories]
-        return Cache(memories, encoded.visible.repeat_interleave(copies, 0), target)
+    def remember(self, states: Tensor, is_real: Tensor) -> Cache:
+        """What the decoder attends to."""
+        memories = [layer.source_attention.keys_and_values(states) for layer in self._decoder]
+        return Cache(memories, is_real[:, None, None, :])
 
-    def decode(self, tokens: Tensor, cache: Cache) -> Tensor:
-        """[batch, tokens] to the [batch, tokens, width] states that predict the next ones."""
-        x = self._with_positions(self.head.embed(tokens), cache.length)
+    def run_decoder(self, embedded: Tensor, cache: Cache) -> Tensor:
+        """[batch, tokens, width] to the states that predict the next tokens."""
+        x = self._with_positions(embedded, cache.length)
         for number, layer in enumerate(self._decoder):
             x = layer.decode(x, cache, number)
         if cache.target:

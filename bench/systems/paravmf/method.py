@@ -1,0 +1,249 @@
+"""PARAvMF, in the paper's order: the model, its start tokens, its head, the loss, and decoding.
+
+One transformer learns to translate both ways, and to copy a few sentences. A start token names the
+language to write. Asked for the source's own language, the model paraphrases.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, embedding, linear
+
+from bench.core.hardware import Hardware
+from bench.models import beam_search
+from bench.models.beam_search import Decoder, Hypothesis
+from bench.models.linear import Linear
+from bench.models.transformer import Cache, EncoderDecoder, Sizes
+from bench.systems.paravmf.dial import CopyCost
+from bench.systems.paravmf.vocabulary import END, PAD
+
+HEADS = ("vmf", "softmax")
+LOSSES = ("released", "regularised")
+_LAMBDA_1, _LAMBDA_2 = 0.02, 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Architecture(Sizes):
+    head: str
+    vector_size: int  # m, for the vMF head.
+    vmf_loss: str
+    label_smoothing: float  # For the softmax head,
+    tie_embeddings: bool  # and so is this.
+    frozen_inputs: bool = False  # Both sides read the word vectors, as the paper's text has it.
+
+
+class Transformer(EncoderDecoder):
+    def __init__(self, sizes: Architecture) -> None:
+        super().__init__()
+        self.sizes = sizes
+        self.source_embeddings = (
+            None if sizes.frozen_inputs else nn.Embedding(sizes.vocabulary, sizes.width)
+        )
+        self.add_layers(sizes)
+        tied = self.source_embeddings if sizes.tie_embeddings else None
+        m = sizes.vector_size if sizes.frozen_inputs else None
+        self.head: Head = (
+            VmfHead(sizes.vocabulary, sizes.width, sizes.vector_size, sizes.vmf_loss)
+            if sizes.head == "vmf"
+            else SoftmaxHead(sizes.vocabulary, sizes.width, sizes.label_smoothing, tied, m)
+        )
+        for parameter in self.parameters():
+            if parameter.dim() > 1:
+                nn.init.xavier_uniform_(parameter)
+
+    def forward(self, source: Tensor, target: Tensor) -> Tensor:
+        """The summed loss. `target` is [batch, tokens], from its start token to its end token."""
+        states, wanted = self.decode(target[:, :-1], self.encode(source)), target[:, 1:]
+        return self.head.loss(states[wanted != PAD], wanted[wanted != PAD])
+
+    def encode(self, source: Tensor) -> Cache:
+        embedded, is_real = (self.source_embeddings or self.head.embed)(source), source != PAD
+        return self.remember(self.run_encoder(embedded, is_real), is_real)
+
+    def decode(self, tokens: Tensor, cache: Cache) -> Tensor:
+        """[batch, tokens] to the [batch, tokens, width] states that predict the next ones."""
+        return self.run_decoder(self.head.embed(tokens), cache)
+
+
+def as_source(ids: Sequence[int], start: int, source_tag: bool) -> list[int]:
+    """`start` names the language to write. The encoder gets it too, but in the paper's ablation."""
+    return [start, *ids] if source_tag else list(ids)
+
+
+def as_target(ids: Sequence[int], start: int) -> list[int]:
+    return [start, *ids, END]
+
+
+class Head(nn.Module, ABC):
+    """The two ends of the decoder: how it reads a word, and how it predicts one."""
+
+    table: Tensor  # [vocabulary, m]: frozen unit vectors. A softmax head may have none.
+
+    def _add_table(self, vocabulary: int, width: int, m: int) -> None:
+        self.register_buffer("table", torch.zeros(vocabulary, m))
+        self.project = nn.Linear(m, width, bias=False)
+
+    def embed(self, ids: Tensor) -> Tensor:
+        """[...] to [..., width]"""
+        projected: Tensor = self.project(embedding(ids, self.table))
+        return projected
+
+    @abstractmethod
+    def logits(self, states: Tensor) -> Tensor:
+        """[..., width] to [..., vocabulary]"""
+
+    @abstractmethod
+    def loss(self, states: Tensor, targets: Tensor) -> Tensor:
+        """[tokens, width] and [tokens], to the summed loss."""
+
+
+class VmfHead(Head):
+    """Predicts a word's vector. Training never touches the rest of the vocabulary."""
+
+    def __init__(self, vocabulary: int, width: int, m: int, form: str) -> None:
+        super().__init__()
+        self._add_table(vocabulary, width, m)
+        self.predict = nn.Sequential(nn.Linear(width, m), nn.LayerNorm(m, eps=1e-6))
+        self._form = form
+        self._packed: tuple[tuple[int, int], Linear] | None = None
+
+    def logits(self, states: Tensor) -> Tensor:
+        """κ cos: the nearest word is the greatest, and their softmax is the vMF's over words."""
+        with torch.autocast(states.device.type, enabled=False):  # Neighbours differ by little.
+            return self._table_product()(self.predict(states.float()))
+
+    def _table_product(self) -> Linear:
+        """It is most of decoding, so the table is packed, again if it has moved or changed."""
+        stamp = (self.table.data_ptr(), self.table._version)
+        if self._packed is None or self._packed[0] != stamp:
+            self._packed = stamp, Linear(self.table, None, Hardware(self.table.device, "float32"))
+        return self._packed[1]
+
+    def loss(self, states: Tensor, targets: Tensor) -> Tensor:
+        return vmf_loss(self.predict(states), embedding(targets, self.table), self._form).sum()
+
+
+def vmf_loss(predicted: Tensor, targets: Tensor, form: str) -> Tensor:
+    """Between ê and a unit vector: [tokens, m] twice, to [tokens].
+
+    A value near −428 is normal at m = 300.
+    """
+    kappa: Tensor = torch.linalg.vector_norm(predicted.float(), dim=-1)
+    dot = (predicted.float() * targets).sum(-1)  # κ cos
+    surprise = -log_normaliser(kappa, predicted.shape[-1])
+    if form == "released":  # What the PARAvMF authors' code minimises.
+        return surprise + kappa.log1p() * (0.2 - dot / kappa.clamp(min=1e-12))
+    return surprise - _LAMBDA_2 * dot + _LAMBDA_1 * kappa  # Kumar and Tsvetkov (2019).
+
+
+def log_normaliser(kappa: Tensor, m: int) -> Tensor:
+    """log C_m(κ) = ν log κ − (m/2) log 2π − log I_ν(κ), with ν = m/2 − 1.
+
+    Debye's expansion of the Bessel function I stays finite and differentiable at κ = 0, where I
+    itself underflows. Its error is under 1e-8 at m = 300, and under 5e-5 at m = 16.
+    """
+    nu = m / 2 - 1
+    r = (nu**2 + kappa.double() ** 2).sqrt()
+    t = nu / r
+    first = (3 * t - 5 * t**3) / (24 * nu)
+    second = (81 * t**2 - 462 * t**4 + 385 * t**6) / (1152 * nu**2)
+    leading = nu * (nu + r).log() - r + (2 * math.pi * r).log() / 2
+    return leading - m / 2 * math.log(2 * math.pi) - (first + second).log1p()
+
+
+class SoftmaxHead(Head):
+    """ParaCE's. It reads frozen vectors if their size `m` is given, and else learned embeddings.
+
+    With `tied`, the encoder's embeddings serve for input and output too.
+    """
+
+    def __init__(
+        self,
+        vocabulary: int,
+        width: int,
+        smoothing: float,
+        tied: nn.Embedding | None,
+        m: int | None = None,
+    ) -> None:
+        super().__init__()
+        self.inputs = None if m else tied or nn.Embedding(vocabulary, width)
+        if m:
+            self._add_table(vocabulary, width, m)
+        self.outputs, self._smoothing = nn.Linear(width, vocabulary), smoothing
+        if tied:
+            self.outputs.weight = tied.weight
+
+    def embed(self, ids: Tensor) -> Tensor:
+        return embedding(ids, self.inputs.weight) if self.inputs else super().embed(ids)
+
+    def logits(self, states: Tensor) -> Tensor:
+        return linear(states, self.outputs.weight, self.outputs.bias).float()
+
+    def loss(self, states: Tensor, targets: Tensor) -> Tensor:
+        """Smoothing adds ε (the target's logit − the mean logit), which needs no pass over all."""
+        weight, bias = self.outputs.weight, self.outputs.bias
+        lead = (states * (embedding(targets, weight) - weight.mean(0))).sum()
+        lead = lead + (bias[targets] - bias.mean()).sum()
+        return cross_entropy(self.logits(states), targets, reduction="sum") + self._smoothing * lead
+
+
+@torch.no_grad()
+def search(
+    model: Transformer,
+    source: Tensor,
+    start: int,
+    banned: Tensor,
+    beam: int,
+    steps: int,
+    sharpness: float = 1,
+    copy_cost: CopyCost | None = None,
+) -> list[list[Hypothesis]]:
+    """For each row of `source`, up to `beam` outputs, best first. `banned` is [vocabulary].
+
+    The paper has a beam of one and no cost: each step writes the word whose vector is nearest.
+    """
+    cache = model.encode(source).for_decoding(beam, steps)
+    decoder = _NextWord(model, cache, banned.nonzero()[:, 0], sharpness, copy_cost)
+    starts = torch.full((len(source),), start, device=source.device)
+    return beam_search.search(decoder, starts, END, beam, steps)
+
+
+@dataclass
+class _NextWord(Decoder):
+    model: Transformer
+    cache: Cache
+    banned_ids: Tensor
+    sharpness: float
+    copy_cost: CopyCost | None
+
+    def scores(self, tokens: Tensor) -> Tensor:
+        states = self.model.decode(tokens[:, -1:], self.cache)[:, 0]  # [rows, width]
+        logits = self.model.head.logits(states).mul_(self.sharpness)
+        log_p = logits.index_fill_(1, self.banned_ids, -torch.inf).log_softmax(-1)
+        return log_p - self.copy_cost.after(tokens[:, -1]) if self.copy_cost else log_p
+
+    def reorder(self, parents: Tensor) -> None:
+        self.cache.reorder(parents)
+        if self.copy_cost:
+            self.copy_cost.take_rows(parents)
+
+    def keep(self, rows: Tensor) -> None:
+        self.cache.keep(rows)
+        if self.copy_cost:
+            self.copy_cost.take_rows(rows)
+
+
+@torch.no_grad()
+def log_probabilities(
+    model: Transformer, source: Tensor, target: Tensor, sharpness: float = 1
+) -> Tensor:
+    """[batch]: of each row of `target`, which runs from its start token to its end token."""
+    states, wanted = model.decode(target[:, :-1], model.encode(source)), target[:, 1:]
+    log_p = model.head.logits(states[wanted != PAD]).mul_(sharpness).log_softmax(-1)
+    by_token = torch.zeros(wanted.shape, device=target.device)
+    by_token[wanted != PAD] = log_p.gather(1, wanted[wanted != PAD][:, None])[:, 0]
+    return by_token.sum(1)
