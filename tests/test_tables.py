@@ -206,3 +206,25 @@ def test_any_name_passes_through_an_override_unchanged(composing, name):
 )
 def test_a_mistake_in_an_experiment_gets_a_message(cli, arguments, message):
     assert message in cli(*arguments.split(), succeeds=False).stderr
+
+
+def test_a_metric_across_tables_with_mean_ranks(tmp_path):
+    def rows(**counts):
+        systems = [*(answering(name, count) for name, count in counts.items()), Reference()]
+        return [planned(tmp_path, system) for system in systems]
+
+    tables = [
+        PlannedTable("one", rows(a=20, b=10, c=5, late=30)),
+        PlannedTable("two", rows(a=3, b=3, c=25)),
+    ]
+    paths = write(tmp_path, Plan("t", "Title", tables, "sari"))
+    stored = read_csv(paths["csv"])
+    summary = {row["system"]: row for row in stored if row["table"] == "sari by task"}
+    ranks = {name: row["mean_rank"] and float(row["mean_rank"]) for name, row in summary.items()}
+    assert ranks == {"a": 1.75, "b": 2.25, "c": 2, "late": "", "reference": ""}
+    for row in stored[len(summary) :]:
+        own = summary[row["system"]]
+        assert (own[row["table"]], own[f"{row['table']}_low"]) == (row["sari"], row["sari_low"])
+    before = paths["md"].read_text("utf-8")
+    rebuild_tables(tmp_path)
+    assert "Mean rank ↓" in before and paths["md"].read_text("utf-8") == before

@@ -79,6 +79,7 @@ class Experiment:
     tables: dict[str, Table]
     rows: dict[str, Row]
     models: dict[str, Model] = field(default_factory=dict)
+    across: str | None = None  # A metric to show for all the tables side by side.
 
     def rows_of(self, table: str) -> dict[str, Row]:
         return {name: row for name, row in self.rows.items() if table in (row.only or [table])}
@@ -113,6 +114,7 @@ def load_experiment(name: str, overrides: Sequence[str]) -> Experiment | Correla
         _read_all(Table, top.tables, "tables"),
         _read_all(Row, rows, "rows"),
         _read_all(Model, top.models, "models"),
+        top.across,
     )
     _check(experiment, all_tables)
     return experiment
@@ -163,7 +165,12 @@ def _check(experiment: Experiment, tables: list[str]) -> None:
     """`tables` also names those that were dropped."""
     if not experiment.tables or not experiment.rows:
         raise BenchError("An experiment needs a table and a row.")
-    for table in experiment.tables.values():
+    for name, table in experiment.tables.items():
+        if experiment.across and (experiment.across not in table.metrics or table.thresholds):
+            raise BenchError(
+                f"For experiment.across, the table {name} needs the metric {experiment.across}, "
+                "and no thresholds."
+            )
         if table.paper is not None:
             require_choice("paper's table", table.paper, paper_tables())
         for threshold in table.thresholds:

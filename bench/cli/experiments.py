@@ -128,7 +128,8 @@ class _Stages:
             ]
             tables.append(PlannedTable(table, rows, spec.blank, spec.paper, spec.thresholds))
         import_users_metrics()
-        paths = write_tables(runs_dir(self.shared), Plan(name, self._experiment.title, tables))
+        plan = Plan(name, self._experiment.title, tables, self._experiment.across)
+        paths = write_tables(runs_dir(self.shared), plan)
         markdown = paths["md"].read_text(encoding="utf-8")
         show_text("\n".join(["", markdown, *map(str, paths.values())]))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from bench.core.errors import BenchError
 from bench.core.storage import locked, safe_name, write_text
 from bench.report.human.study import rates_by_row
+from bench.report.tables.across import across
 from bench.report.tables.building import build_sections
 from bench.report.tables.formats import FORMATS
 from bench.report.tables.layout import Section
@@ -70,6 +71,8 @@ def _is_whole(folder: Path) -> bool:
 def _write(root: Path, plan: Plan, folder: Path) -> dict[str, Path]:
     rates = rates_by_row(root)
     sections = [section for table in plan.tables for section in build_sections(root, table, rates)]
+    if plan.across:
+        sections.insert(0, across(sections, plan.across))
     return _render(folder, str(plan.title), sections)
 
 

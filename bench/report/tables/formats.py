@@ -32,7 +32,7 @@ _HEADINGS = {
     **{"bertscore": "BERTScore", "bertscore_rescaled": "Rescaled BERTScore", "novelty": "Novelty"},
     **{"meteor_nltk": "NLTK METEOR", "copy_rate": "Copies", "human_overall": "Human"},
     **{name: name.capitalize() for name in ("quality", "meaning", "fluency", "reworded")},
-    **{"parascore": "ParaScore"},
+    **{"parascore": "ParaScore", "mean_rank": "Mean rank"},
     **{f"rouge{kind}": f"ROUGE-{kind}" for kind in "12L"},
 }
 _MATH = (

@@ -39,6 +39,7 @@ class Plan:
     name: str
     title: str
     tables: list[PlannedTable]
+    across: str | None = None  # A metric to show for all the tables side by side.
 
     @property
     def has_failures(self) -> bool:
@@ -55,4 +56,5 @@ class Plan:
             for row in table["rows"]:
                 row["runs"] = [PlannedRun(**run) for run in row["runs"]]
             table["rows"] = [PlannedRow(**row) for row in table["rows"]]
-        return cls(stored["name"], stored["title"], [PlannedTable(**t) for t in stored["tables"]])
+        tables = [PlannedTable(**table) for table in stored["tables"]]
+        return cls(stored["name"], stored["title"], tables, stored.get("across"))
