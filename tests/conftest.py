@@ -29,6 +29,13 @@ def models(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_t5(models, tmp_path_factory):
+    import tiny
+
+    return tiny.build_t5(models, tmp_path_factory.mktemp("t5"))
+
+
+@pytest.fixture(scope="session")
 def shared_data():
     folder = support.ROOT.parent / "shared" / "data"
     if not (folder / "quora").is_dir():

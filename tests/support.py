@@ -94,3 +94,30 @@ class Scripted(System):
     @property
     def asked(self):
         return [example.id for block in self.blocks for example in block]
+
+
+class Few(Task):
+    splits = ("test", "dev", "train")
+
+    def __init__(self, pairs, kind="paraphrasing"):
+        self._pairs, self.kind = pairs, kind
+
+    def read(self, split, data_dir):
+        held_out = {"test": [("In\ntest?", "Its answer?")], "dev": [("In\ndev?", "Another one?")]}
+        return [Example(i, a, [b]) for i, (a, b) in enumerate(held_out.get(split, self._pairs))]
+
+
+def train_twice(recipe, folder, monkeypatch):
+    """The models of an unbroken training, and of one that is stopped at its first checkpoint."""
+    from bench.training import loop
+
+    unbroken, save = recipe.train(folder / "a", 0, "cpu", "float32"), loop.save_checkpoint
+
+    def save_and_stop(*arguments):
+        save(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "save_checkpoint", save_and_stop)
+        recipe.train(folder / "b", 0, "cpu", "float32")
+    return unbroken, recipe.train(folder / "b", 0, "cpu", "float32")

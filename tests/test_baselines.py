@@ -8,60 +8,28 @@ import pytest
 import torch
 import transformers
 from safetensors.torch import load_file
-from tokenizers import Tokenizer, processors
 
 from bench import BenchError, ExampleError, Infiller, Paraphraser, run
-from bench.data import Example, Sample, Task
+from bench.data import Sample
 from bench.metrics import BLEU
 from bench.models.prompting.replies import answer_of
 from bench.systems import Prompted, RoundTrip, Seq2Seq, TunedGPT2
 from bench.systems.fine_tuned import fill
-from bench.training import FineTuningRecipe, loop
-from support import Pairs, read_csv, records
+from bench.training import FineTuningRecipe
+from support import Few, Pairs, read_csv, records, train_twice
+from tiny import END_OF_TEXT, save_tokenizer
 
 PAIRS = [("Why do cats sleep?", "What makes cats sleep?"), ("How can I cook?", "How do I learn?")]
-END = "<|endoftext|>"
 
 
-class Few(Task):
-    splits = ("test", "dev", "train")
-
-    def __init__(self, pairs, kind="paraphrasing"):
-        self._pairs, self.kind = pairs, kind
-
-    def read(self, split, data_dir):
-        held_out = {"test": [("In\ntest?", "Its answer?")], "dev": [("In\ndev?", "Another one?")]}
-        return [Example(i, a, [b]) for i, (a, b) in enumerate(held_out.get(split, self._pairs))]
-
-
-def save_tokenizer(models, folder, closes, **options):
-    inner = Tokenizer.from_file(str(models.forward / "tokenizer.json"))
-    if closes:
-        inner.post_processor = processors.TemplateProcessing(f"$A {END}", special_tokens=[(END, 0)])
-    kind = transformers.PreTrainedTokenizerFast
-    kind(tokenizer_object=inner, eos_token=END, **options).save_pretrained(folder)
-
-
-@pytest.fixture(scope="module")
-def base(models, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("t5")
-    torch.manual_seed(0)
-    sizes = {"d_model": 32, "d_kv": 8, "d_ff": 64, "num_layers": 1, "num_heads": 4}
-    ids = {"eos_token_id": 0, "pad_token_id": 0, "decoder_start_token_id": 0}
-    config = transformers.T5Config(vocab_size=900, **sizes, **ids)
-    transformers.T5ForConditionalGeneration(config).save_pretrained(folder)
-    save_tokenizer(models, folder, closes=True)
-    return folder
-
-
-def recipe(base, pairs=PAIRS, kind="paraphrasing", **changes):
+def recipe(tiny_t5, pairs=PAIRS, kind="paraphrasing", **changes):
     settings = {"prompt": "say: {source}", "steps": 150, "batch_size": 2, "learning_rate": 0.01}
-    return FineTuningRecipe(str(base), Few(pairs, kind), "train", **settings | changes)
+    return FineTuningRecipe(str(tiny_t5), Few(pairs, kind), "train", **settings | changes)
 
 
 @pytest.fixture(scope="module")
-def tuned(base, tmp_path_factory):
-    return recipe(base).train(tmp_path_factory.mktemp("runs"), 0, "cpu", "float32")
+def tuned(tiny_t5, tmp_path_factory):
+    return recipe(tiny_t5).train(tmp_path_factory.mktemp("runs"), 0, "cpu", "float32")
 
 
 def test_seq2seq_writes_what_it_was_taught_and_its_row_says_so(tuned, tmp_path):
@@ -78,30 +46,20 @@ def test_seq2seq_writes_what_it_was_taught_and_its_row_says_so(tuned, tmp_path):
     assert Seq2Seq(bare).fingerprint() != Seq2Seq(tuned).fingerprint()
 
 
-def test_no_pair_shares_a_text_with_test_or_dev(base, tmp_path):
+def test_no_pair_shares_a_text_with_test_or_dev(tiny_t5, tmp_path):
     (extra := tmp_path / "more.csv").write_text(
         "question1,question2\nNew?,Fresh?\nOld?,ITS answer\nin dev,Stale?\n"
     )
-    pairs = recipe(base, [*PAIRS, PAIRS[0], ("Another one?", "Leak?")], extra=extra).pairs()
+    pairs = recipe(tiny_t5, [*PAIRS, PAIRS[0], ("Another one?", "Leak?")], extra=extra).pairs()
     assert pairs == [*PAIRS, ("New?", "Fresh?")]
     with pytest.raises(BenchError, match="question3"):
-        recipe(base, extra=extra, extra_columns=["question1", "question3"]).pairs()
-    assert recipe(base, hold_out=[Pairs([[PAIRS[0][1]]])]).pairs() == PAIRS[1:]
+        recipe(tiny_t5, extra=extra, extra_columns=["question1", "question3"]).pairs()
+    assert recipe(tiny_t5, hold_out=[Pairs([[PAIRS[0][1]]])]).pairs() == PAIRS[1:]
 
 
-def test_interrupted_training_ends_with_the_same_weights(base, tmp_path, monkeypatch):
-    short, save = recipe(base, steps=6, checkpoint_every=3), loop.save_checkpoint
-    unbroken = short.train(tmp_path / "a", 0, "cpu", "float32")
-
-    def save_and_stop(*arguments):
-        save(*arguments)
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop, "save_checkpoint", save_and_stop)
-        short.train(tmp_path / "b", 0, "cpu", "float32")
-    resumed = short.train(tmp_path / "b", 0, "cpu", "float32")
-    weights = (load_file(folder / "model.safetensors") for folder in (unbroken, resumed))
+def test_interrupted_training_ends_with_the_same_weights(tiny_t5, tmp_path, monkeypatch):
+    folders = train_twice(recipe(tiny_t5, steps=6, checkpoint_every=3), tmp_path, monkeypatch)
+    weights = (load_file(folder / "model.safetensors") for folder in folders)
     torch.testing.assert_close(*weights, atol=0, rtol=0)
 
 
@@ -116,8 +74,8 @@ def test_o1o2_writes_the_hypothesis_that_it_was_taught(models, tmp_path):
     assert found == ["He was fast.", "Roads closed."]
 
 
-def test_a_round_trip_feeds_one_model_with_the_other(base, tuned, tmp_path):
-    back = recipe(base, [(b, f"Back: {a}") for a, b in PAIRS], prompt="undo: {source}")
+def test_a_round_trip_feeds_one_model_with_the_other(tiny_t5, tuned, tmp_path):
+    back = recipe(tiny_t5, [(b, f"Back: {a}") for a, b in PAIRS], prompt="undo: {source}")
     home = back.train(tmp_path, 0, "cpu", "float32")
     system = RoundTrip(tuned, home, "say: {source}", "undo: {source}")
     result = run(system, Few(PAIRS), split="train", runs_dir=tmp_path, precision="float32")
@@ -140,7 +98,7 @@ def test_a_chat_model_answers_in_a_batch_as_it_does_alone(models, tmp_path):
         assert models.vocabulary.decode(written).strip(' "') in output
 
 
-@pytest.mark.parametrize("source", ["cats " * 300, f"Why {END}?"])
+@pytest.mark.parametrize("source", ["cats " * 300, f"Why {END_OF_TEXT}?"])
 def test_a_source_that_the_model_would_misread_fails(tuned, source):
     with pytest.raises(ExampleError):
         Paraphraser(Seq2Seq(tuned))(source)
@@ -168,11 +126,11 @@ def test_a_missing_checkpoint_names_the_command_that_makes_it(cli, system, model
     assert f"python -m bench train recipe={system}" in message
 
 
-def test_an_experiment_fetches_for_and_trains_its_baseline(base, cli, shared_data, tmp_path):
+def test_an_experiment_fetches_for_and_trains_its_baseline(tiny_t5, cli, shared_data, tmp_path):
     arguments = [
         *("experiment=rd_table1", "limit=3", "metrics=[sari]", f"data_dir={shared_data}"),
         *(f"~experiment.rows.{row}" for row in ("rd", "cgmh", "roundtrip", "prompted")),
-        f"experiment.models.seq2seq.settings={{base:{base},steps:2}}",
+        f"experiment.models.seq2seq.settings={{base:{tiny_t5},steps:2}}",
     ]
     cli("fetch", *arguments)
     assert not (tmp_path / "runs/train").exists()

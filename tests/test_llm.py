@@ -25,9 +25,8 @@ from bench.models.prompting.engine import Engine
 from bench.models.prompting.writer import Writer
 from bench.systems import LLM
 from support import on_x86
-from test_baselines import save_tokenizer
 from test_other_models import EXACT, plain_score, save
-from tiny import CPU
+from tiny import CPU, save_tokenizer
 
 LLAMA_3 = {"rope_type": "llama3", "rope_theta": 500.0, "factor": 8.0, "low_freq_factor": 1.0}
 LLAMA_3 |= {"high_freq_factor": 4.0, "original_max_position_embeddings": 16}

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+import transformers
 import yaml
-from tokenizers import ByteLevelBPETokenizer
+from tokenizers import ByteLevelBPETokenizer, Tokenizer, processors
 from transformers import GPT2Config, GPT2LMHeadModel, RobertaConfig, RobertaForMaskedLM
 
 from bench.core.hardware import Hardware
@@ -17,6 +18,7 @@ from bench.training import BackwardLMRecipe
 from support import ROOT
 
 SETTINGS = {"contexts": 12, "context_length": 16, "samples": 10, "weight_steps": 40}
+END_OF_TEXT = "<|endoftext|>"
 CPU = torch.device("cpu")
 
 
@@ -118,3 +120,23 @@ def _train_forward(folder, tokenizer, documents):
         torch.nn.functional.cross_entropy(logits.transpose(1, 2), ids[:, 1:]).backward()
         optimizer.step()
     model.save_pretrained(folder)
+
+
+def save_tokenizer(models, folder, closes, **options):
+    inner = Tokenizer.from_file(str(models.forward / "tokenizer.json"))
+    if closes:
+        inner.post_processor = processors.TemplateProcessing(
+            f"$A {END_OF_TEXT}", special_tokens=[(END_OF_TEXT, 0)]
+        )
+    kind = transformers.PreTrainedTokenizerFast
+    kind(tokenizer_object=inner, eos_token=END_OF_TEXT, **options).save_pretrained(folder)
+
+
+def build_t5(models, folder):
+    torch.manual_seed(0)
+    sizes = {"d_model": 32, "d_kv": 8, "d_ff": 64, "num_layers": 1, "num_heads": 4}
+    ids = {"eos_token_id": 0, "pad_token_id": 0, "decoder_start_token_id": 0}
+    config = transformers.T5Config(vocab_size=900, **sizes, **ids)
+    transformers.T5ForConditionalGeneration(config).save_pretrained(folder)
+    save_tokenizer(models, folder, closes=True)
+    return folder

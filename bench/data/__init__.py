@@ -1,6 +1,7 @@
 """Tasks yield examples: an id, a source and its references."""
 
 from bench.data.anlg import ANLG
+from bench.data.atomic import Atomic
 from bench.data.base import Example, Split, Task
 from bench.data.export import export
 from bench.data.file import FileTask
@@ -21,6 +22,7 @@ __all__ = [
     "IWSLT",
     "MRPC",
     "MSCOCO",
+    "Atomic",
     "Example",
     "FileTask",
     "ParaBank2",

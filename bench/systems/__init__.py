@@ -3,6 +3,9 @@
 from bench.systems.base import Candidate, Generation, System, example_rng
 from bench.systems.baselines.abductive import GRF, FixedGPT2, TunedGPT2
 from bench.systems.baselines.cgmh import CGMH
+from bench.systems.baselines.comet import Comet
+from bench.systems.baselines.dips import DiPS
+from bench.systems.baselines.from_scratch import PGIL, RVQVAE
 from bench.systems.baselines.llm import LLM
 from bench.systems.baselines.text_to_text import Prompted, RoundTrip, Seq2Seq
 from bench.systems.controls import Copy, Reference, Telegraph, Truncate, Unrelated
@@ -15,9 +18,13 @@ __all__ = [
     "CGMH",
     "GRF",
     "LLM",
+    "PGIL",
+    "RVQVAE",
     "Candidate",
     "CheckedRewording",
+    "Comet",
     "Copy",
+    "DiPS",
     "FixedGPT2",
     "Garble",
     "Generation",

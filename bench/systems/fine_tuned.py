@@ -1,12 +1,14 @@
-"""What the fine-tuning recipe and the systems that run its models agree on."""
+"""What the recipes that learn from pairs and the systems that run its models agree on."""
 
 import re
 from pathlib import Path
 
 from bench.core.errors import BenchError
-from bench.core.storage import hash_json
+from bench.core.storage import hash_json, read_json
 from bench.core.text import tidy, wording
+from bench.data import Split
 from bench.data.anlg import split_observations
+from bench.models.files import SEEN, ModelFiles
 
 SOURCE, FIRST, SECOND = "{source}", "{first}", "{second}"
 _SLOT = re.compile("|".join(map(re.escape, (SOURCE, FIRST, SECOND))))
@@ -28,6 +30,22 @@ def require_trained(model: object, recipe: str) -> str:
             "system.model."
         )
     return str(model)
+
+
+def check_unseen(model: ModelFiles, split: Split, allow_seen: bool) -> str:
+    """Quora's splits overlap: one's test pairs are another's training pairs.
+
+    Returns what the model's label must add.
+    """
+    keys = set(read_json(path)["keys"] if (path := model.find(SEEN)) else [])
+    is_seen = [text_key(example.source) in keys for example in split.examples]
+    if (seen := sum(is_seen[: split.scored])) and not allow_seen:
+        raise BenchError(
+            f"The model's training pairs hold {seen} of these sources of {split.name}. "
+            "Train it with that task in recipe.hold_out, or set system.allow_seen=true."
+        )
+    # Of the whole split, since one label serves every limit.
+    return ", trained on some of this split's sources" if any(is_seen) else ""
 
 
 def require_prompt(setting: str, prompt: object, *slots: str) -> str:

@@ -1,24 +1,30 @@
 """A hub model being fine-tuned: its pairs as ids and labels, and its loss on them."""
 
 import logging
+from pathlib import Path
+from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from bench.core.errors import BenchError
 from bench.core.hardware import Hardware, autocast
 from bench.core.text import tidy
-from bench.models.files import ModelFiles
+from bench.models.files import ModelFiles, loading
 from bench.models.prompting.encoding import MOST_TOKENS
 from bench.models.prompting.writer import open_model
 from bench.systems.fine_tuned import fill
+from bench.training.pair_recipe import Pair
 
 log = logging.getLogger(__name__)
 
-Pair = tuple[str, str]  # A source, and one of its references.
-Encoded = tuple[list[int], list[int]]
+IGNORED = -100  # The label that `transformers` leaves out of the loss.
 
-_IGNORED = -100  # The label that `transformers` leaves out of the loss.
+
+class Encoded(NamedTuple):
+    ids: list[int]
+    labels: list[int]
+    source: str
 
 
 class HubStudent:
@@ -27,7 +33,15 @@ class HubStudent:
     def __init__(self, files: ModelFiles, prompt: str, hardware: Hardware) -> None:
         model, self.tokenizer = open_model(files, torch.float32), files.tokenizer()
         self.model, self._is_causal = model.to(hardware.device), not model.config.is_encoder_decoder
-        self._prompt, self._hardware = prompt, hardware
+        self._prompt, self._hardware, self._name = prompt, hardware, files.name
+
+    def parameters(self) -> dict[str, nn.Parameter]:
+        return {name: each for name, each in self.model.named_parameters() if each.requires_grad}
+
+    def save(self, folder: Path) -> None:
+        with loading(self._name):
+            self.model.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
 
     def encode(self, pairs: list[Pair]) -> list[Encoded]:
         """Ids and labels. Pairs that are too long are dropped."""
@@ -42,8 +56,12 @@ class HubStudent:
         options = {"add_special_tokens": not self._is_causal, "verbose": False}
         given = self.tokenizer(prompts, **options).input_ids
         rows = zip(given, self.tokenizer(text_target=targets, **options).input_ids, strict=True)
-        encoded = [(a + b, [_IGNORED] * len(a) + b) if self._is_causal else (a, b) for a, b in rows]
-        kept = [pair for pair in encoded if max(map(len, pair)) <= MOST_TOKENS]
+        encoded = [(a + b, [IGNORED] * len(a) + b) if self._is_causal else (a, b) for a, b in rows]
+        kept = [
+            Encoded(ids, labels, source)
+            for (ids, labels), (source, _) in zip(encoded, pairs, strict=True)
+            if max(len(ids), len(labels)) <= MOST_TOKENS
+        ]
         if not kept:
             raise BenchError(f"Every pair is over {MOST_TOKENS} tokens.")
         if len(kept) < len(encoded):
@@ -51,9 +69,10 @@ class HubStudent:
         return kept
 
     def loss(self, batch: list[Encoded]) -> Tensor:
-        ids, labels = (self._padded([pair[side] for pair in batch]) for side in (0, 1))
+        ids = self._padded([pair.ids for pair in batch])
+        labels = self._padded([pair.labels for pair in batch])
         with autocast(self._hardware):
-            mask = (ids != _IGNORED).long()
+            mask = (ids != IGNORED).long()
             loss: Tensor = self.model(ids.clamp(min=0), attention_mask=mask, labels=labels).loss
         return loss
 
@@ -65,5 +84,5 @@ class HubStudent:
 
     def _padded(self, rows: list[list[int]]) -> Tensor:
         width = max(map(len, rows))
-        padded = [row + [_IGNORED] * (width - len(row)) for row in rows]
+        padded = [row + [IGNORED] * (width - len(row)) for row in rows]
         return torch.tensor(padded, device=self._hardware.device)

@@ -18,6 +18,11 @@ from bench.models.lm.vocabulary import Vocabulary
 _MOST_DIVERGENCE = {"float32": 1e-5, "bfloat16": 0.02}  # In nats, from the model's own output.
 
 
+def cache_argument(model: Any) -> str:
+    """Its name depends on the version of `transformers`."""
+    return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
+
+
 @dataclass
 class RowCache:
     """The trees' trunks as ids, and the model's own cache of the last call."""
@@ -45,7 +50,7 @@ class GeneralModel(LanguageModel):
         self.max_tokens = getattr(config, "max_position_embeddings", None) or 2048
         arguments = inspect.signature(model.forward).parameters
         self._takes_positions = "position_ids" in arguments
-        self._cache_name = "cache" if "cache" in arguments else "past_key_values"  # By version.
+        self._cache_name = cache_argument(model)
 
         probe = vocabulary.encode(" The two of them went home")[:6]
         own = model(torch.tensor([probe], device=self.device)).logits[0, -2:].float()

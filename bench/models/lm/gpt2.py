@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from bench.core.errors import BenchError
@@ -59,12 +60,17 @@ class Gpt2(TreeModel):
         blocks = [Gpt2Block(weights, layer, config) for layer in range(config["n_layer"])]
         super().__init__(blocks, Heads.dividing(config["n_embd"], config["n_head"]), hardware)
         self._tokens, self._positions = weights.table("wte.weight"), weights.table("wpe.weight")
-        self._final_norm = weights.norm("ln_f")
+        self._final_norm, self._own_tokens = weights.norm("ln_f"), len(self._tokens)
         self.max_tokens = len(self._positions)
         output = tensors[
             "wte.weight" if config.get("tie_word_embeddings", True) else "lm_head.weight"
         ]
         self.head = OutputHead(output, None, vocabulary.banned_among(len(output)), hardware)
+
+    def ids_for(self, embeddings: Tensor) -> list[int]:
+        """Ids that it reads as these [count, width] embeddings, until the next call."""
+        self._tokens = torch.cat([self._tokens[: self._own_tokens], embeddings])
+        return list(range(self._own_tokens, len(self._tokens)))
 
     def _advance(self, cache: TreeCache, ids: Tensor, visible: Tensor, predict: int) -> Tensor:
         ancestors = visible.sum(-1) - 1  # [trees, new]

@@ -1,18 +1,22 @@
 """Text in, text out, with an encoder-decoder or a causal model of `transformers`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch.nn.functional import normalize
 
 from bench.core.hardware import Hardware
 from bench.core.text import tidy
+from bench.models.beam_search import Choice, search
 from bench.models.files import ModelFiles
 from bench.models.prompting import CUT_OFF, Prompt, Replies, Reply, Sampling
 from bench.models.prompting.encoding import MOST_TOKENS, SPARE_TOKENS, PromptEncoder
+from bench.models.prompting.hub_decoder import HubDecoder
 from bench.models.prompting.replies import answer_of
 
 
@@ -36,11 +40,11 @@ class Writer:
         if tokenizer.pad_token is None:
             tokenizer.pad_token = tokenizer.eos_token
         tokenizer.padding_side = "left" if self._is_causal else "right"
+        self._vectors: dict[str, NDArray[np.float32]] = {}
 
     def write(self, prompts: Sequence[str], beam: int) -> list[str]:
         """By beam search, with the model's own other settings."""
-        rows = {"input_ids": [self._encoder.encode(Prompt(prompt)) for prompt in prompts]}
-        batch = self._tokenizer.pad(rows, return_tensors="pt").to(self._model.device)
+        batch = self._batch(prompts)
         width = batch["input_ids"].shape[1]
         given = width if self._is_causal else 1
         written = self._generate(
@@ -53,12 +57,64 @@ class Writer:
         texts = self._tokenizer.batch_decode(written[:, given:], skip_special_tokens=True)
         return [answer_of(text) if self._is_causal else tidy(text) for text in texts]
 
+    def beam(
+        self,
+        prompt: str,
+        width: int,
+        tried: int,
+        fewest: int,
+        among: int = 0,
+        pick: Callable[[list[str], int], list[int]] | None = None,
+    ) -> list[str]:
+        """All of an encoder-decoder's beam, best first. An output has `fewest` tokens or more.
+
+        With `pick`, that function chooses each step's prefixes `among` so many of the likeliest.
+        """
+        ids, end = self._batch([prompt])["input_ids"], self._tokenizer.eos_token_id
+        starts = ids.new_tensor([self._model.config.decoder_start_token_id])
+        steps = min(2 * ids.shape[1] + SPARE_TOKENS, self._encoder.window - 1)
+
+        def texts(rows: list[list[int]]) -> list[str]:
+            return list(map(tidy, self._tokenizer.batch_decode(rows, skip_special_tokens=True)))
+
+        choice = Choice(among, lambda rows, count: pick(texts(rows), count)) if pick else None
+        decoder = HubDecoder(self._model, ids, width, end, fewest)
+        [found] = search(decoder, starts, end, width, steps, tried, choice)
+        return list(dict.fromkeys(texts([hypothesis.ids for hypothesis in found])))
+
+    @property
+    def width(self) -> int:
+        return int(self._model.get_input_embeddings().embedding_dim)
+
+    @torch.no_grad()
+    def first_states(self, prompts: Sequence[str]) -> torch.Tensor:
+        """Those from which an encoder-decoder writes its first token: [prompts, width]."""
+        batch = self._batch(prompts)
+        starts = batch["input_ids"].new_full(
+            (len(prompts), 1), self._model.config.decoder_start_token_id
+        )
+        output = self._model(**batch, decoder_input_ids=starts, output_hidden_states=True)
+        states: torch.Tensor = output.decoder_hidden_states[-1][:, 0].float()
+        return states
+
+    def word_vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """The mean of each word's input embeddings, at unit length: [words, width]."""
+        table = self._model.get_input_embeddings().weight.detach()
+        for word in set(words) - set(self._vectors):
+            ids = self._tokenizer.encode(f" {word}", add_special_tokens=False)
+            self._vectors[word] = normalize(table[ids].float().sum(0), dim=0).cpu().numpy()
+        return np.stack([self._vectors[word] for word in words])
+
     def ask(
         self, prompts: Sequence[Prompt], sampling: Sampling, rngs: Sequence[np.random.Generator]
     ) -> list[Replies]:
         """One prompt at a time, since `generate` has one random stream for a batch."""
         pairs = zip(prompts, rngs, strict=True)
         return [Replies(self._sample(prompt, sampling, rng)) for prompt, rng in pairs]
+
+    def _batch(self, prompts: Sequence[str]) -> Any:
+        rows = {"input_ids": [self._encoder.encode(Prompt(prompt)) for prompt in prompts]}
+        return self._tokenizer.pad(rows, return_tensors="pt").to(self._model.device)
 
     def _sample(self, prompt: Prompt, sampling: Sampling, rng: np.random.Generator) -> list[Reply]:
         device = self._model.device

@@ -86,13 +86,18 @@ class FixedGPT2(System):
         from bench.models.lm.decoding import sample_continuations
 
         vocabulary, room = self._files.vocabulary, self._model.max_tokens - self._length
-        if len(prompt := vocabulary.encode(fill(self._prompt, example.source))) > room:
+        prompt = vocabulary.encode(fill(self._prompt, example.source))
+        if len(prompt := self._opening(example.source) + prompt) > room:
             raise ExampleError(f"too long: the limit is {room} tokens, and it has {len(prompt)}")
         with torch.inference_mode():
             [ids] = sample_continuations(
                 self._model, prompt, 1, self._length, self._top_p, example_rng(seed, example)
             )
         return first_sentence(vocabulary.decode(ids))
+
+    def _opening(self, source: str) -> list[int]:
+        """What the model reads before the prompt."""
+        return []
 
     @cached_property
     def _files(self) -> LanguageModelFiles:

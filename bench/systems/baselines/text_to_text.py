@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from bench.core.errors import BenchError, ExampleError, require_bool
+from bench.core.errors import ExampleError, require_bool
 from bench.core.hardware import Hardware
-from bench.core.storage import read_json
 from bench.data import Example, Split
 from bench.data.base import PARAPHRASING
-from bench.models.files import SEEN, ModelFiles
+from bench.models.files import ModelFiles
 from bench.systems.base import Candidate, Generation, System, require_beam
-from bench.systems.fine_tuned import SOURCE, fill, require_prompt, require_trained, text_key
+from bench.systems.fine_tuned import SOURCE, check_unseen, fill, require_prompt, require_trained
 
 
 class _Relay(System):
@@ -75,25 +74,15 @@ class Seq2Seq(_Relay):
     ) -> None:
         leg = require_trained(model, "seq2seq"), SOURCE if prompt is None else prompt
         super().__init__({"model": leg}, beam, lang)
-        self._has_prompt, self._has_seen = prompt is not None, False
+        self._has_prompt, self._warning = prompt is not None, ""
         self._allow_seen = require_bool("system.allow_seen", allow_seen)
 
     def see_split(self, split: Split) -> None:
-        """Quora's splits overlap: one's test pairs are another's training pairs."""
         self.fetch()
-        path = self._files["model"].find(SEEN)
-        keys = set(read_json(path)["keys"] if path else [])
-        is_seen = [text_key(example.source) in keys for example in split.examples]
-        self._has_seen = any(is_seen)  # Of the whole split, since one label serves every limit.
-        if (seen := sum(is_seen[: split.scored])) and not self._allow_seen:
-            raise BenchError(
-                f"The model's training pairs hold {seen} of these sources of {split.name}. "
-                "Train it with that task in recipe.hold_out, or set system.allow_seen=true."
-            )
+        self._warning = check_unseen(self._files["model"], split, self._allow_seen)
 
     def describe_model(self) -> str:
-        warning = ", trained on some of this split's sources" if self._has_seen else ""
-        return super().describe_model() + warning
+        return super().describe_model() + self._warning
 
     def load(self, hardware: Hardware | None) -> None:
         if not self._has_prompt:

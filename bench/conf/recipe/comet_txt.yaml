@@ -1,0 +1,17 @@
+# o1o2 with COMeT's inferences as words, after tuning T5-base on ATOMIC. It wants a GPU.
+defaults:
+  - o1o2
+  - _self_
+
+_target_: bench.training.CometRecipe
+form: txt
+knowledge:  # A recipe, or the hub name or folder of an encoder-decoder that knows ATOMIC.
+  _target_: bench.training.FineTuningRecipe
+  base: google-t5/t5-base
+  task: {_target_: bench.data.Atomic}
+  split: train
+  prompt: "{source} [GEN]"
+  steps: 6000
+  batch_size: 64
+  learning_rate: 3.0e-4
+  data_dir: ${data_dir}

@@ -1,0 +1,128 @@
+"""The recipe of PG-IL: likelihood first, and then imitation from the best of those weights."""
+
+import logging
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file
+from torch import Tensor
+
+from bench.core.errors import BenchError, require_int, require_number
+from bench.core.hardware import Hardware, exact_recurrence
+from bench.core.storage import hash_json, write_json
+from bench.models.transformer import pad
+from bench.systems.baselines.from_scratch import BEFORE_IMITATION, WORDS
+from bench.systems.baselines.pg_il import END, PointerGenerator, Words, tokenize
+from bench.training.from_scratch import FromScratchRecipe, save_weights
+from bench.training.loop import Loop
+from bench.training.pair_recipe import Pair
+
+log = logging.getLogger(__name__)
+
+_DEV_PAIRS = 512
+
+Tokenized = tuple[list[str], list[str]]
+Encoded = tuple[list[int], list[int]]
+
+
+@dataclass(kw_only=True)
+class PGILRecipe(FromScratchRecipe):
+    """The settings are described in `conf/recipe/pg_il.yaml`."""
+
+    name = "pg_il"
+
+    vocabulary_size: int
+    embedding: int
+    hidden: int
+    most_words: int
+    validate_every: int
+    imitation_steps: int
+    imitation_rate: float
+    reference_share: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("embedding", "hidden", "most_words", "validate_every"):
+            require_int(f"recipe.{name}", getattr(self, name), 1)
+        require_int("recipe.vocabulary_size", self.vocabulary_size, END + 2)
+        require_int("recipe.imitation_steps", self.imitation_steps, 0, self.steps - 1)
+        require_number("recipe.imitation_rate", self.imitation_rate, 0, 1)
+        require_number("recipe.reference_share", self.reference_share, 0, 1)
+
+    def _identity(self, runs_dir: Path) -> dict[str, Any]:
+        return self._numbers() | {"pairs": hash_json([self._pairs, self._dev_pairs(_DEV_PAIRS)])}
+
+    def _train(self, folder: Path, identity: dict[str, Any], hardware: Hardware) -> None:
+        if self.is_trained(folder):
+            return
+        if not (tokenized := self._tokenize(self._pairs)):
+            raise BenchError(f"No pair has at most recipe.most_words={self.most_words} a side.")
+        words, seed = Words.of(chain(*tokenized), self.vocabulary_size), identity["seed"]
+        pairs = _encode(tokenized, words)
+        dev = _encode(self._tokenize(self._dev_pairs(_DEV_PAIRS)), words)
+        batches = self._batches(len(pairs), seed, [max(map(len, pair)) for pair in pairs])
+        sizes = {"vocabulary": len(words.forms), "embedding": self.embedding, "hidden": self.hidden}
+        torch.manual_seed(seed)
+        model, best = (
+            PointerGenerator(**sizes).to(hardware.device),
+            folder / "model" / BEFORE_IMITATION,
+        )
+        likelihood_steps = self.steps - self.imitation_steps
+
+        def take_step(loop: Loop, step: int) -> None:
+            batch = [pairs[index] for index in batches[step - 1]]
+            if step > likelihood_steps:
+                loop.descend(_loss(model, batch, self.reference_share), self.imitation_rate)
+                return
+            loop.descend(_loss(model, batch), loop.rate(self.learning_rate, step))
+            if step % self.validate_every == 0 or step == likelihood_steps:
+                _keep_if_best(model, dev, best)
+            if step == likelihood_steps:
+                model.load_state_dict(load_file(best))
+
+        with exact_recurrence():
+            seconds = self._optimise(folder, dict(model.named_parameters()), seed, take_step)
+            losses = [_stored_loss(best), _dev_loss(model, dev)] if dev else None
+        self._save(folder, model, sizes)
+        write_json(folder / "model" / WORDS, {"words": words.forms}, indent=None)
+        record = {"recipe": identity, "seconds": round(seconds), "dev_loss": losses}
+        origin = {"base": "PG-IL with Adam", "text": self._describe_pairs(len(pairs))}
+        self._finish(folder, record, chain(*self._pairs), origin)
+
+    def _tokenize(self, pairs: list[Pair]) -> list[Tokenized]:
+        """A long pair is left out. Cutting it, as the authors do, teaches stopping short."""
+        tokenized = [(tokenize(source), tokenize(reference)) for source, reference in pairs]
+        return [pair for pair in tokenized if all(pair) and max(map(len, pair)) <= self.most_words]
+
+
+def _encode(pairs: list[Tokenized], words: Words) -> list[Encoded]:
+    return [(words.encode(s, s), [*words.encode(reference, s), END]) for s, reference in pairs]
+
+
+def _loss(model: PointerGenerator, batch: list[Encoded], reference_share: float = 1) -> Tensor:
+    sides = (pad(list(side), model.embed.weight.device) for side in zip(*batch, strict=True))
+    loss: Tensor = model(*sides, reference_share)
+    return loss
+
+
+@torch.no_grad()
+def _dev_loss(model: PointerGenerator, dev: list[Encoded]) -> float:
+    """Without dev pairs all weights tie, and the last are kept."""
+    return float(_loss(model, dev)) if dev else 0.0
+
+
+def _keep_if_best(model: PointerGenerator, dev: list[Encoded], path: Path) -> None:
+    loss = _dev_loss(model, dev)
+    if dev:
+        log.info("Loss on %d dev pairs: %.3f", len(dev), loss)
+    if not path.is_file() or loss <= _stored_loss(path):
+        save_weights(model, path, {"dev_loss": repr(loss)})
+
+
+def _stored_loss(path: Path) -> float:
+    with safe_open(path, "pt") as file:
+        return float(file.metadata()["dev_loss"])

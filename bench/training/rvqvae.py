@@ -1,0 +1,113 @@
+"""The recipe of the residual VQ-VAE. It reads sentences one by one, and never sees a pair."""
+
+import logging
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from bench.core.errors import BenchError, require_int, require_number
+from bench.core.hardware import Hardware, autocast
+from bench.core.storage import atomic_path, hash_json
+from bench.core.text import tidy, wording
+from bench.data import FileTask
+from bench.models.subwords import Subwords
+from bench.models.transformer import pad
+from bench.systems.baselines.from_scratch import SUBWORDS
+from bench.systems.baselines.rvqvae import END, FIRST_UNIT, START, Architecture, ResidualVqVae
+from bench.training.from_scratch import FromScratchRecipe
+from bench.training.loop import Loop
+
+log = logging.getLogger(__name__)
+
+_SIZES = ("layers", "width", "attention_heads", "feed_forward", "heads", "codes")
+
+
+@dataclass(kw_only=True)
+class RVQVAERecipe(FromScratchRecipe):
+    """The settings are described in `conf/recipe/rvqvae.yaml`."""
+
+    name = "rvqvae"
+
+    text: str | Path | None = None
+    vocabulary_size: int
+    most_units: int
+    layers: int
+    width: int
+    attention_heads: int
+    feed_forward: int
+    dropout: float
+    heads: int
+    codes: int
+    penalty: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in (*_SIZES, "vocabulary_size", "most_units"):
+            require_int(f"recipe.{name}", getattr(self, name), 1)
+        require_number("recipe.dropout", self.dropout, 0, 0.9)
+        require_number("recipe.penalty", self.penalty, 0, 100)
+        if self.width % (2 * self.attention_heads):
+            raise BenchError("recipe.width must be an even multiple of recipe.attention_heads.")
+
+    def fetch(self) -> None:
+        _ = self._sentences
+
+    @cached_property
+    def _sentences(self) -> list[str]:
+        """In sorted order, which keeps no trace of the pairs."""
+        if self.text is None:
+            return sorted(set(map(tidy, chain(*self._pairs))))
+        held_out, lines = self._held_out(), {tidy(e.source) for e in FileTask(self.text).examples()}
+        return sorted(line for line in lines if wording(line) not in held_out)
+
+    def _identity(self, runs_dir: Path) -> dict[str, Any]:
+        return self._numbers() | {"sentences": hash_json(self._sentences)}
+
+    def _train(self, folder: Path, identity: dict[str, Any], hardware: Hardware) -> None:
+        if self.is_trained(folder):
+            return
+        subwords, seed = Subwords.learn(self._sentences, self.vocabulary_size), identity["seed"]
+        encoded = (subwords.encode(sentence, FIRST_UNIT) for sentence in self._sentences)
+        rows = [[START, *units, END] for units in encoded if len(units) <= self.most_units]
+        if not rows:
+            raise BenchError(f"No sentence has at most recipe.most_units={self.most_units}.")
+        batches = self._batches(len(rows), seed, list(map(len, rows)))
+        sizes = Architecture(
+            vocabulary=FIRST_UNIT + len(subwords.units),
+            dropout=self.dropout,
+            **{name: getattr(self, name) for name in _SIZES},
+        )
+        torch.manual_seed(seed)
+        model = ResidualVqVae(sizes).to(hardware.device)
+
+        def take_step(loop: Loop, step: int) -> None:
+            batch = pad([rows[index] for index in batches[step - 1]], hardware.device)
+            with autocast(hardware):  # At once, the penalty would shut off the encoder's gradient.
+                loss = model(batch, self.penalty * step / self.steps)
+            loop.descend(loss, loop.rate(self.learning_rate, step))
+            if step % self.checkpoint_every == 0:
+                log.info("Step %d: loss %.3f, %s", step, loss.item(), _bottleneck(model))
+
+        seconds = self._optimise(folder, dict(model.named_parameters()), seed, take_step)
+        self._save(folder, model, asdict(sizes))
+        with atomic_path(folder / "model" / SUBWORDS) as temporary:
+            temporary.write_bytes(subwords.model)
+        record = {"recipe": identity, "seconds": round(seconds), **_bottleneck(model)}
+        corpus = self.task.name if self.text is None else Path(self.text).name
+        text = f"{min(len(rows), self.steps * self.batch_size):,} unpaired sentences of {corpus}"
+        origin = {"base": "R-VQVAE, reimplemented", "text": text}
+        self._finish(folder, record, self._sentences, origin)
+
+
+def _bottleneck(model: ResidualVqVae) -> dict[str, float]:
+    """The mean α, and the perplexity of a head's use of its codes."""
+    counts = model.codebooks.counts
+    entropies = torch.special.entr(counts / counts.sum(1, keepdim=True)).sum(1)
+    return {
+        "alpha": round(model.mix.mean().item(), 3),
+        "codes_in_use": round(entropies.exp().mean().item(), 1),
+    }
