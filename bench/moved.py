@@ -7,6 +7,7 @@ from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
+_PARAVMF = "bench.systems.paravmf.method"
 #: A package stands for the modules in it too. Of several, an old module gets the names of all.
 MOVED = {
     "bench.component": ["bench.core.component"],
@@ -24,6 +25,10 @@ MOVED = {
     "bench.storage": ["bench.core.storage"],
     "bench.systems.lm": ["bench.models.lm"],
     "bench.systems.lm.pair": ["bench.systems.pair"],
+    "bench.systems.paravmf.heads": [_PARAVMF],
+    "bench.systems.paravmf.search": [_PARAVMF],
+    "bench.systems.paravmf.transformer": ["bench.models.transformer", _PARAVMF],
+    "bench.systems.paravmf.vmf": [_PARAVMF],
 }
 
 

@@ -19,7 +19,7 @@ from bench.models.lm import decoding
 from bench.models.lm.completion import Request, complete
 from bench.models.lm.model import TreeModel
 from bench.models.transformer import pad
-from bench.systems.paravmf.method import Architecture, Transformer, search
+from bench.systems.paravmf.method import Architecture, Transformer, beam_search
 from bench.systems.paravmf.vocabulary import END, FIRST_WORD
 from bench.systems.reflective.weights import learn_weights
 from random_models import (
@@ -144,7 +144,7 @@ def _gradients(head: str, hardware: Hardware) -> Tensor:
 def _beams(head: str, hardware: Hardware) -> Tensor:
     model, source = _translator(head, hardware).eval(), pad(_PROMPTS, hardware.device)
     banned = torch.arange(_VOCABULARY, device=hardware.device) < FIRST_WORD
-    found = search(model, source, 3, banned, beam=3, steps=5)
+    found = beam_search(model, source, 3, banned, beam=3, steps=5)
     return torch.tensor([[hypothesis.score for hypothesis in each] for each in found])
 
 

@@ -19,7 +19,7 @@ from bench.core.hardware import (
     limit_threads,
     reuse_freed_memory,
 )
-from bench.systems.paravmf.method import Architecture, Transformer, search
+from bench.systems.paravmf.method import Architecture, Transformer, beam_search
 from bench.systems.paravmf.vocabulary import FIRST_WORD
 
 SIZES = {
@@ -116,7 +116,7 @@ def main() -> None:
     source, banned = batch[:, 1:], torch.arange(options.vocabulary).to(batch.device) < FIRST_WORD
     model.eval()
     with autocast(hardware):
-        cached = rate(lambda: search(model, source, START, banned, 1, steps))
+        cached = rate(lambda: beam_search(model, source, START, banned, 1, steps))
         plain = rate(lambda: decode_recomputing(model, source, banned, steps))
     print(f"decoding, cached: {cached:.0f} tokens/s\ndecoding, recomputed: {plain:.0f} tokens/s")
     print(f"decoding_speedup {cached / plain:.2f}")

@@ -5,14 +5,15 @@ import shutil
 import pytest
 import torch
 from hydra import compose, initialize_config_module
+from safetensors.torch import load_file
 
 from bench import BenchError, Infiller
 from bench.data import Atomic
 from bench.data.atomic import RELATIONS, as_pair
-from bench.systems import Comet
+from bench.systems import Comet, TunedGPT2
 from bench.systems.baselines.comet import SLOTS, Knowledge
 from bench.training import CometRecipe, FineTuningRecipe
-from support import Few
+from support import Few, train_twice
 from tiny import save_tokenizer
 
 STORIES = [("Bo ran.\nBo won.", "He was fast."), ("It snowed.\nWe read.", "Roads closed.")]
@@ -69,6 +70,17 @@ def test_the_engine_reads_the_vectors_as_transformers_does(trained):
 def test_a_model_of_the_other_form_is_refused(trained):
     with pytest.raises(BenchError, match="recipe=comet_emb"):
         Comet(trained["txt"], "emb")
+    with pytest.raises(BenchError, match="recipe=o1o2"):
+        TunedGPT2(trained["txt"])
+
+
+def test_interrupted_training_ends_with_the_same_projection(trained, tmp_path, monkeypatch):
+    base, knowledge = str(trained["emb"]), trained["emb"] / "knowledge"
+    story = (base, Few(STORIES, "infilling"), "train", "{first} {second} So:", 4, 2, 0.01, 2)
+    recipe = CometRecipe(*story, form="emb", knowledge=knowledge)
+    folders = train_twice(recipe, tmp_path, monkeypatch)
+    weights = (load_file(folder / "projection.safetensors") for folder in folders)
+    torch.testing.assert_close(*weights, atol=0, rtol=0)
 
 
 @pytest.mark.parametrize("form", ["txt", "emb"])

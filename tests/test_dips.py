@@ -111,6 +111,17 @@ def test_its_output_is_a_seeded_draw_from_its_picks(tuned, every_step):
         assert {candidate.text for candidate in draws[0]} == set(WAYS)
 
 
+@pytest.mark.parametrize("every_step", [False, True])
+def test_fidelity_changes_what_it_picks(tuned, every_step):
+    def overlap(fidelity):
+        system = DiPS(tuned, beam=12, picks=3, fidelity=fidelity, every_step=every_step)
+        system.load(CPU)
+        [found] = system.generate([Example("0", SOURCE)], 0)
+        return sum(len(set(each.text.split()) & set(SOURCE.split())) for each in found.candidates)
+
+    assert overlap(1) > overlap(0)
+
+
 def test_a_causal_model_is_refused(models):
     with pytest.raises(BenchError, match="encoder-decoder"):
         DiPS(models.forward).fetch()

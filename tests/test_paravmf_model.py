@@ -13,16 +13,21 @@ from scipy.stats import vonmises_fisher
 from torch import nn
 from torch.nn.functional import cross_entropy, normalize
 
+from bench import BenchError, run
+from bench.data import Sample
+from bench.metrics import Novelty
+from bench.models.beam_search import Decoder, search
 from bench.models.transformer import pad
+from bench.systems import ZeroShot
 from bench.systems.paravmf import moses
 from bench.systems.paravmf.dial import CopyCost
 from bench.systems.paravmf.method import (
     Architecture,
     SoftmaxHead,
     Transformer,
+    beam_search,
     log_normaliser,
     log_probabilities,
-    search,
     vmf_loss,
 )
 from bench.systems.paravmf.vocabulary import END, FIRST_WORD, PAD
@@ -140,7 +145,7 @@ def recomputed(model, source, ids):
 
 
 def test_a_beam_of_one_is_greedy(model):
-    found = search(model, pad(SOURCES, CPU), START, BANNED, 1, 6)
+    found = beam_search(model, pad(SOURCES, CPU), START, BANNED, 1, 6)
     for source, [hypothesis] in zip(SOURCES, found, strict=True):
         ids = []
         while len(ids) < 6 and (word := recomputed(model, source, ids)[-1].argmax().item()) != END:
@@ -165,10 +170,10 @@ def test_sources_that_finish_early_leave_the_others_as_they_were(model, beam, mo
 
     monkeypatch.setattr(model, "decode", decode_and_watch)
     monkeypatch.setattr(model.head, "logits", end_at_the_sources_length)
-    together = search(model, pad(sources, CPU), START, BANNED, beam, 7)
+    together = beam_search(model, pad(sources, CPU), START, BANNED, beam, 7)
     assert len(batches) > 2
     for source, found in zip(sources, together, strict=True):
-        [alone] = search(model, pad([source], CPU), START, BANNED, beam, 7)
+        [alone] = beam_search(model, pad([source], CPU), START, BANNED, beam, 7)
         assert {tuple(h.ids): h.score for h in found} == pytest.approx(
             {tuple(h.ids): h.score for h in alone}, abs=1e-4
         )
@@ -191,7 +196,7 @@ def test_a_beam_that_holds_everything_ranks_everything(model):
     banned[7] = True
     outputs = [(END,), *itertools.product(words, (*words, END))]
     for source, found in zip(
-        SOURCES, search(model, pad(SOURCES, CPU), START, banned, 8, 2), strict=True
+        SOURCES, beam_search(model, pad(SOURCES, CPU), START, banned, 8, 2), strict=True
     ):
         scores = {}
         for ids in outputs:
@@ -230,7 +235,7 @@ def test_a_search_with_the_dial_pays_for_what_it_copies(model, beam):
     sources = [source[1:] for source in SOURCES]
     rows = pad(sources, CPU).repeat_interleave(beam, 0)
     cost = CopyCost(rows, torch.ones(SIZE, dtype=torch.bool), 0.02)
-    found = search(model, pad(SOURCES, CPU), START, BANNED, beam, 5, copy_cost=cost)
+    found = beam_search(model, pad(SOURCES, CPU), START, BANNED, beam, 5, copy_cost=cost)
     for tagged, source, hypotheses in zip(SOURCES, sources, found, strict=True):
         for ids, score in hypotheses:
             ids = [*ids, END][:5]
@@ -241,8 +246,10 @@ def test_a_search_with_the_dial_pays_for_what_it_copies(model, beam):
 
 @pytest.mark.gpu
 def test_cuda_decodes_as_the_cpu_does(model):
-    expected = search(model, pad(SOURCES, CPU), START, BANNED, 2, 5)
-    found = search(model.cuda(), pad(SOURCES, torch.device("cuda")), START, BANNED.cuda(), 2, 5)
+    expected = beam_search(model, pad(SOURCES, CPU), START, BANNED, 2, 5)
+    found = beam_search(
+        model.cuda(), pad(SOURCES, torch.device("cuda")), START, BANNED.cuda(), 2, 5
+    )
     assert [[h.ids for h in each] for each in found] == [[h.ids for h in each] for each in expected]
 
 
@@ -264,3 +271,34 @@ def test_ordinary_text_survives_tokenising_and_truecasing(lang, text):
 def test_tokens_never_hold_white_space(text):
     words = moses.tokenize(text, "en")
     assert " ".join(words).split() == words
+
+
+class Looping(Decoder):
+    """Token 1 then the end is fair. Token 2 starts badly, and then repeats for next to nothing."""
+
+    def scores(self, tokens):
+        by_last = torch.tensor([[0, 0.8, 0.1, 0.1], [0.5, 0.2, 0.1, 0.2], *[[0, 0, 0.5, 0.5]] * 2])
+        return by_last[tokens[:, -1]].log() + (tokens[:, -1:] > 1) * 0.69
+
+    def reorder(self, parents):
+        pass
+
+    keep = reorder
+
+
+def test_loops_need_not_push_an_ended_output_off_the_beam():
+    def outputs(keep_ended):
+        [found] = search(Looping(), torch.tensor([0]), 0, 3, 20, keep_ended=keep_ended)
+        return [hypothesis.ids for hypothesis in found]
+
+    assert [1] in outputs(True) and [1] not in outputs(False)
+
+
+def test_the_dial_adds_bolder_candidates_after_the_greedy_one(tmp_path):
+    options = {"limit": 8, "metrics": [Novelty()], "runs_dir": tmp_path, "precision": "float32"}
+    plain, dialled = (run(ZeroShot(dial=dial), Sample(), **options) for dial in (None, [0.1, 0.01]))
+    top, _, boldest = dialled.rows
+    assert plain.folder != dialled.folder and top.outputs == plain.rows[0].outputs
+    assert top.scores["novelty"].value < 45 <= boldest.scores["novelty"].value
+    with pytest.raises(BenchError, match="dial"):
+        ZeroShot(dial=0.01)

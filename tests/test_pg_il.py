@@ -82,7 +82,10 @@ def test_padding_adds_nothing_to_the_loss(model):
     torch.testing.assert_close(model(pad(SOURCES, CPU), pad(TARGETS, CPU)), apart)
 
 
-@pytest.mark.parametrize("text", ["What is NASA's well-known Zorb, in Paris?", "IBM or IBM?"])
+@pytest.mark.parametrize(
+    "text",
+    ["What is NASA's well-known Zorb, in Paris?", "IBM or not?", "A war or war or war. War?"],
+)
 def test_a_copy_keeps_its_case_and_spacing(text):
     words, source = Words.of([tokenize("so what is paris or a ?")], 20), tokenize(text)
     assert words.decode(words.encode(source, source), source) == text

@@ -42,7 +42,9 @@ def outputs(model, temperature, seed=0):
 def test_it_learns_to_rebuild_sentences_and_leans_towards_its_codes(trained):
     assert outputs(trained, 0) == SENTENCES
     record = json.loads((trained.parent / "training.json").read_text())
-    assert record["alpha"] < 0.85 and record["codes_in_use"] > 2
+    # The one dev sentence is like none that it saw.
+    assert record["dev"]["alpha"] < 0.85 and record["dev"]["codes_in_use"] == 1
+    assert record["dev"]["reconstruction_bleu"] < 50
     assert "6 unpaired sentences of few" in RVQVAE(trained).describe_model()
 
 

@@ -46,10 +46,12 @@ def search(
     steps: int,
     continuations: int | None = None,
     choice: Choice | None = None,
+    keep_ended: bool = False,
 ) -> list[list[Hypothesis]]:
     """For each source's token in `starts`, up to `beam` outputs, best first.
 
     A prefix is tried with `continuations` next tokens, by default as many as the beam is wide.
+    With `keep_ended`, an output that has ended keeps its place, which a loop could else take.
     """
     batch, device, tried = len(starts), starts.device, continuations or beam
     tokens = starts.repeat_interleave(beam)[:, None]  # [rows, tokens so far]
@@ -66,7 +68,10 @@ def search(
         gains[ended], words[ended] = -torch.inf, end
         gains[ended, 0] = 0
         grown, lengths = totals[:, None] + gains, lengths + ~ended
-        means = (grown / lengths[:, None]).view(-1, beam * tried)  # [sources, beam × tried]
+        means = grown / lengths[:, None]
+        if keep_ended:
+            means[ended & (totals > -torch.inf), 0] = torch.inf
+        means = means.view(-1, beam * tried)  # [sources, beam × tried]
         if choice:
             best = _choose(choice, means, tokens, words, end, beam)
         else:
@@ -95,7 +100,7 @@ def search(
         tokens, totals, lengths, ended, owners = (
             each[~done] for each in (tokens, totals, lengths, ended, owners)
         )
-    return found
+    return [sorted(each, key=lambda hypothesis: -hypothesis.score) for each in found]
 
 
 def _choose(

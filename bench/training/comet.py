@@ -16,7 +16,7 @@ from bench.core.hardware import Hardware, autocast
 from bench.core.storage import hash_json
 from bench.data.base import INFILLING
 from bench.models.files import ModelFiles
-from bench.systems.baselines.comet import EMB, FORMS, KNOWLEDGE, PROJECTION, Knowledge
+from bench.systems.baselines.comet import EMB, FORMS, KNOWLEDGE, PROJECTION, TXT, Knowledge
 from bench.training.fine_tuning import FineTuningRecipe
 from bench.training.from_scratch import save_weights
 from bench.training.hub_student import IGNORED, Encoded, HubStudent
@@ -86,6 +86,10 @@ class KnowingStudent(HubStudent):
     def parameters(self) -> dict[str, nn.Parameter]:
         own = self._projection.named_parameters("projection") if self._projection else ()
         return super().parameters() | dict(own)
+
+    def origin(self, text: str) -> dict[str, str]:
+        form = EMB if self._projection else TXT
+        return super().origin(text) | {"form": form, "knowledge": self._knowledge_files.describe()}
 
     def save(self, folder: Path) -> None:
         super().save(folder)

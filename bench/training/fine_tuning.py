@@ -83,8 +83,7 @@ class FineTuningRecipe(PairRecipe):
             log.info("Loss on %d dev pairs: %.3f before, %.3f after", len(dev), before, after)
         student.save(folder / "model")
         record = {"recipe": identity, "seconds": round(seconds), "dev_loss": [before, after]}
-        base, text = ModelFiles(self.base).short_name, self._describe_pairs(len(encoded))
-        origin = {"base": base, "text": text, "prompt": self.prompt}
+        origin = student.origin(self._describe_pairs(len(encoded)))
         self._finish(folder, record, chain(*self._pairs), origin)
 
     def _student(self, folder: Path, seed: int, hardware: Hardware) -> HubStudent:

@@ -33,13 +33,17 @@ class HubStudent:
     def __init__(self, files: ModelFiles, prompt: str, hardware: Hardware) -> None:
         model, self.tokenizer = open_model(files, torch.float32), files.tokenizer()
         self.model, self._is_causal = model.to(hardware.device), not model.config.is_encoder_decoder
-        self._prompt, self._hardware, self._name = prompt, hardware, files.name
+        self._prompt, self._hardware, self._files = prompt, hardware, files
 
     def parameters(self) -> dict[str, nn.Parameter]:
         return {name: each for name, each in self.model.named_parameters() if each.requires_grad}
 
+    def origin(self, text: str) -> dict[str, str]:
+        """What its system must know of it. `text` names its pairs."""
+        return {"base": self._files.short_name, "text": text, "prompt": self._prompt}
+
     def save(self, folder: Path) -> None:
-        with loading(self._name):
+        with loading(self._files.name):
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
 

@@ -5,9 +5,12 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
+import numpy as np
 import torch
+from sacrebleu import corpus_bleu
 
 from bench.core.errors import BenchError, require_int, require_number
 from bench.core.hardware import Hardware, autocast
@@ -17,12 +20,20 @@ from bench.data import FileTask
 from bench.models.subwords import Subwords
 from bench.models.transformer import pad
 from bench.systems.baselines.from_scratch import SUBWORDS
-from bench.systems.baselines.rvqvae import END, FIRST_UNIT, START, Architecture, ResidualVqVae
+from bench.systems.baselines.rvqvae import (
+    END,
+    FIRST_UNIT,
+    START,
+    Architecture,
+    ResidualVqVae,
+    paraphrase,
+)
 from bench.training.from_scratch import FromScratchRecipe
 from bench.training.loop import Loop
 
 log = logging.getLogger(__name__)
 
+_DEV_SENTENCES, _LEAST_BLEU = 200, 50
 _SIZES = ("layers", "width", "attention_heads", "feed_forward", "heads", "codes")
 
 
@@ -90,24 +101,38 @@ class RVQVAERecipe(FromScratchRecipe):
                 loss = model(batch, self.penalty * step / self.steps)
             loop.descend(loss, loop.rate(self.learning_rate, step))
             if step % self.checkpoint_every == 0:
-                log.info("Step %d: loss %.3f, %s", step, loss.item(), _bottleneck(model))
+                log.info("Step %d: loss %.3f, α %.2f", step, loss.item(), model.mix.mean().item())
 
         seconds = self._optimise(folder, dict(model.named_parameters()), seed, take_step)
         self._save(folder, model, asdict(sizes))
         with atomic_path(folder / "model" / SUBWORDS) as temporary:
             temporary.write_bytes(subwords.model)
-        record = {"recipe": identity, "seconds": round(seconds), **_bottleneck(model)}
+        record: dict[str, Any] = {"recipe": identity, "seconds": round(seconds)}
+        if dev := [tidy(source) for source, _ in self._dev_pairs(_DEV_SENTENCES)]:
+            record["dev"] = _health(model, subwords, dev)
+            log.info("On %d dev sentences: %s", len(dev), record["dev"])
+            if record["dev"]["reconstruction_bleu"] < _LEAST_BLEU:
+                log.warning(
+                    "It rebuilds sentences badly (BLEU under %d), so its novelty will be mostly "
+                    "mistakes. Train it for more steps, or on more text.",
+                    _LEAST_BLEU,
+                )
         corpus = self.task.name if self.text is None else Path(self.text).name
         text = f"{min(len(rows), self.steps * self.batch_size):,} unpaired sentences of {corpus}"
         origin = {"base": "R-VQVAE, reimplemented", "text": text}
         self._finish(folder, record, self._sentences, origin)
 
 
-def _bottleneck(model: ResidualVqVae) -> dict[str, float]:
-    """The mean α, and the perplexity of a head's use of its codes."""
-    counts = model.codebooks.counts
-    entropies = torch.special.entr(counts / counts.sum(1, keepdim=True)).sum(1)
+@torch.no_grad()
+def _health(model: ResidualVqVae, subwords: Subwords, texts: list[str]) -> dict[str, float]:
+    """The mean α, a head's distinct codes, and the BLEU of greedy reconstructions, on `texts`."""
+    sources, rng = [subwords.encode(text, FIRST_UNIT) for text in texts], np.random.default_rng(0)
+    model.eval()
+    batch = pad([[*units, END] for units in sources], model.slots.device)
+    codes = model.codebooks(model.vectors(batch)).transpose(0, 1)  # [heads, texts, width]
+    rebuilt = [subwords.decode(paraphrase(model, units, 0, rng), FIRST_UNIT) for units in sources]
     return {
         "alpha": round(model.mix.mean().item(), 3),
-        "codes_in_use": round(entropies.exp().mean().item(), 1),
+        "codes_in_use": fmean(len(head.unique(dim=0)) for head in codes),
+        "reconstruction_bleu": round(corpus_bleu(rebuilt, [texts]).score, 1),
     }

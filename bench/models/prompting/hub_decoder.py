@@ -10,10 +10,10 @@ from bench.models.lm.general import cache_argument
 
 
 class HubDecoder(Decoder):
-    """For one source, [1, tokens]. It writes `fewest` tokens before it may write `end`."""
+    """For one source, [1, tokens]. Its count of tokens before `end` is among `lengths`."""
 
-    def __init__(self, model: Any, source: Tensor, beam: int, end: int, fewest: int) -> None:
-        self._model, self._end, self._fewest = model, end, fewest
+    def __init__(self, model: Any, source: Tensor, beam: int, end: int, lengths: range) -> None:
+        self._model, self._end, self._lengths = model, end, lengths
         with torch.no_grad():
             self._states = model.get_encoder()(source).last_hidden_state.expand(beam, -1, -1)
         self._cache: Any = None
@@ -28,8 +28,10 @@ class HubDecoder(Decoder):
         )
         self._cache = getattr(output, self._cache_name)
         log_p: Tensor = output.logits[:, -1].float().log_softmax(-1)
-        if tokens.shape[1] <= self._fewest:
+        if (written := tokens.shape[1] - 1) < self._lengths[0]:
             log_p[:, self._end] = -torch.inf
+        elif written == self._lengths[-1]:
+            log_p[:, : self._end] = log_p[:, self._end + 1 :] = -torch.inf
         return log_p
 
     def reorder(self, parents: Tensor) -> None:

@@ -78,8 +78,8 @@ class Writer:
             return list(map(tidy, self._tokenizer.batch_decode(rows, skip_special_tokens=True)))
 
         choice = Choice(among, lambda rows, count: pick(texts(rows), count)) if pick else None
-        decoder = HubDecoder(self._model, ids, width, end, fewest)
-        [found] = search(decoder, starts, end, width, steps, tried, choice)
+        decoder = HubDecoder(self._model, ids, width, end, range(fewest, steps))
+        [found] = search(decoder, starts, end, width, steps, tried, choice, keep_ended=True)
         return list(dict.fromkeys(texts([hypothesis.ids for hypothesis in found])))
 
     @property
@@ -88,13 +88,13 @@ class Writer:
 
     @torch.no_grad()
     def first_states(self, prompts: Sequence[str]) -> torch.Tensor:
-        """Those from which an encoder-decoder writes its first token: [prompts, width]."""
+        """Those from which an encoder-decoder writes its first word: [prompts, width]."""
         batch = self._batch(prompts)
-        starts = batch["input_ids"].new_full(
-            (len(prompts), 1), self._model.config.decoder_start_token_id
-        )
+        opening = [self._model.config.decoder_start_token_id]
+        opening += self._tokenizer(text_target="").input_ids[:-1]  # BART's <s>; T5 has none.
+        starts = batch["input_ids"].new_tensor([opening] * len(prompts))
         output = self._model(**batch, decoder_input_ids=starts, output_hidden_states=True)
-        states: torch.Tensor = output.decoder_hidden_states[-1][:, 0].float()
+        states: torch.Tensor = output.decoder_hidden_states[-1][:, -1].float()
         return states
 
     def word_vectors(self, words: Sequence[str]) -> NDArray[np.float32]:

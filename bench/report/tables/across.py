@@ -16,7 +16,9 @@ def across(sections: list[Section], metric: str) -> Section:
         for line in (each for each in section.lines if each.kind != PAPER):
             own = lines.setdefault(line.name, Line(line.name, line.kind, line.model, line.n))
             own.n, own.seeds = line.n if line.n == own.n else None, line.seeds
-            own.notes += [f"{section.name}: {note}" for note in line.notes]
+            own.model = own.model or line.model
+            other_model = [] if line.model in ("", own.model) else [line.model]
+            own.notes += [f"{section.name}: {note}" for note in (*other_model, *line.notes)]
             if column in line.cells:
                 own.cells[section.name] = line.cells[column]
     summary.lines = list(lines.values())

@@ -111,13 +111,15 @@ class TunedGPT2(FixedGPT2):
 
     name = "o1o2"
     supervision = "supervised"
+    _form: str | None = None  # Of the knowledge that its model was trained to read.
 
     def __init__(
         self, model: str | Path | None = None, top_p: float = 0.9, length: int = 30
     ) -> None:
-        folder = require_trained(model, "o1o2")
-        if FIRST not in (prompt := ModelFiles(folder).origin.get("prompt", "")):
-            raise BenchError(f"{folder} is not from `python -m bench train recipe=o1o2`.")
+        recipe = f"comet_{self._form}" if self._form else "o1o2"
+        origin = ModelFiles(folder := require_trained(model, recipe)).origin
+        if FIRST not in (prompt := origin.get("prompt", "")) or origin.get("form") != self._form:
+            raise BenchError(f"{folder} is not from `python -m bench train recipe={recipe}`.")
         super().__init__(folder, prompt, top_p, length)
 
 

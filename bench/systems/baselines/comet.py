@@ -15,7 +15,7 @@ from bench.core.storage import hash_file
 from bench.data.anlg import split_observations
 from bench.models.files import ModelFiles
 from bench.systems.baselines.abductive import TunedGPT2
-from bench.systems.fine_tuned import SOURCE, fill, require_trained
+from bench.systems.fine_tuned import SOURCE, fill
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -69,15 +69,16 @@ class Comet(TunedGPT2):
     ) -> None:
         self._form = require_choice("form", form, FORMS)
         self.name = f"comet_{form}"
-        folder = Path(require_trained(model, self.name)).expanduser()
-        self._projection_path = folder / PROJECTION
-        if not (folder / KNOWLEDGE).is_dir() or self._projection_path.is_file() != (form == EMB):
-            raise BenchError(f"{folder} is not from `python -m bench train recipe={self.name}`.")
-        super().__init__(folder, top_p, length)
-        self._knowledge_files = ModelFiles(folder / KNOWLEDGE)
+        super().__init__(model, top_p, length)
+        folder = Path(self._name).expanduser()
+        self._knowledge_files, self._projection_path = (
+            ModelFiles(folder / KNOWLEDGE),
+            folder / PROJECTION,
+        )
 
     def describe_model(self) -> str:
-        return f"{super().describe_model()}, with {self._knowledge_files.describe()} as COMeT"
+        knowledge = ModelFiles(self._name).origin["knowledge"]
+        return f"{super().describe_model()}, with {knowledge} as COMeT"
 
     def fingerprint(self) -> dict[str, Any]:
         projection = hash_file(self._projection_path) if self._form == EMB else None

@@ -47,8 +47,9 @@ class Words:
     def decode(self, ids: Sequence[int], source: Sequence[str]) -> str:
         """In the source's case, or lower case would count as novelty."""
         forms = [*self.forms, *source]
-        # The capital of the first word tells nothing.
-        own = {word.lower(): word for word in source[source[0].istitle() :]}
+        # A sentence's first capital tells nothing, but that of IBM does.
+        own = {word.lower(): word for word in source if not word.istitle()}
+        own |= moses.learn_truecasing([list(source)])
         return moses.detokenize([own.get(forms[i].lower(), forms[i]) for i in ids], _LANG)
 
 
@@ -136,8 +137,8 @@ def paraphrase(
     """The best of a beam for each source, with its mean log-probability."""
     source = pad([words.encode(each, each) for each in sources], model.embed.weight.device)
     decoder = _NextWord(model, *model.read(source.repeat_interleave(beam, 0)))
-    starts, steps = torch.full_like(source[:, 0], START), source.shape[1] + _SPARE_WORDS
-    found = beam_search.search(decoder, starts, END, beam, steps)
+    starts, steps = torch.full_like(source[:, 0], START), source.shape[1] + _SPARE_WORDS + 1
+    found = beam_search.search(decoder, starts, END, beam, steps, keep_ended=True)
     return [
         (words.decode(best.ids, each), best.score)
         for (best, *_), each in zip(found, sources, strict=True)
@@ -153,8 +154,9 @@ class _NextWord(Decoder):
     def scores(self, tokens: Tensor) -> Tensor:
         p, self.state = self.model.step(tokens[:, -1], self.reading, self.state)
         p[:, :END] = 0
-        fewest = (self.reading.ids != PAD).sum(1).clamp(max=_FEWEST_WORDS)
-        p[:, END] *= tokens.shape[1] > fewest
+        written, length = tokens.shape[1] - 1, (self.reading.ids != PAD).sum(1)
+        p[:, END] = p[:, END].clamp(min=1e-30) * (written >= length.clamp(max=_FEWEST_WORDS))
+        p[written >= length + _SPARE_WORDS, END + 1 :] = 0  # It must end, whatever that costs.
         return p.log()
 
     def reorder(self, parents: Tensor) -> None:

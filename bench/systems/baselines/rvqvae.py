@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, linear, one_hot
+from torch.nn.functional import cross_entropy, linear, one_hot, pad
 
 from bench.models.lm.nucleus import sample_nucleus
 from bench.models.transformer import PAD, Cache, EncoderDecoder, Sizes
@@ -73,14 +73,17 @@ class ResidualVqVae(EncoderDecoder):
         """α for each head: 1 is a plain auto-encoder, and 0 a VQ-VAE."""
         return self.mix_logits.sigmoid()
 
+    def vectors(self, units: Tensor) -> Tensor:
+        """e: [batch, units] to [batch, heads, width], read off as many extra positions."""
+        embedded = torch.cat([self.slots.expand(len(units), -1, -1), self.embed(units)], 1)
+        is_real = pad(units != PAD, (self.sizes.heads, 0), value=True)
+        return self.run_encoder(embedded, is_real)[:, : self.sizes.heads]
+
     def encode(self, units: Tensor) -> tuple[Cache, Tensor]:
         """What the decoder sees of [batch, units]; and the vectors' distance from their codes."""
-        slots = self.slots.expand(len(units), -1, -1)
-        everywhere = torch.ones_like(slots[..., 0], dtype=torch.bool)  # [batch, heads]
-        embedded = torch.cat([slots, self.embed(units)], 1)
-        states = self.run_encoder(embedded, torch.cat([everywhere, units != PAD], 1))
-        e = states[:, : self.sizes.heads]  # [batch, heads, width]
+        e = self.vectors(units)
         q, alpha = self.codebooks(e), self.mix[:, None]
+        everywhere = torch.ones_like(e[..., 0], dtype=torch.bool)
         return self.remember(alpha * e + (1 - alpha) * q, everywhere), (e - q).square().mean()
 
     def logits(self, states: Tensor) -> Tensor:

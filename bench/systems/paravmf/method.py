@@ -14,8 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, embedding, linear
 
 from bench.core.hardware import Hardware
-from bench.models import beam_search
-from bench.models.beam_search import Decoder, Hypothesis
+from bench.models.beam_search import Decoder, Hypothesis, search
 from bench.models.linear import Linear
 from bench.models.transformer import Cache, EncoderDecoder, Sizes
 from bench.systems.paravmf.dial import CopyCost
@@ -192,7 +191,7 @@ class SoftmaxHead(Head):
 
 
 @torch.no_grad()
-def search(
+def beam_search(
     model: Transformer,
     source: Tensor,
     start: int,
@@ -209,7 +208,7 @@ def search(
     cache = model.encode(source).for_decoding(beam, steps)
     decoder = _NextWord(model, cache, banned.nonzero()[:, 0], sharpness, copy_cost)
     starts = torch.full((len(source),), start, device=source.device)
-    return beam_search.search(decoder, starts, END, beam, steps)
+    return search(decoder, starts, END, beam, steps)
 
 
 @dataclass

@@ -14,7 +14,7 @@ from bench.systems.base import Candidate
 from bench.systems.paravmf import moses
 from bench.systems.paravmf.checkpoint import Checkpoint
 from bench.systems.paravmf.dial import CopyCost
-from bench.systems.paravmf.method import as_source, as_target, log_probabilities, search
+from bench.systems.paravmf.method import as_source, as_target, beam_search, log_probabilities
 from bench.systems.paravmf.vocabulary import END, FIRST_WORD, UNKNOWN
 
 MAX_TOKENS = 100  # Of a source, an output, and a sentence in training.
@@ -53,10 +53,12 @@ class Translator:
         """
         vocabulary = self.lexicon.vocabulary
         sources = [self._encode(text, source_lang) for text in texts]
-        banned = [UNKNOWN, *(vocabulary.foreign_ids(lang) if stray_words == "ban" else [])]
         dictionary = self.lexicon.dictionary[lang] if stray_words == "replace" else {}
         results: list[dict[str, float]] = [{} for _ in texts]
         for cost in (0, *dial):
+            # A stray word would dodge the cost, and then be put back as the source's own.
+            is_strict = stray_words == "ban" or cost
+            banned = [UNKNOWN, *(vocabulary.foreign_ids(lang) if is_strict else [])]
             found = self.search(sources, lang, beam, banned, self._steps(sources), cost=cost)
             for best, hypotheses in zip(results, found, strict=True):
                 for ids, score in hypotheses:
@@ -84,7 +86,7 @@ class Translator:
             rows = pad(list(sources), source.device).repeat_interleave(beam, 0)
             copy_cost = CopyCost(rows, source.new_tensor(self.lexicon.starts_word).bool(), cost)
         with autocast(self._hardware):
-            return search(self._model, source, start, mask, beam, steps, sharpness, copy_cost)
+            return beam_search(self._model, source, start, mask, beam, steps, sharpness, copy_cost)
 
     def score(self, pairs: Sequence[tuple[Ids, Ids]], lang: str, sharpness: float) -> list[float]:
         """log p(target | source) for each pair, with the target in `lang`."""
