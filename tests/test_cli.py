@@ -80,7 +80,7 @@ def test_light_commands_do_not_import_torch(cli, arguments):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("system=cpy", "Did you mean 'copy'? Choose from: bp_ce, bp_vmf, cgmh, copy"),
+        ("system=cpy", "Did you mean 'copy'? Choose from: bp_ce, bp_vmf, cgmh, "),
         ("task=qoura", "Did you mean 'quora'? Choose from: anlg, file, "),
         ("system=copy metrics=[blue]", "bleu, bleu2, bleurt, "),
         ("system=copy metric=bleu", "metrics=[bleu]"),

@@ -80,16 +80,18 @@ def test_wmt19_gives_the_known_figures(shared_data, pair, taus):
 
 
 def test_a_costly_metrics_scores_are_measured_once(wmt, tmp_path):
+    seen = []
+
     class Counted(Metric):
-        costly, seen = True, 0
+        costly = True
 
         def statistics(self, outputs, examples):
-            self.seen += len(outputs)
+            seen.extend(outputs)
             return np.array(list(map(len, outputs)))
 
     metric, judgements = Counted(), read_judgements(wmt, "cs-en")
     first, second = (correlate(metric, judgements, tmp_path / "store") for _ in range(2))
-    assert first == second and first.tau == 0.2 and metric.seen == 3
+    assert first == second and first.tau == 0.2 and len(seen) == 3
 
 
 def test_table_7_sets_the_papers_figures_beside_ours(wmt, cli, tmp_path):

@@ -67,8 +67,8 @@ def test_odd_characters_do_not_put_later_scores_out_of_step():
 
 
 def test_javas_error_is_shown(monkeypatch, tmp_path):
-    java, _ = meteor._programs()
-    monkeypatch.setattr(meteor, "_programs", lambda: (java, tmp_path / "none.jar"))
+    files = meteor.meteor_files()._replace(jar=tmp_path / "none.jar")
+    monkeypatch.setattr(meteor, "meteor_files", lambda: files)
     with pytest.raises(BenchError, match=r"Java failed: .*none\.jar"):
         meteor.align([("a", "a")], "en", ["exact"])
 

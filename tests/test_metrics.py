@@ -1,5 +1,7 @@
 """The metrics that need no model and no other program."""
 
+import inspect
+
 import pytest
 import sacrebleu
 import yaml
@@ -131,7 +133,10 @@ def test_every_metric_has_a_file_with_its_defaults():
         metric = by_name(file.stem)
         package = "bench" if file.stem == "reflective" else "bench.metrics"
         target = f"{package}.{type(metric).__name__}"
-        assert yaml.safe_load(file.read_text()) == {"_target_": target, **metric.settings}
+        # `settings` leaves out the arguments that cannot change a score, such as a time-out.
+        arguments = inspect.signature(type(metric)).parameters.values()
+        defaults = {a.name: a.default for a in arguments if a.default is not a.empty}
+        assert yaml.safe_load(file.read_text()) == {"_target_": target, **defaults | metric.settings}
 
 
 @pytest.mark.parametrize(

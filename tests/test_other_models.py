@@ -120,9 +120,18 @@ def test_a_general_pair_paraphrases(models, tmp_path):
     assert found and all(candidate.text.endswith("?") for candidate in found)
 
 
-def test_static_shapes_are_refused_outside_the_engine(general):
-    with pytest.raises(BenchError, match="static_shapes"):
-        decoding.sample_continuations(general[0], [5], 2, 2, 1, np.random.default_rng(0), True)
+def test_static_shapes_change_nothing_in_the_engine_and_are_refused_outside_it(general):
+    model, plain = general
+
+    def sample(static_shapes):
+        rng = np.random.default_rng(0)
+        return decoding.sample_continuations(model, [5], 3, 4, 1, rng, static_shapes)
+
+    if plain.config.model_type == "llama":
+        assert sample(True) == sample(False)
+    else:
+        with pytest.raises(BenchError, match="static_shapes"):
+            sample(True)
 
 
 def test_the_frame_holds_the_quotes_of_a_sentencepiece_tokenizer(tmp_path):

@@ -4,11 +4,11 @@ title: Reflective Decoding against PARAvMF
 tables:
   quora:
     task: quora
-    metrics: [quality, sari, bleu, meteor, bertscore, iou, wer, pted]
+    metrics: [quality, sari, bleu, meteor, bertscore, novelty, iou, wer, pted]
   iwslt:
     task: iwslt
     blank: [sari]  # It has no references.
-    metrics: [quality, bleu_source, meteor_source, bertscore_source, iou, wer, pted]
+    metrics: [quality, bleu_source, meteor_source, bertscore_source, novelty, iou, wer, pted]
 
 models:
   seq2seq: {recipe: seq2seq_small}
