@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice, takewhile
 from statistics import fmean
 
@@ -26,6 +27,8 @@ log = logging.getLogger(__name__)
 _MOST_CHARACTERS, _LONGEST_WORD = 50_000, 2_000
 _MOST_ATTEMPTS = 20
 
+_Check = Callable[[str, str], bool]  # Of a candidate and its source.
+
 
 @dataclass
 class _Work:
@@ -34,7 +37,7 @@ class _Work:
     sentence: Sentence
     protection: Protection | None
     found: list[Candidate] = field(default_factory=list)
-    reserve: list[Candidate] = field(default_factory=list)  # Sound, but hardly reworded.
+    written: list[Candidate] = field(default_factory=list)  # In every attempt so far.
     failure: str | None = None
 
     @property
@@ -52,7 +55,7 @@ class Paraphraser:
     A ranked system's candidates are also dropped if they copy the source, ignoring case, spacing
     and punctuation, unless `keep_copies`; and if their sentence BLEU against it, from 0 to 1, is
     not under `threshold`. A sentence that has too few left is tried again with another seed, up to
-    `attempts` times in all.
+    `attempts` times in all. Until the last is over, the critic's strict limits apply.
     """
 
     def __init__(
@@ -115,12 +118,15 @@ class Paraphraser:
         waiting = iter(texts)
         while group := list(islice(waiting, self._system.texts_at_once)):
             works = list(map(self._prepare, group))
+            sentences = [work for each in works for work in each]
             try:
-                self._work_on([work for each in works for work in each], n)
+                self._work_on(sentences, n)
             except BenchError:  # A server's answers are paid for, so those that are whole go out.
+                self._settle_for_less(sentences, n)
                 done = takewhile(lambda each: all(len(work.found) == n for work in each), works)
                 yield from map(self._assemble, group, done)
                 raise
+            self._settle_for_less(sentences, n)
             yield from map(self._assemble, group, works)
 
     def has_prose(self, text: str) -> bool:
@@ -151,8 +157,15 @@ class Paraphraser:
         for attempt in range(self._attempts):
             self._add_candidates(unfinished, n, self._seed + attempt * 2**32)
             unfinished = [work for work in unfinished if len(work.found) < n and not work.failure]
-        for work in unfinished:
-            self._keep_the_best(work, work.reserve, n, is_sound=True)
+
+    def _settle_for_less(self, works: list[_Work], n: int) -> None:
+        """Where too few met the critic's strict limits, what meets its usual ones will do."""
+        for work in (work for work in works if self._has_critic and len(work.found) < n):
+            texts = [candidate.text for candidate in work.written]
+            closest = the_critic.closest_first(work.shown, texts, self._device)
+            self._keep_the_best(work, [work.written[rank] for rank in closest], n, self._passes)
+            reframed = the_critic.reframings(work.shown, texts)
+            self._keep_the_best(work, [work.written[rank] for rank in reframed], n, None)
 
     def _warn_if_foreign(self, text: str) -> None:
         if not (known := self._system.languages()):
@@ -168,18 +181,18 @@ class Paraphraser:
     def _add_candidates(self, works: list[_Work], n: int, seed: int) -> None:
         examples = [Example(str(index), work.shown) for index, work in enumerate(works)]
         starts = range(0, len(examples), self._system.block_size)
+        check = partial(self._passes, strict=True) if self._has_critic else None
         for start, results in attempt_blocks(self._system, examples, starts, seed):
             for work, result in zip(works[start:], results, strict=False):
                 self.usage.update(self._system.usage(result.details))
                 if isinstance(result, Failure):
                     work.failure = result.reason
                 else:
-                    self._keep_the_best(work, result.candidates, n, not self._has_critic)
-                    ranks = the_critic.reframings(work.shown, [c.text for c in result.candidates])
-                    work.reserve += [result.candidates[r] for r in ranks if self._has_critic]
+                    work.written += result.candidates
+                    self._keep_the_best(work, result.candidates, n, check)
 
     def _keep_the_best(
-        self, work: _Work, candidates: Sequence[Candidate], n: int, is_sound: bool
+        self, work: _Work, candidates: Sequence[Candidate], n: int, check: _Check | None
     ) -> None:
         for candidate in candidates:
             if len(work.found) == n:
@@ -189,7 +202,7 @@ class Paraphraser:
             if text is None or (is_filtered and not self._is_new(text, work)):
                 continue
             # The critic reads what the system wrote, without the markup.
-            if is_sound or self._passes(candidate.text, work.shown):
+            if check is None or check(candidate.text, work.shown):
                 work.found.append(replace(candidate, text=text))
 
     def _is_new(self, text: str, work: _Work) -> bool:
@@ -202,11 +215,10 @@ class Paraphraser:
             return all(is_reworded(text, earlier.text) for earlier in work.found)
         return not any(is_trivial_change(text, earlier.text) for earlier in work.found)
 
-    def _passes(self, candidate: str, source: str) -> bool:
-        is_kept_copy = self._keep_copies and wording(candidate) == wording(source)
-        return is_kept_copy or the_critic.first_passing([source], [[candidate]], self._device) == [
-            0
-        ]
+    def _passes(self, candidate: str, source: str, strict: bool = False) -> bool:
+        if self._keep_copies and wording(candidate) == wording(source):
+            return True
+        return the_critic.first_passing([source], [[candidate]], self._device, strict) == [0]
 
     def _assemble(self, text: str, works: list[_Work]) -> list[Candidate] | ExampleError:
         """The k-th paraphrase has the k-th of each sentence. A sentence without any stays."""

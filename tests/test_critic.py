@@ -6,7 +6,7 @@ from bench import BenchError, Paraphraser, run
 from bench.metrics import Novelty, Reworded
 from bench.runs.scoring import MISSED
 from bench.selection import critic
-from bench.selection.critic.rules import broken_rule, is_reframed_request
+from bench.selection.critic.rules import broken_rule, is_reframed_request, is_slight_change
 from support import Pairs, Scripted, leaderboard
 
 SOURCE = "The bus is late."
@@ -24,7 +24,8 @@ class Readers:
 
     def cosines(self, pairs):
         self.read += [candidate for _, candidate in pairs]
-        return [0.5 if "unlike" in candidate else 0.99 for _, candidate in pairs]
+        named = {"unlike": 0.5, "loosely": 0.87, "nearly": 0.93}
+        return [min([0.99, *(named[word] for word in named if word in c)]) for _, c in pairs]
 
     def added_surprises(self, pairs):
         return [30 if "clumsy" in candidate else 0 for _, candidate in pairs]
@@ -133,6 +134,19 @@ def test_a_request_in_another_frame(candidate, expected):
     assert is_reframed_request(candidate, "Remind me to pay") == expected
 
 
+@pytest.mark.parametrize(
+    ("candidate", "expected"),
+    [
+        ("The ferry only runs twice a day in winter", True),
+        ("This ferry runs only twice a day during winter", True),
+        ("The ferry sails only twice a day in winter", False),
+        ("Only twice a day in winter the ferry runs", False),
+    ],
+)
+def test_a_slight_change(candidate, expected):
+    assert is_slight_change(candidate, "The ferry runs only twice a day in winter") == expected
+
+
 def test_own_text_is_tried_again_and_a_reframed_request_comes_last(readers):
     attempts = iter(
         [["Can you cancel the trip?", "Cancel less travel"], ["Call off the trip"], ["x?"]]
@@ -142,6 +156,14 @@ def test_own_text_is_tried_again_and_a_reframed_request_comes_last(readers):
         "Call off the trip",
         "Can you cancel the trip?",
     ]
+
+
+def test_own_text_takes_what_only_just_passes_last_and_the_closest_of_it_first(readers):
+    loose, near = "The coach is loosely timed.", "The coach nearly failed."
+    attempts = iter([[loose, UNLIKE, near], [GOOD]])
+    paraphrase = Paraphraser(writing(lambda source: next(attempts)), attempts=2)
+    assert [candidate.text for candidate in paraphrase(SOURCE, 4)] == [GOOD, near, loose]
+    assert critic.first_passing([SOURCE], [[loose, GOOD]], "cpu") == [0]
 
 
 def test_own_text_meets_the_critic_only_if_asked_or_needed(readers):

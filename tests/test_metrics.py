@@ -136,7 +136,10 @@ def test_every_metric_has_a_file_with_its_defaults():
         # `settings` leaves out the arguments that cannot change a score, such as a time-out.
         arguments = inspect.signature(type(metric)).parameters.values()
         defaults = {a.name: a.default for a in arguments if a.default is not a.empty}
-        assert yaml.safe_load(file.read_text()) == {"_target_": target, **defaults | metric.settings}
+        assert yaml.safe_load(file.read_text()) == {
+            "_target_": target,
+            **defaults | metric.settings,
+        }
 
 
 @pytest.mark.parametrize(

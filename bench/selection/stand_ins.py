@@ -21,9 +21,20 @@ _VALUES = {
     "amount price cost budget": "$40, $75",
     "number count quantity guests people size nights num n": "4, 6, 8",
     "temperature degrees": "68, 72",
+    "percent percentage level volume brightness": "40, 60",
     "id code": "4417, 5208",
     "item product food ingredient": "coffee, rice",
     "room": "kitchen, bedroom",
+    "device appliance": "heater, fan",
+    "account": "savings, business",
+    "card": "debit, credit",
+    "bill biller utility": "water, electricity",
+    "currency": "euros, yen",
+    "cuisine": "Thai, Mexican",
+    "genre": "jazz, reggae",
+    "list": "grocery, packing",
+    "event": "yoga class, team lunch",
+    "task todo": "water the plants, walk the dog",
     "color colour": "blue, green",
     "language": "Spanish, Italian",
 }
@@ -38,6 +49,6 @@ def values_for(slot: str) -> Sequence[str]:
     words = [
         word.lower() for word in regex.findall(r"\p{Lu}?\p{Ll}+|\p{Lu}+", found[1] or found[2])
     ]
-    # A compound names the kind last, but for `artist_name`.
-    words = ["person"] if words == ["name"] else [w for w in words if w != "name"]
+    # A compound names the kind last, but for `artist_name` and `account_type`.
+    words = ["person"] if words == ["name"] else [w for w in words if w not in ("name", "type")]
     return _BY_WORD.get(words[-1], ()) if words else ()

@@ -7,7 +7,7 @@ its limits were set.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from bench.core.hardware import exact_hardware
@@ -15,7 +15,7 @@ from bench.core.mood import REQUEST, mood_of
 from bench.core.storage import hash_json
 from bench.core.text import tidy
 from bench.metrics.rewording import is_reworded
-from bench.selection.critic.rules import broken_rule, is_reframed_request
+from bench.selection.critic.rules import broken_rule, is_reframed_request, is_slight_change
 
 if TYPE_CHECKING:
     from bench.selection.critic.readers import Pair, Readers
@@ -36,6 +36,8 @@ MODELS = (
 LIMITS = Limits(0.85, 9.0, 0.95)
 # A request is short and stock, so that a few polite words move all three figures far.
 LIMITS_OF_A_REQUEST = Limits(0.8, 14.0, 0.9)
+# What only just passes is often wrong, so for a user's own text, these are tried for first.
+STRICT_LIMITS = Limits(0.97, 7.0, 0.98)
 _REVISION = 1  # Raise it whenever a change to the code changes a verdict.
 
 
@@ -45,21 +47,29 @@ def signature() -> str:
 
 
 def first_passing(
-    sources: Sequence[str], candidates: Sequence[Sequence[str]], device: str
+    sources: Sequence[str], candidates: Sequence[Sequence[str]], device: str, strict: bool = False
 ) -> list[int | None]:
     """For each source, the rank of its first candidate that passes, if any does.
 
     Each round reads one more candidate of every source that still has none.
     """
-    unread = dict(enumerate(map(_by_the_rules, sources, candidates)))
+    unread = dict(enumerate(map(partial(_by_the_rules, strict=strict), sources, candidates)))
     found: list[int | None] = [None] * len(sources)
     while asked := {i: rank for i in unread if (rank := next(unread[i], None)) is not None}:
         pairs = {i: (tidy(sources[i]), tidy(candidates[i][rank])) for i, rank in asked.items()}
-        passed = _by_the_models(list(pairs.values()), device)
+        passed = _by_the_models(list(pairs.values()), device, strict)
         for index in (index for index, pair in pairs.items() if pair in passed):
             found[index] = asked[index]
             del unread[index]
     return found
+
+
+def closest_first(source: str, candidates: Sequence[str], device: str) -> list[int]:
+    """The ranks of those that break no rule, by their cosine with the source. Slight ones last."""
+    ranks = list(_by_the_rules(source, candidates))
+    pairs = [(tidy(source), tidy(candidates[rank])) for rank in ranks]
+    cosines = dict(zip(ranks, _readers(device).cosines(pairs) if pairs else [], strict=True))
+    return sorted(ranks, key=lambda r: (is_slight_change(candidates[r], source), -cosines[r]))
 
 
 def reframings(source: str, candidates: Sequence[str]) -> Iterator[int]:
@@ -70,23 +80,25 @@ def reframings(source: str, candidates: Sequence[str]) -> Iterator[int]:
     return (rank for rank, text in enumerate(candidates) if is_reframed_request(text, source))
 
 
-def _by_the_rules(source: str, texts: Sequence[str]) -> Iterator[int]:
+def _by_the_rules(source: str, texts: Sequence[str], strict: bool = False) -> Iterator[int]:
     for rank, text in enumerate(texts):
-        if is_reworded(text, source) and not broken_rule(text, source):
+        is_new = is_reworded(text, source) and not (strict and is_slight_change(text, source))
+        if is_new and not broken_rule(text, source):
             yield rank
 
 
-def _by_the_models(pairs: Sequence[Pair], device: str) -> set[Pair]:
+def _by_the_models(pairs: Sequence[Pair], device: str, strict: bool) -> set[Pair]:
     """The cheapest model reads first, and the next only what is left."""
     readers = _readers(device)
 
     def entailed_backwards(pairs: Sequence[Pair]) -> list[float]:
         return readers.entailments([(candidate, source) for source, candidate in pairs])
 
-    pairs = _kept(pairs, readers.cosines, lambda x, limits: x >= limits.least_cosine)
-    pairs = _kept(pairs, readers.added_surprises, lambda x, limits: x <= limits.most_added_surprise)
+    kept = partial(_kept, strict=strict)
+    pairs = kept(pairs, readers.cosines, lambda x, limits: x >= limits.least_cosine)
+    pairs = kept(pairs, readers.added_surprises, lambda x, limits: x <= limits.most_added_surprise)
     for entailed in (entailed_backwards, readers.entailments):  # Most faults are losses.
-        pairs = _kept(pairs, entailed, lambda x, limits: x >= limits.least_entailment)
+        pairs = kept(pairs, entailed, lambda x, limits: x >= limits.least_entailment)
     return set(pairs)
 
 
@@ -94,12 +106,17 @@ def _kept(
     pairs: Sequence[Pair],
     read: Callable[[Sequence[Pair]], list[float]],
     is_within: Callable[[float, Limits], bool],
+    strict: bool,
 ) -> list[Pair]:
     return [
         pair
         for pair, figure in zip(pairs, read(pairs) if pairs else [], strict=True)
-        if is_within(figure, LIMITS_OF_A_REQUEST if mood_of(pair[0]) == REQUEST else LIMITS)
+        if is_within(figure, STRICT_LIMITS if strict else _limits_for(pair[0]))
     ]
+
+
+def _limits_for(source: str) -> Limits:
+    return LIMITS_OF_A_REQUEST if mood_of(source) == REQUEST else LIMITS
 
 
 @cache

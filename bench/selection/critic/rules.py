@@ -5,11 +5,13 @@ import regex
 from bench.core.mood import QUESTION, REQUEST, STATEMENT, mood_of
 from bench.core.text import STRAIGHT_QUOTES, wording
 from bench.selection.roles import keeps_roles
+from bench.systems.function_words import FUNCTION_WORDS
 
 _NUMBER = regex.compile(r"\d+(?:[.,:]\d+)*")
 _SPELT = "two three four five six seven eight nine ten eleven twelve"  # "One" is often "a".
 _NUMBER_WORDS = {word: str(number) for number, word in enumerate(_SPELT.split(), start=2)}
 _WORD = regex.compile(r"\w+")
+_FUNCTION_WORDS = frozenset(FUNCTION_WORDS["en"].split())
 _STARTS_SENTENCE = regex.compile(r"(?:^|[.?!:] |\")\W*$")
 _STAMMER = regex.compile(r"\b(\w+(?: \w+){0,3}) \1\b", regex.IGNORECASE)
 _ENDS_SENTENCE = regex.compile(r"[.?!…][\"')\]]*$")
@@ -67,6 +69,20 @@ def is_reframed_request(candidate: str, source: str) -> bool:
     if is_own_deed and regex.search(r"\b(?:me|us)\b", ours["deed"]):  # "I want to remind me".
         return False
     return wording(ours["frame"] or "") != wording(theirs["frame"] or "")
+
+
+def is_slight_change(candidate: str, source: str) -> bool:
+    """They differ only in function words, and in the place of one other word."""
+    ours, theirs = (
+        [word for word in _WORD.findall(text.lower()) if word not in _FUNCTION_WORDS]
+        for text in (candidate, source)
+    )
+
+    def without(words: list[str], word: str) -> list[str]:
+        return [each for each in words if each != word]
+
+    is_moved = any(without(ours, word) == without(theirs, word) for word in ours)
+    return sorted(ours) == sorted(theirs) and is_moved
 
 
 def _keeps_numbers(candidate: str, source: str) -> bool:
