@@ -3,7 +3,7 @@ VENV ?= .venv
 device ?= cuda
 BIN := $(VENV)/bin
 
-.PHONY: run test test-all lint install benchmark gpu-check
+.PHONY: run test test-all lint install benchmark gpu-check results
 
 run: install
 	$(BIN)/python -m bench $(ARGS)
@@ -27,6 +27,9 @@ benchmark: install
 	$(BIN)/python benchmarks/report.py
 	$(BIN)/python benchmarks/checks.py
 	$(BIN)/python benchmarks/judge.py
+
+results: install
+	$(BIN)/python benchmarks/results.py
 
 gpu-check: install
 	$(BIN)/python benchmarks/gpu_check.py --device $(device)

@@ -1,4 +1,4 @@
-"""The docs: their links, and the walk-through's commands."""
+"""The docs: their links, their tables, and the walk-through's commands."""
 
 import os
 import re
@@ -25,6 +25,13 @@ def test_every_link_leads_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+@pytest.mark.large
+def test_the_tables_are_those_of_the_published_outputs(shared_data):
+    command = [sys.executable, ROOT / "benchmarks/results.py", "--check"]
+    env = os.environ | {"BENCH_DATA_DIR": str(shared_data)}
+    subprocess.run(command, env=env, check=True, timeout=900)
 
 
 @pytest.mark.large

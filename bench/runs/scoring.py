@@ -209,16 +209,15 @@ def _measure_costly(
 ) -> Floats:
     """Only what no earlier command has measured, under any selection or limit."""
     known: dict[int, list[float]] = {}
+    column, signature = metric.column, metric.signature
     for n in [len(outputs)] if metric.depends_on_sample else folder.scored_sizes():
         for row in folder.read_rows("statistics", n).values():
-            if row.get("signatures", {}).get(metric.column) != metric.signature:
-                continue
-            if metric.column not in row["metrics"]:
+            if row.get("signatures", {}).get(column) != signature or column not in row["metrics"]:
                 continue
             theirs = _as_scored(metric, scored_outputs(records, row), row["choices"], records)
             if theirs == outputs or not metric.depends_on_sample:
                 pairs = enumerate(zip(theirs, outputs, strict=False))
-                known |= {i: row["metrics"][metric.column][i] for i, (a, b) in pairs if a == b}
+                known |= {i: row["metrics"][column][i] for i, (a, b) in pairs if a == b}
     if new := [index for index in range(len(outputs)) if index not in known]:
         measure = metric.working_in(folder.path).measure
         measured = measure([outputs[i] for i in new], [examples[i] for i in new])

@@ -1,0 +1,80 @@
+"""Rebuilds the docs' tables and CSVs that come from the published outputs.
+
+On a page, such a table follows a comment that names its experiment, task, columns and, unless it
+has them all, rows:
+
+    <!-- table: head_to_head; quora; Quality, SARI; rd@30, copy (control) -->
+"""
+
+import argparse
+import re
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+ROOT = Path(__file__).parents[1]
+PAGES = (ROOT / "README.md", ROOT / "docs/results.md")
+EXPERIMENTS = {
+    "head_to_head": ["limit=200", "experiment.tables.iwslt.limit=50"],
+    "rd_table1": ["limit=200"],
+}
+MARKED_TABLE = re.compile(r"(?m)^<!-- table: (?P<wanted>.*) -->\n(?:\|.*\n)*")
+
+
+def run_experiments(runs_dir: Path) -> None:
+    for name, settings in EXPERIMENTS.items():
+        command = [sys.executable, "-m", "bench", f"experiment={name}", *settings]
+        subprocess.run([*command, f"runs_dir={runs_dir}"], check=True, stdout=subprocess.DEVNULL)
+
+
+def read_table(markdown: str, task: str) -> list[dict[str, str]]:
+    """The rows of a task's section of an experiment's `table.md`, by heading."""
+    [section] = [each for each in markdown.split("\n## ") if each.startswith(f"{task},")]
+    header, _, *rows = (line[2:-2].split(" | ") for line in re.findall(r"(?m)^\|.*", section))
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def excerpt(tables_dir: Path, marked: re.Match[str]) -> str:
+    experiment, task, columns, *only = marked["wanted"].split("; ")
+    table = read_table((tables_dir / experiment / "table.md").read_text("utf-8"), task)
+    rows = {row["System"]: row for row in table}
+    headings = {heading.rstrip(" ↑↓"): heading for heading in table[0]}
+    header = ["System", *(headings[column] for column in columns.split(", "))]
+    names = only[0].split(", ") if only else rows
+    rule = ["---", *["---:"] * (len(header) - 1)]
+    body = ([rows[name][heading] for heading in header] for name in names)
+    lines = (f"| {' | '.join(cells)} |\n" for cells in (header, rule, *body))
+    return f"<!-- table: {marked['wanted']} -->\n{''.join(lines)}"
+
+
+def rebuilt_files(tables_dir: Path) -> dict[Path, str]:
+    pages = {
+        page: MARKED_TABLE.sub(partial(excerpt, tables_dir), page.read_text("utf-8"))
+        for page in PAGES
+    }
+    return pages | {
+        ROOT / f"docs/{name}.csv": (tables_dir / name / "table.csv").read_text("utf-8")
+        for name in EXPERIMENTS
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="write nothing, and fail if stale")
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as runs_dir:
+        run_experiments(Path(runs_dir))
+        files = rebuilt_files(Path(runs_dir) / "tables")
+    stale = [path for path, text in files.items() if path.read_text("utf-8") != text]
+    names = ", ".join(str(path.relative_to(ROOT)) for path in stale)
+    if stale and arguments.check:
+        sys.exit(f"error: {names} differ from the published outputs. Run `make results`.")
+    for path in stale:
+        path.write_text(files[path], "utf-8")
+    print(f"Rebuilt {names}." if stale else "The docs match the published outputs.")
+
+
+if __name__ == "__main__":
+    main()
