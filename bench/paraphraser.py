@@ -164,8 +164,10 @@ class Paraphraser:
             texts = [candidate.text for candidate in work.written]
             closest = the_critic.closest_first(work.shown, texts, self._device)
             self._keep_the_best(work, [work.written[rank] for rank in closest], n, self._passes)
-            reframed = the_critic.reframings(work.shown, texts)
-            self._keep_the_best(work, [work.written[rank] for rank in reframed], n, None)
+            last = [work.written[rank] for rank in the_critic.reframings(work.shown, texts)]
+            if self._keep_copies:
+                last += [c for c in work.written if wording(c.text) == wording(work.shown)]
+            self._keep_the_best(work, last, n, None)
 
     def _warn_if_foreign(self, text: str) -> None:
         if not (known := self._system.languages()):
@@ -201,6 +203,8 @@ class Paraphraser:
             is_filtered = self._system.ranked or self._attempts > 1
             if text is None or (is_filtered and not self._is_new(text, work)):
                 continue
+            if any(text == earlier.text for earlier in work.found) and self._has_critic:
+                continue  # The critic goes through the candidates more than once.
             # The critic reads what the system wrote, without the markup.
             if check is None or check(candidate.text, work.shown):
                 work.found.append(replace(candidate, text=text))
@@ -216,8 +220,6 @@ class Paraphraser:
         return not any(is_trivial_change(text, earlier.text) for earlier in work.found)
 
     def _passes(self, candidate: str, source: str, strict: bool = False) -> bool:
-        if self._keep_copies and wording(candidate) == wording(source):
-            return True
         return the_critic.first_passing([source], [[candidate]], self._device, strict) == [0]
 
     def _assemble(self, text: str, works: list[_Work]) -> list[Candidate] | ExampleError:

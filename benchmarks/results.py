@@ -23,10 +23,19 @@ EXPERIMENTS = {
 MARKED_TABLE = re.compile(r"(?m)^<!-- table: (?P<wanted>.*) -->\n(?:\|.*\n)*")
 
 
+def bench(*arguments: str) -> str:
+    command = [sys.executable, "-m", "bench", *arguments]
+    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
 def run_experiments(runs_dir: Path) -> None:
     for name, settings in EXPERIMENTS.items():
-        command = [sys.executable, "-m", "bench", f"experiment={name}", *settings]
-        subprocess.run([*command, f"runs_dir={runs_dir}"], check=True, stdout=subprocess.DEVNULL)
+        arguments = [f"experiment={name}", *settings, f"runs_dir={runs_dir}"]
+        plan = bench(*arguments, "dry_run=true")
+        # A control is always run anew, which takes no time.
+        if jobs := re.findall(r"(?m)^(?:new|partly done) (?!.* 0 s ).*", plan):
+            sys.exit("\n".join([f"error: {name} has rows that are not published:", *jobs]))
+        bench(*arguments)
 
 
 def read_table(markdown: str, task: str) -> list[dict[str, str]]:

@@ -139,6 +139,7 @@ def test_a_request_in_another_frame(candidate, expected):
     [
         ("The ferry only runs twice a day in winter", True),
         ("This ferry runs only twice a day during winter", True),
+        ("That's the ferry which runs only twice a day in winter", True),
         ("The ferry sails only twice a day in winter", False),
         ("Only twice a day in winter the ferry runs", False),
     ],
@@ -164,6 +165,18 @@ def test_own_text_takes_what_only_just_passes_last_and_the_closest_of_it_first(r
     paraphrase = Paraphraser(writing(lambda source: next(attempts)), attempts=2)
     assert [candidate.text for candidate in paraphrase(SOURCE, 4)] == [GOOD, near, loose]
     assert critic.first_passing([SOURCE], [[loose, GOOD]], "cpu") == [0]
+
+
+def test_a_kept_copy_comes_after_whatever_passes(readers):
+    loose = "The coach is loosely timed."
+    paraphrase = Paraphraser(writing(lambda s: [SOURCE, loose]), keep_copies=True)
+    assert [candidate.text for candidate in paraphrase(SOURCE, 3)] == [loose, SOURCE]
+
+
+def test_the_output_of_a_system_that_does_not_rank_comes_once(readers):
+    system = writing(lambda source: [GOOD], needs_critic=False)
+    system.ranked = False
+    assert [candidate.text for candidate in Paraphraser(system, critic=True)(SOURCE, 2)] == [GOOD]
 
 
 def test_own_text_meets_the_critic_only_if_asked_or_needed(readers):

@@ -21,7 +21,7 @@ _VALUES = {
     "amount price cost budget": "$40, $75",
     "number count quantity guests people size nights num n": "4, 6, 8",
     "temperature degrees": "68, 72",
-    "percent percentage level volume brightness": "40, 60",
+    "percent percentage volume brightness": "40, 60",
     "id code": "4417, 5208",
     "item product food ingredient": "coffee, rice",
     "room": "kitchen, bedroom",
@@ -39,6 +39,7 @@ _VALUES = {
     "language": "Spanish, Italian",
 }
 _BY_WORD = {word: values.split(", ") for words, values in _VALUES.items() for word in words.split()}
+_VALUES_ARE_TYPES = ("account", "card", "bill", "cuisine", "device", "list")
 _NAME = regex.compile(r"\$?\{+\s*([\w .-]+?)\s*\}+|\[([\w -]+)\]")
 
 
@@ -50,5 +51,7 @@ def values_for(slot: str) -> Sequence[str]:
         word.lower() for word in regex.findall(r"\p{Lu}?\p{Ll}+|\p{Lu}+", found[1] or found[2])
     ]
     # A compound names the kind last, but for `artist_name` and `account_type`.
-    words = ["person"] if words == ["name"] else [w for w in words if w not in ("name", "type")]
+    words = ["person"] if words == ["name"] else [w for w in words if w != "name"]
+    if len(words) > 1 and words[-1] == "type" and words[-2] in _VALUES_ARE_TYPES:
+        words.pop()
     return _BY_WORD.get(words[-1], ()) if words else ()

@@ -12,6 +12,7 @@ _SPELT = "two three four five six seven eight nine ten eleven twelve"  # "One" i
 _NUMBER_WORDS = {word: str(number) for number, word in enumerate(_SPELT.split(), start=2)}
 _WORD = regex.compile(r"\w+")
 _FUNCTION_WORDS = frozenset(FUNCTION_WORDS["en"].split())
+_CLITIC = regex.compile(r"\b\w+n't\b|'(?:s|m|d|re|ve|ll)\b")
 _STARTS_SENTENCE = regex.compile(r"(?:^|[.?!:] |\")\W*$")
 _STAMMER = regex.compile(r"\b(\w+(?: \w+){0,3}) \1\b", regex.IGNORECASE)
 _ENDS_SENTENCE = regex.compile(r"[.?!…][\"')\]]*$")
@@ -73,15 +74,16 @@ def is_reframed_request(candidate: str, source: str) -> bool:
 
 def is_slight_change(candidate: str, source: str) -> bool:
     """They differ only in function words, and in the place of one other word."""
-    ours, theirs = (
-        [word for word in _WORD.findall(text.lower()) if word not in _FUNCTION_WORDS]
-        for text in (candidate, source)
-    )
+
+    def content_words(text: str) -> list[str]:
+        bare = _CLITIC.sub("", text.translate(STRAIGHT_QUOTES).lower())
+        return [word for word in _WORD.findall(bare) if word not in _FUNCTION_WORDS]
 
     def without(words: list[str], word: str) -> list[str]:
         return [each for each in words if each != word]
 
-    is_moved = any(without(ours, word) == without(theirs, word) for word in ours)
+    ours, theirs = content_words(candidate), content_words(source)
+    is_moved = ours == theirs or any(without(ours, word) == without(theirs, word) for word in ours)
     return sorted(ours) == sorted(theirs) and is_moved
 
 
