@@ -89,6 +89,17 @@ def test_a_name_must_fit_one_row(runs):
         compare(RowPair(runs, "copy", "truncate"), ["chrf"])
 
 
+def test_a_name_that_fits_several_tasks_means_that_of_the_other_row(tmp_path):
+    for task in (Sample(), Pairs([["one two three", "one two"]])):
+        for system in (Truncate(), Reference()):
+            run(system, task, metrics=[WER()], runs_dir=tmp_path)
+    run(Copy(), Sample(), metrics=[WER()], runs_dir=tmp_path)
+    assert RowPair(tmp_path, "truncate", "copy").a.identity["task"] == "sample"
+    assert RowPair(tmp_path, "copy", "truncate").b.identity["task"] == "sample"
+    with pytest.raises(BenchError, match="Set task="):
+        RowPair(tmp_path, "truncate", "reference")
+
+
 def test_different_variants_are_not_compared(tmp_path):
     revised = BLEU()
     revised.revision = 2

@@ -105,6 +105,10 @@ class StoredRow:
         return records
 
 
+#: One run and selection, at each n that was scored.
+Sizes = dict[int, StoredRow]
+
+
 def find_rows(
     runs_dir: str | Path,
     names: Sequence[str],
@@ -124,7 +128,9 @@ def find_rows(
     if not rows:
         given = " ".join(f"{key}={value}" for key, value in wanted.items() if value is not None)
         raise BenchError(f"{root} has no scored runs{given and ' with '}{given}.")
-    sizes = [_by_size(rows, name) for name in names]
+    fitting = [_fitting_runs(rows, name) for name in names]
+    settled_tasks = {_task(sizes) for runs in fitting if len(runs) == 1 for sizes in runs.values()}
+    sizes = [_only_run(*each, settled_tasks) for each in zip(names, fitting, strict=True)]
     most = min(map(max, sizes))
     if n is not None and require_int("limit", n, 1) > most:
         raise BenchError(f"limit={n}, but one of the rows was scored on only {most} examples.")
@@ -217,9 +223,9 @@ def _stored_rows(root: Path) -> list[StoredRow]:
     return rows
 
 
-def _by_size(rows: list[StoredRow], name: str) -> dict[int, StoredRow]:
-    """The one run and selection that `name` means, at each n that was scored."""
-    found: dict[str, dict[int, StoredRow]] = defaultdict(dict)
+def _fitting_runs(rows: list[StoredRow], name: str) -> dict[str, Sizes]:
+    """Each run and selection that `name` may mean, by its address."""
+    found: dict[str, Sizes] = defaultdict(dict)
     for row in rows:
         if name == row.system or f"/{name.rstrip('/')}".endswith(f"/{row.address}"):
             found[row.address][row.n] = row
@@ -230,7 +236,13 @@ def _by_size(rows: list[StoredRow], name: str) -> dict[int, StoredRow]:
     own = {address: sizes for address, sizes in found.items() if not _is_published(sizes)}
     if len(own) == 1 < len(found):
         log.info("'%s' is taken to mean your own run, %s, not a published one.", name, *own)
-        found = own
+        return own
+    return found
+
+
+def _only_run(name: str, found: dict[str, Sizes], settled_tasks: set[str]) -> Sizes:
+    """Of several, the one on a task that the other names settle."""
+    found = {key: sizes for key, sizes in found.items() if _task(sizes) in settled_tasks} or found
     if len(found) > 1:
         runs = [next(iter(sizes.values())).identity for sizes in found.values()]
         differing = [
@@ -241,5 +253,9 @@ def _by_size(rows: list[StoredRow], name: str) -> dict[int, StoredRow]:
     return next(iter(found.values()))
 
 
-def _is_published(sizes: dict[int, StoredRow]) -> bool:
+def _task(sizes: Sizes) -> str:
+    return str(next(iter(sizes.values())).identity["task"])
+
+
+def _is_published(sizes: Sizes) -> bool:
     return any(row.folder.read_publication() for row in sizes.values())
