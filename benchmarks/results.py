@@ -17,7 +17,13 @@ from tempfile import TemporaryDirectory
 ROOT = Path(__file__).parents[1]
 PAGES = (ROOT / "README.md", ROOT / "docs/results.md")
 EXPERIMENTS = {
-    "head_to_head": ["limit=200", "experiment.tables.iwslt.limit=50"],
+    "head_to_head": [
+        "limit=200",
+        "experiment.tables.iwslt.limit=50",
+        # These two are not published on IWSLT.
+        "experiment.rows.rd.only=quora",
+        "experiment.rows.cgmh.only=quora",
+    ],
     "rd_table1": ["limit=200"],
 }
 MARKED_TABLE = re.compile(r"(?m)^<!-- table: (?P<wanted>.*) -->\n(?:\|.*\n)*")
