@@ -74,7 +74,7 @@ def test_int8_predicts_as_float32_does(vocabulary, name):
 def test_rd_plus_rewords_and_keeps_names_numbers_and_negation():
     paraphrase = Paraphraser(ReflectivePlus())
     texts = [c.text for c in paraphrase("Why can't Maria find a flat in Lisbon for $700?", n=5)]
-    assert len(texts) == 5
+    assert len(texts) >= 3  # Those that hardly differ from a better one are dropped.
     assert all(re.search(r"Maria.*Lisbon.*\$700.*\?$", text) for text in texts)
     assert all(re.search(r"n't|not\b|\bno\b|never", text) for text in texts)
     [statement] = paraphrase("regular exercise can improve memory in older adults")
