@@ -17,7 +17,7 @@ from bench.published.unpacking import unpack_published
 from bench.run_folder import RunFolder
 from bench.systems import Truncate, ZeroShot
 from releases import command
-from support import leaderboard, read_csv, records
+from support import ROOT, leaderboard, read_csv, records
 
 N = 6
 EXPERIMENT = {
@@ -209,6 +209,21 @@ def test_packing_stops_at_a_gap_and_never_shortens_a_row(made, tmp_path):
     assert (row.examples, row.read_body()["scores"]) == (2, {})
     with pytest.raises(BenchError, match="names a path of this machine"):
         pack(folder, commit="a", command=f"runs_dir={tmp_path}")
+
+
+@pytest.mark.parametrize("recorded", [{}, {"seed": 7}, {"prompt": "other"}, {"steps": 3}])
+def test_a_model_is_packed_only_under_the_recipe_that_trained_it(tmp_path, recorded):
+    model, recipe = tmp_path / "train/mine/model", {"prompt": "say", "steps": 2}
+    shutil.copytree(ROOT / "tests/stored/6c46805/models_6c46805/paravmf", model)
+    record = {"recipe": recipe | {"seed": 0} | recorded}
+    (model.parent / "training.json").write_text(json.dumps(record))
+    folder = RunFolder(run(ZeroShot(str(model)), "runs", limit=1).folder)
+    if recorded:
+        with pytest.raises(BenchError, match=f"was trained with {next(iter(recorded))}="):
+            pack(folder, commit="a", command="b", recipe=recipe)
+    else:
+        row, _ = pack(folder, commit="a", command="b", recipe=recipe)
+        assert row.recipes == {"checkpoint": recipe}
 
 
 def test_an_unpacked_row_renews_its_scores_and_keeps_the_rest(tmp_path, monkeypatch):

@@ -132,7 +132,8 @@ def _forecast_run(config: DictConfig, task: Task) -> Forecast:
     forecast = forecast_job(config)
     if forecast.seconds is not None or forecast.wanted is None:
         return forecast
-    alike = [row for row in published_rows() if row.identity["system"] == system.name]
+    kind = system.name, type(system).__name__  # `rd` infills with another class, at another pace.
+    alike = [r for r in published_rows() if (r.identity["system"], r.identity["class"]) == kind]
     alike.sort(key=lambda row: row.identity["task"] != task.name)
     if alike and (pace := seconds_per_example(alike[0].status)) is not None:
         return replace(forecast, seconds=pace * (forecast.wanted - forecast.done))

@@ -51,7 +51,8 @@ def pack(
     if bool(trained) != bool(recipe):
         raise BenchError("Give recipe= if, and only if, a recipe trained the system's model.")
     for key in trained:
-        _require_trained_by(Path(system.settings[key]), recipe or {})
+        seed = manifest["identity"]["seed"]  # An experiment trains with the seed that it runs with.
+        _require_trained_by(Path(system.settings[key]), (recipe or {}) | {"seed": seed})
     # Not where the model lay on the maintainer's machine.
     moved = {key: "runs/" + "/".join(Path(system.settings[key]).parts[-3:]) for key in trained}
     row = PublishedRow(
@@ -113,10 +114,11 @@ def _is_trained_model(setting: object) -> bool:
 
 
 def _require_trained_by(model: Path, recipe: dict[str, Any]) -> None:
-    """By the numbers among its settings. The rest are recorded as hashes of contents."""
+    """By its prompt and the numbers among its settings. The rest are recorded as hashes."""
     recorded = read_json(model.parent / "training.json")["recipe"]
     for key, value in recipe.items():
-        if isinstance(value, int | float) and recorded.get(key, value) != value:
+        is_recorded = key == "prompt" or isinstance(value, int | float)
+        if is_recorded and recorded.get(key, value) != value:
             raise BenchError(f"{model} was trained with {key}={recorded[key]}, not with {value}.")
 
 
