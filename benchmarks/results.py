@@ -17,14 +17,9 @@ from tempfile import TemporaryDirectory
 ROOT = Path(__file__).parents[1]
 PAGES = (ROOT / "README.md", ROOT / "docs/results.md")
 EXPERIMENTS = {
-    "head_to_head": [
-        "limit=200",
-        "experiment.tables.iwslt.limit=50",
-        # These two are not published on IWSLT.
-        "experiment.rows.rd.only=quora",
-        "experiment.rows.cgmh.only=quora",
-    ],
+    "head_to_head": ["limit=200", "experiment.tables.iwslt.limit=50"],
     "rd_table1": ["limit=200"],
+    "rd_table2": ["limit=100", "~experiment.rows.grf"],  # GRF's outputs are not ours to ship.
 }
 MARKED_TABLE = re.compile(r"(?m)^<!-- table: (?P<wanted>.*) -->\n(?:\|.*\n)*")
 

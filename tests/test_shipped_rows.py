@@ -7,10 +7,12 @@ import re
 import pytest
 
 import bench.systems
+from bench.core.progress import in_words
 from bench.models.lm.loading import LanguageModelFiles
 from bench.published.catalogue import published_rows, rebuild_system, rebuild_task, rows_dir
 from bench.published.unpacking import unpack_published
 from bench.run_folder import RunFolder
+from bench.runs.status import seconds_per_example
 from releases import command
 
 ROWS = published_rows()
@@ -35,16 +37,29 @@ def test_no_row_is_older_than_its_system(row):
 
 
 @pytest.mark.parametrize(
-    ("experiment", "table", "task"),
-    [("head_to_head", "quora", "quora"), ("head_to_head", "iwslt", "iwslt")],
+    ("experiment", "task", "other_tables", "systems"),
+    [
+        ("head_to_head", "quora", ["iwslt"], 12),
+        ("head_to_head", "iwslt", ["quora"], 12),
+        ("rd_table2", "anlg", [], 3),
+    ],
 )
-def test_the_experiments_take_every_row(tmp_path, experiment, table, task):
+def test_the_experiments_take_every_row(tmp_path, experiment, task, other_tables, systems):
     rows = [row for row in ROWS if row.identity["task"] == task and not row.is_control]
-    others = [f"~experiment.tables.{other}" for other in {"quora", "iwslt"} - {table}]
+    others = [f"~experiment.tables.{other}" for other in other_tables]
     places = [f"runs_dir={tmp_path}/runs", f"data_dir={tmp_path}/data"]
     plan = command(f"experiment={experiment}", *others, *places, "limit=1", "dry_run=true")
     taken = re.findall(r"(?m)^published .* system=(\w+)", plan)
     assert sorted(taken) == sorted(row.identity["system"] for row in rows)
+    assert len(taken) == systems
+
+
+def test_a_dry_run_times_rd_by_a_row_of_the_same_kind_of_task(tmp_path):
+    plan = command("system=rd", "limit=50", f"runs_dir={tmp_path}", "dry_run=true")
+    rows = [row for row in ROWS if row.identity["system"] == "rd"]
+    times = {row.identity["task"]: in_words(50 * seconds_per_example(row.status)) for row in rows}
+    assert times["anlg"] not in plan
+    assert times["quora"] in plan or times["iwslt"] in plan
 
 
 def test_they_unpack_to_the_outputs_that_were_scored(tmp_path, shared_data):
