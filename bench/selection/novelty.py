@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import sacrebleu
 
@@ -43,7 +43,7 @@ class NoveltyChooser:
 
     @cached_property
     def _overlaps(self) -> list[list[float]]:
-        words = self.conditions.words
+        words = cache(self.conditions.words)
         return [
             [source_overlap(words(text), words(example.source)) for text in texts]
             for texts, example in zip(self.candidates, self.examples, strict=True)
@@ -68,4 +68,5 @@ def _sentence_bleu() -> tuple[sacrebleu.BLEU, Callable[[str], str]]:
     tokenizer = NLTKWordTokenizer()
     # Without effective order, a copy of three words would score 0 and pass as novel.
     bleu = sacrebleu.BLEU(True, tokenize="none", smooth_method="none", effective_order=True)
-    return bleu, lambda text: " ".join(tokenizer.tokenize(text))
+    # A source comes up with each of its candidates, so the last two texts are remembered.
+    return bleu, lru_cache(maxsize=2)(lambda text: " ".join(tokenizer.tokenize(text)))
