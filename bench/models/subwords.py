@@ -7,6 +7,8 @@ import sentencepiece
 
 from bench.core.errors import BenchError, first_line
 
+WORD_START = "▁"  # It opens the first unit of each word.
+
 
 class Subwords:
     """A character that the training text lacks is spelled in bytes, so no unit is unknown."""
@@ -45,7 +47,7 @@ class Subwords:
 
     @staticmethod
     def starts_word(unit: str) -> bool:
-        return unit.startswith("▁")
+        return unit.startswith(WORD_START)
 
     def split(self, words: Sequence[str]) -> list[str]:
         return list(map(self._processor.id_to_piece, self._processor.encode(" ".join(words))))

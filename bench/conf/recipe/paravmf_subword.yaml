@@ -5,11 +5,11 @@ defaults:
 data:
   corpora: [tatoeba, "${data_dir}/parallel"]
   subwords: true
-  vocabulary_size: 8000
+  vocabulary_size: 12000
   vector_epochs: 2
   vector_noise: 0.5
 
-autoencoding_share: 0.03
+autoencoding_share: 0.01
 swap_shared: 0.1
 
 schedule: {steps: 9000}

@@ -29,7 +29,7 @@ from bench.training.recipe import RECORD, Recipe, recipe_folder
 _MOST_HELD_OUT, _HELD_OUT_SHARE = 1000, 0.02
 _FIXED_BY_WEIGHTS = (
     *("head", "layers", "width", "attention_heads", "feed_forward"),
-    *("tie_embeddings", "frozen_inputs", "langs", "subwords"),
+    *("tie_embeddings", "frozen_inputs", "langs"),
 )
 
 
@@ -131,7 +131,6 @@ class ParavmfRecipe(Recipe):
         start = Checkpoint.load(locate(self.start_from, self.model["head"], "recipe.start_from"))
         theirs = asdict(start.model.sizes) | {"langs": start.lexicon.vocabulary.langs}
         ours = {"frozen_inputs": False, **self.model, "langs": list(self.data.langs)}
-        ours["subwords"], theirs["subwords"] = self.data.subwords, bool(start.lexicon.subwords)
         for name in _FIXED_BY_WEIGHTS:
             if ours[name] != theirs[name]:
                 raise BenchError(
