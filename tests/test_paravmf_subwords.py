@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 from hydra.errors import InstantiationException
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from bench import BenchError, Paraphraser
 from bench.systems import CheckedRewording, ZeroShot
 from bench.systems.paravmf.checkpoint import Checkpoint
+from bench.systems.paravmf.vocabulary import FIRST_WORD
 from bench.training.paravmf.batches import swap_shared
 from test_paravmf_training import recipe, train
 
@@ -74,16 +76,37 @@ def test_its_units_are_part_of_the_checkpoint(trained, tmp_path):
         CheckedRewording(trained)
 
 
-def test_training_goes_on_from_subwords_alone(folder, trained):
+def test_training_goes_on_from_subwords(folder, trained):
     more = [*arguments(folder, steps=1), f"recipe.start_from={trained}"]
     ours, theirs = (
         Checkpoint.load(each).model.head.table for each in (train(folder, more), trained)
     )
     assert (ours == theirs).all()
-    with pytest.raises(BenchError, match="has subwords=True"):
-        train(folder, [*more, "recipe.data.subwords=false"])
     with pytest.raises(InstantiationException, match="vector_noise above 0"):
         recipe([*more, "recipe.data.vector_noise=0"])
+
+
+def test_training_crosses_between_words_and_subwords(tmp_path):
+    rng, words = random.Random(0), [a + b + c for a in "bdfgk" for b in "aeiou" for c in "lmn"]
+    (tmp_path / "texts").mkdir()
+    lines = (
+        f"{' '.join(rng.sample(words, 5))}\t{' '.join(rng.sample(words, 5))}\n" for _ in words * 9
+    )
+    (tmp_path / "texts/0.tsv").write_text("".join(lines))
+
+    def go_on(*settings):
+        model = train(tmp_path, [*arguments(tmp_path, steps=1), *settings])
+        checkpoint = Checkpoint.load(model)
+        return model, checkpoint.model.head.table, checkpoint.lexicon
+
+    first, of_units, units = go_on()
+    second, of_words, lexicon = go_on(f"recipe.start_from={first}", "recipe.data.subwords=false")
+    assert not lexicon.subwords
+    assert torch.equal(of_words[lexicon.encode(["ban"])], of_units[units.encode(["ban"])])
+
+    # On the way back the subwords' vectors are only rotated, so their cosines stay.
+    before, after = of_units[FIRST_WORD:], go_on(f"recipe.start_from={second}")[1][FIRST_WORD:]
+    assert torch.allclose(after @ after.T, before @ before.T, atol=0.01)
 
 
 def test_only_rare_units_of_both_sides_are_swapped_and_alike():
