@@ -6,6 +6,7 @@ labelled them without seeing their systems or any score. For the times, run noth
 
 import argparse
 import csv
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -13,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from bench.core.hardware import choose_hardware, limit_threads, reuse_freed_memory
+from bench.core.storage import hash_json
 from bench.data import Example, Quora
 from bench.metrics import Novelty, Quality, Valid
 from bench.published.unpacking import unpack_published
@@ -33,8 +35,12 @@ def labelled_outputs(data_dir: str | None) -> tuple[list[str], list[Example], li
                 system = folder.name.partition("-")[0]
                 candidates[system] = {index: record.texts for index, record in records.items()}
     rows = list(csv.DictReader(LABELS.read_text("utf-8").splitlines()))
+    outputs = [candidates[r["system"]][int(r["example"])][int(r["candidate"])] for r in rows]
+    for row, output in zip(rows, outputs, strict=True):
+        if not hash_json(output).startswith(row["hash"]):
+            sys.exit(f"error: the outputs of {row['system']} have changed. Label them anew.")
     return (
-        [candidates[row["system"]][int(row["example"])][int(row["candidate"])] for row in rows],
+        outputs,
         [examples[int(row["example"])] for row in rows],
         [all(row[question] == "1" for question in QUESTIONS) for row in rows],
     )
