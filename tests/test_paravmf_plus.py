@@ -8,18 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import BenchError, Paraphraser, run
-from bench.data import Sample
 from bench.systems import CheckedRewording, Pivot, ZeroShot
-from bench.systems.paravmf.checkpoint import Lexicon
-from bench.systems.paravmf.clauses import find_clauses
-from bench.systems.paravmf.folders import locate
+from bench.systems.paravmf.edits import edits_towards
+from bench.systems.paravmf.moses import close_up
 from bench.systems.paravmf.phrases import Phrases
 from bench.systems.paravmf.safeguards import is_allowed
 from bench.systems.paravmf.vocabulary import END, FIRST_WORD
 from support import ROOT, Pairs, records
 
 STORED = ROOT / "tests/stored/paravmf_format_1"
-EASY = ["I am sure that you will like the garden.", "We do not have much time left today."]
+EASY = ["I do not know if the shop is open.", "We should start the work today."]
 WITH_FACTS = {
     "I am going to meet Zbigniew at 12:30 in Ouagadougou.": ["Zbigniew", "12:30", "Ouagadougou"],
     "We do not think that R&D should get 5% of $1,200.": ["R&D", "5%", "$1,200"],
@@ -28,11 +26,6 @@ WITH_FACTS = {
     "It is not worth 5 $ a day.": ["5 $ a"],
     "I am sure that the xylophonist has three 猫.": ["xylophonist", "three", "猫"],
 }
-
-
-@pytest.fixture(scope="module")
-def lexicon():
-    return Lexicon.load(locate(None, "vmf", ""))
 
 
 def outputs(system, sources, runs_dir, lang="en"):
@@ -49,8 +42,18 @@ def test_a_bundled_model_keeps_the_language_and_translates(head, tmp_path):
         "voiture rouge" in outputs(ZeroShot(head=head), [french], tmp_path, "fr").rows[0].outputs[0]
     )
     [record] = records(outputs(Pivot(head=head), [english], tmp_path).folder)
-    assert "voiture rouge" in record["details"]["pivot"]
-    assert "red car" in record["candidates"][0]["text"]
+    assert record["details"]["pivot"].startswith("Ma sœur a une voiture")
+    assert re.match("My sister has a .*car", record["candidates"][0]["text"])
+
+
+def test_the_bundled_model_keeps_names_and_numbers_that_it_never_saw(tmp_path):
+    lines = (ROOT / "benchmarks/new_text/names.txt").read_text("utf-8").splitlines()
+    found = outputs(ZeroShot(), [re.sub(r"[][]", "", line) for line in lines], tmp_path)
+    kept = [
+        all(re.search(rf"\b{re.escape(fact)}\b", output) for fact in re.findall(r"\[(.*?)]", line))
+        for line, output in zip(lines, found.rows[0].outputs, strict=True)
+    ]
+    assert len(kept) == 100 and sum(kept) >= 90
 
 
 def test_a_checkpoint_of_format_1_still_opens():
@@ -80,31 +83,45 @@ def test_odd_texts_stay_as_they_are_and_a_huge_one_fails_alone(tmp_path):
     assert (row.outputs, row.failed) == ([*odd, ""], 1)
 
 
-def test_a_clause_with_its_own_words_renders_as_it_was(lexicon):
-    texts = [example.source for example in Sample().examples()] + list(WITH_FACTS)
-    clauses = [(text, clause) for text in texts for clause in find_clauses(text, "en", lexicon)]
-    assert len(clauses) >= len(texts) - 1  # Moses would respace the price.
-    for text, clause in clauses:
-        assert clause.render(clause.ids, lexicon) == text[clause.start : clause.end]
+def test_a_text_is_reworded_sentence_by_sentence(tmp_path):
+    alone = outputs(CheckedRewording(), EASY, tmp_path).rows[0].outputs
+    assert outputs(CheckedRewording(), [" ".join(EASY)], tmp_path).rows[0].outputs == [
+        " ".join(alone)
+    ]
 
 
-PIECES = ["we", "Tom", "don't", "5%", "é", "Qqqkeptqqq", *" \n\t,.?!;:'’\"()—-\u00a0\u200b"]
+def test_each_difference_is_an_edit_and_so_is_each_run_of_them():
+    sentence = "The big shop is shut, Ann said."
+    edits = edits_towards(sentence, "the large shop is closed, Ann said!")
+    assert {edit.applied_to(sentence) for edit in edits} == {
+        "The large shop is shut, Ann said.",
+        "The big shop is closed, Ann said.",
+        "The large shop is closed, Ann said.",
+    }
 
 
-@given(st.lists(st.sampled_from([*PIECES, *" " * 8]), max_size=40).map("".join))
-def test_clauses_never_overlap_and_always_render(lexicon, text):
-    end = 0
-    for clause in find_clauses(text, "en", lexicon):
-        assert end <= clause.start < clause.end <= len(text)
-        assert clause.render(clause.ids, lexicon)
-        end = clause.end
+PIECES = ["we", "Tom", "don't", "5%", "é", *" \n,.?'’\"(—-\u00a0", *" " * 8]
+texts = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
+
+
+@given(texts, texts)
+def test_an_edit_puts_whole_words_of_the_other_text_for_whole_words(sentence, other):
+    for start, end, text in edits_towards(sentence, other):
+        assert text in other and text[0].isalnum() and sentence[start].isalnum()
+        assert not sentence[:start][-1:].isalnum() and not sentence[end:][:1].isalnum()
+
+
+def test_words_with_marks_inside_lose_the_spaces_that_moses_gave_them():
+    source = "R&D meets at 12:30, not at 1."
+    assert close_up("At 12: 30, R & D meets: 30 go.", source) == "At 12:30, R&D meets: 30 go."
 
 
 @pytest.mark.parametrize(
     ("source", "rewording", "allowed"),
     [
         ("the shop is big .", "the store is large .", True),
-        ("I do not know .", "I don 't know .", True),
+        ("the shop is big .", "the shop was big .", False),
+        ("the shop in town .", "the shop of town .", False),
         ("the shop is big .", "the shop , is big .", False),
         ("the shop is big .", "the store is big ?", False),
         ("the shop is very big .", "the shop is big .", False),

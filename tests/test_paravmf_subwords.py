@@ -11,8 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import BenchError, Paraphraser
+from bench.core.hardware import choose_hardware
 from bench.systems import CheckedRewording, ZeroShot
 from bench.systems.paravmf.checkpoint import Checkpoint
+from bench.systems.paravmf.translator import Translator
 from bench.systems.paravmf.vocabulary import FIRST_WORD
 from bench.training.paravmf.batches import swap_shared
 from test_paravmf_training import recipe, train
@@ -72,8 +74,25 @@ def test_its_units_are_part_of_the_checkpoint(trained, tmp_path):
     assert ZeroShot(copy).fingerprint() != ZeroShot(trained).fingerprint()
     with pytest.raises(BenchError, match=r"lacks its subwords\.model"):
         Checkpoint.load(copy)
-    with pytest.raises(BenchError, match="needs a word-level model"):
-        CheckedRewording(trained)
+
+
+def test_a_stray_unit_is_banned_unless_the_source_has_it(trained):
+    translator = Translator(trained, choose_hardware("cpu", "float32"))
+    [[french]] = translator.translate(["Call 123 now."], "en", "fr", 1, "keep")
+    assert french.text == "Appelle 123 vite."
+
+    # Every English unit of this source is dear, so the search turns to whatever else is allowed.
+    sources = [translator.encode(text, "en") for text in ("Call 123 now.", "Call vite now.")]
+    english = set(translator.lexicon.vocabulary.ids_of("en"))
+    free, banning = (translator.search(sources, "en", 16, bans, cost=99) for bans in (False, True))
+    assert any(set(ids) - english - set(sources[0]) for ids, _ in free[0])
+    for source, found in zip(sources, banning, strict=True):
+        assert all(set(ids) <= english | set(source) for ids, _ in found)
+
+
+def test_the_trained_model_serves_paravmf_plus(trained):
+    paraphrase = Paraphraser(CheckedRewording(trained, tolerance=0), keep_copies=True)
+    assert paraphrase("Call 140 now.")[0].text == "Call 140 now."
 
 
 def test_training_goes_on_from_subwords(folder, trained):

@@ -23,6 +23,8 @@ from releases import (
     run_folders,
 )
 
+REBUILT = {("paravmf_plus", 1)}  # Revisions whose method was replaced on purpose.
+
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
 
@@ -101,7 +103,15 @@ def test_ratings_import(release, sheets):
 
 @pytest.mark.parametrize(("release", "pin"), cases("systems"))
 def test_a_system_has_its_hash_and_its_outputs(release, pin):
-    assert_kept(pin["run"], observe_system(pin["arguments"]), tolerance=0.01)
+    old, new = pin["run"], observe_system(pin["arguments"])
+    if (old["identity"]["system"], old["identity"]["revision"]) not in REBUILT:
+        assert_kept(old, new, tolerance=0.01)
+        return
+    # It takes the same settings and fills the same fields, but never adds to a stored run.
+    assert new["folder"] != old["folder"]
+    assert_kept(old["identity"] | {"revision": new["identity"]["revision"]}, new["identity"])
+    for before, after in zip(old["records"], new["records"], strict=True):
+        assert (after["error"], after["details"].keys()) == (None, before["details"].keys())
 
 
 @pytest.mark.parametrize(("release", "pin"), cases("metrics"))

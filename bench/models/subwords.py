@@ -29,6 +29,7 @@ class Subwords:
                 vocab_size=size,
                 hard_vocab_limit=False,
                 byte_fallback=True,
+                character_coverage=0.99999,  # The default leaves Q, X, Y and Z to bytes.
                 split_digits=True,  # A number is then copied digit by digit.
                 normalization_rule_name="identity",
                 bos_id=-1,

@@ -10,6 +10,6 @@ data:
   vector_noise: 0.5
 
 autoencoding_share: 0.01
-swap_shared: 0.1
+swap_shared: 0.2
 
 schedule: {steps: 9000}

@@ -201,12 +201,14 @@ def beam_search(
     sharpness: float = 1,
     copy_cost: CopyCost | None = None,
 ) -> list[list[Hypothesis]]:
-    """For each row of `source`, up to `beam` outputs, best first. `banned` is [vocabulary].
+    """For each row of `source`, up to `beam` outputs, best first.
 
+    `banned` is [vocabulary], or [sources, vocabulary].
     The paper has a beam of one and no cost: each step writes the word whose vector is nearest.
     """
     cache = model.encode(source).for_decoding(beam, steps)
-    decoder = _NextWord(model, cache, banned.nonzero()[:, 0], sharpness, copy_cost)
+    banned = banned.expand(len(source), -1).repeat_interleave(beam, 0)
+    decoder = _NextWord(model, cache, banned, sharpness, copy_cost)
     starts = torch.full((len(source),), start, device=source.device)
     return search(decoder, starts, END, beam, steps)
 
@@ -215,14 +217,14 @@ def beam_search(
 class _NextWord(Decoder):
     model: Transformer
     cache: Cache
-    banned_ids: Tensor
+    banned: Tensor  # [rows, vocabulary]
     sharpness: float
     copy_cost: CopyCost | None
 
     def scores(self, tokens: Tensor) -> Tensor:
         states = self.model.decode(tokens[:, -1:], self.cache)[:, 0]  # [rows, width]
         logits = self.model.head.logits(states).mul_(self.sharpness)
-        log_p = logits.index_fill_(1, self.banned_ids, -torch.inf).log_softmax(-1)
+        log_p = logits.masked_fill_(self.banned, -torch.inf).log_softmax(-1)
         return log_p - self.copy_cost.after(tokens[:, -1]) if self.copy_cost else log_p
 
     def reorder(self, parents: Tensor) -> None:
@@ -232,6 +234,7 @@ class _NextWord(Decoder):
 
     def keep(self, rows: Tensor) -> None:
         self.cache.keep(rows)
+        self.banned = self.banned[rows]
         if self.copy_cost:
             self.copy_cost.take_rows(rows)
 

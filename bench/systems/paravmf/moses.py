@@ -10,6 +10,7 @@ from bench.core.text import tidy
 
 _SENTENCE_ENDS = {".", "?", "!"}
 _INVISIBLE = re.compile("[\u200b\u00ad\ufeff]")
+_WORD_WITH_MARKS = re.compile(r"\b\w+(?:[^\w\s]\w+)+")
 _APOSTROPHES = str.maketrans("’‘", "''")  # Moses splits clitics at straight ones only.
 
 
@@ -25,6 +26,14 @@ def detokenize(words: list[str], lang: str) -> str:
         if words[position].islower():
             words[position] = words[position][0].upper() + words[position][1:]
     return str(_moses(lang)[1].detokenize(words, unescape=False))
+
+
+def close_up(text: str, source: str) -> str:
+    """Take out the spaces that Moses puts into such words of the source as 12:30 and R&D."""
+    for word in _WORD_WITH_MARKS.findall(source):
+        parts = map(re.escape, re.split(r"(\W)", word))
+        text = re.sub(rf"\b{' ?'.join(parts)}\b", lambda found: found[0].replace(" ", ""), text)
+    return text
 
 
 def learn_truecasing(sentences: Iterable[list[str]]) -> dict[str, str]:

@@ -17,7 +17,7 @@ from bench.systems.paravmf.vocabulary import END
 Keys = NDArray[np.int64]
 
 _BITS = 21  # For each word of a key.
-_MOST_TRIGRAMS = 1_000_000  # The commonest, for each language.
+_MOST_TRIGRAMS = 700_000  # The commonest, for each language.
 
 
 @dataclass(frozen=True)

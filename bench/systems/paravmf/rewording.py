@@ -1,21 +1,25 @@
-"""Finding rewordings of clauses, and weighing how far the model's own translations back them."""
+"""Finding edits of a sentence along the dial, and weighing how far the model backs them."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
-from bench.systems.paravmf.clauses import Clause, Rewording
+from bench.core.errors import ExampleError
+from bench.systems.paravmf.edits import Edit, edits_towards
 from bench.systems.paravmf.phrases import Phrases
 from bench.systems.paravmf.safeguards import is_allowed
 from bench.systems.paravmf.translator import Ids, Translator
 
-_CLAUSES_AT_ONCE = 16
-# Set by reading Tatoeba's dev split. With x the clause, t its translation and y a rewording, these
-# weigh what is lost by putting y for x in log p(t | x), log p(x | t), and either side of
-# log p(x | x).
+_SENTENCES_AT_ONCE = 8
+_TRANSLATIONS = 3
+_DIAL = (0.01, 0.03, 0.3)
+# With x the sentence, t its translation and y the edited sentence, these weigh what is lost by
+# putting y for x in log p(t | x), log p(x | t), and either side of log p(x | x).
 _LOSS_WEIGHTS = np.array([1.5, 0.5, 0.6, 0.4])
 _FOR_AN_UNSEEN_TRIGRAM = 2.0
-_FOR_POOR_COPYING = 0.3  # Times −log p(x | x): a model that cannot repeat x cannot judge y.
+
+Doubts = dict[Edit, float]  # In nats.
 
 
 class Reworder:
@@ -25,48 +29,70 @@ class Reworder:
         self._translator, self._phrases = translator, phrases
         self._beam, self._sharpness = beam, sharpness
         self._lang, self._other = lang, translator.other_language(lang)
-        self._vocabulary = translator.lexicon.vocabulary
-        self._foreign = {each: self._vocabulary.foreign_ids(each) for each in (lang, self._other)}
 
-    def __call__(self, clauses: Sequence[Clause]) -> dict[Clause, list[Rewording]]:
-        """Each clause's rewordings, least doubtful first."""
-        ordered, found = sorted(clauses, key=lambda clause: len(clause.ids)), {}
-        for first in range(0, len(ordered), _CLAUSES_AT_ONCE):
-            batch = ordered[first : first + _CLAUSES_AT_ONCE]
-            sources = [clause.ids for clause in batch]
-            translations = [each[0] for each in self._search(sources, self._other, 2)]
-            direct = self._search(sources, self._lang, self._beam)
-            back = self._search(translations, self._lang, self._beam)
-            for clause, translation, *outputs in zip(
-                batch, translations, direct, back, strict=True
-            ):
-                found[clause] = self._weigh(clause, translation, outputs[0] + outputs[1])
-        return found
+    def __call__(self, sentences: Sequence[str]) -> list[Doubts]:
+        """Each sentence's edits, least doubtful first. One that is too long to read has none."""
+        ids = {sentence: x for sentence in sentences if (x := self._encode(sentence))}
+        ordered, found = sorted(ids, key=len), {}
+        for first in range(0, len(ordered), _SENTENCES_AT_ONCE):
+            batch = ordered[first : first + _SENTENCES_AT_ONCE]
+            sources = [ids[sentence] for sentence in batch]
+            translations = self._search(sources, self._other, _TRANSLATIONS)
+            wordings = self._other_wordings(sources, translations)
+            for sentence, ts, others in zip(batch, translations, wordings, strict=True):
+                edits = chain.from_iterable(edits_towards(sentence, other) for other in others)
+                found[sentence] = self._weigh(sentence, ids[sentence], ts[0], set(edits))
+        return [found.get(sentence, {}) for sentence in sentences]
 
-    def _search(self, sources: list[Ids], lang: str, beam: int) -> list[list[Ids]]:
-        steps = 3 * max(map(len, sources)) // 2 + 5
-        found = self._translator.search(
-            sources, lang, beam, self._foreign[lang], steps, self._sharpness
-        )
+    def _encode(self, text: str) -> Ids:
+        try:
+            return self._translator.encode(text, self._lang)
+        except ExampleError:
+            return []
+
+    def _other_wordings(self, sources: list[Ids], translations: list[list[Ids]]) -> list[set[str]]:
+        """From each source and from its translations, always at a cost for repeating the source."""
+        inputs = [(i, read) for i, x in enumerate(sources) for read in (x, *translations[i])]
+        read, avoided = [ids for _, ids in inputs], [sources[i] for i, _ in inputs]
+        wordings: list[set[str]] = [set() for _ in sources]
+        for cost in _DIAL:
+            found = self._search(read, self._lang, self._beam, cost, avoided)
+            for (i, _), outputs in zip(inputs, found, strict=True):
+                wordings[i].update(self._translator.text(ids, self._lang) for ids in outputs)
+        return wordings
+
+    def _search(
+        self, read: list[Ids], lang: str, beam: int, cost: float = 0, avoided: Sequence[Ids] = ()
+    ) -> list[list[Ids]]:
+        found = self._translator.search(read, lang, beam, True, self._sharpness, cost, avoided)
         return [[hypothesis.ids for hypothesis in each] for each in found]
 
-    def _weigh(self, clause: Clause, t: Ids, outputs: list[Ids]) -> list[Rewording]:
-        x, words = clause.ids, self._vocabulary.decode
-        ys = [
-            y
-            for y in map(list, dict.fromkeys(map(tuple, outputs)))
-            if is_allowed(words(y), words(x), self._lang) and not self._phrases.unseen(y, x, 2)
-        ]
+    def _weigh(self, sentence: str, x: Ids, t: Ids, edits: set[Edit]) -> Doubts:
+        edits = {edit for edit in edits if not _replaces_a_capital(edit, sentence)}
+        edited = {edit: self._encode(edit.applied_to(sentence)) for edit in sorted(edits)}
+        ys = {edit: y for edit, y in edited.items() if y and self._is_allowed(y, x)}
         if not ys or not t:
-            return []
-        score, every = self._translator.score, [x, *ys]
+            return {}
+        score, every = self._translator.score, [x, *ys.values()]
         onward = score([(y, t) for y in every], self._other, self._sharpness)
         pairs = [(t, y) for y in every] + [(y, x) for y in every] + [(x, y) for y in every]
         log_p = np.reshape(onward + score(pairs, self._lang, self._sharpness), (4, -1))
-        doubts = _LOSS_WEIGHTS @ (log_p[:, :1] - log_p[:, 1:]).clip(0)  # [rewordings]
-        doubts += [_FOR_AN_UNSEEN_TRIGRAM * self._phrases.unseen(y, x, 3) for y in ys]
-        doubts -= _FOR_POOR_COPYING * log_p[-1, 0]
-        return [
-            Rewording(clause.render(ys[index], self._translator.lexicon), float(doubts[index]))
-            for index in np.argsort(doubts, kind="stable")
-        ]
+        losses = log_p[:, :1] - log_p[:, 1:]
+        unseen = np.array([self._phrases.unseen(y, x, 3) for y in ys.values()])
+        doubts = _LOSS_WEIGHTS @ losses.clip(0) + _FOR_AN_UNSEEN_TRIGRAM * unseen  # [edits]
+        return dict(sorted(zip(ys, doubts.tolist(), strict=True), key=lambda pair: pair[1]))
+
+    def _is_allowed(self, y: Ids, x: Ids) -> bool:
+        lexicon = self._translator.lexicon
+        words, source = lexicon.decode(y), lexicon.decode(x)
+        real_words = lexicon.truecasing[self._lang]  # Subwords can spell others.
+        return (
+            all(word in source or word.lower() in real_words for word in words)
+            and not self._phrases.unseen(y, x, 2)
+            and is_allowed(words, source, self._lang)
+        )
+
+
+def _replaces_a_capital(edit: Edit, sentence: str) -> bool:
+    """Other than the sentence's first. The model reads an opening `US` as `us`."""
+    return any(map(str.isupper, sentence[max(edit.start, 1) : edit.end]))

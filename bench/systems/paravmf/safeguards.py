@@ -11,11 +11,19 @@ from bench.systems.fact_words import FACT_GROUPS
 from bench.systems.paravmf.vocabulary import UNKNOWN_WORD
 
 _WAYS_OF_ADDRESS = {"fr": ["tu te t' toi ton ta tes", "vous votre vos"]}
+# These lie so near each other that the model takes `is` for `was`, and `in` for `of`.
+_GRAMMAR_WORDS = {
+    "en": "am is are was were be been being 's 're 'm do does did has have had 've will would 'll "
+    "'d a an the of in on at to for from by with as and or best better much many more most "
+    "how when where why who",
+    "fr": "est sont était étaient sera été a ont avait aura "
+    "de d' du des à au aux en dans sur pour par avec et ou comment quand où pourquoi",
+}
 _SYMBOL = re.compile(r"[^\w'@,-]|\d")
 
 
 def is_allowed(words: list[str], source: list[str], lang: str) -> bool:
-    """Both are truecased tokens, with `UNKNOWN_WORD` for what the vocabulary lacks."""
+    """Both are truecased tokens. A word-level model has `UNKNOWN_WORD` for what it lacks."""
     added, dropped = (
         [word for word in Counter(one) - Counter(other) if word != ","]
         for one, other in ((words, source), (source, words))
@@ -24,6 +32,7 @@ def is_allowed(words: list[str], source: list[str], lang: str) -> bool:
         wording(" ".join(words)) != wording(" ".join(source))
         and words[-1:] == source[-1:]
         and bool(added) == bool(dropped)  # Or it only loses something, or only makes it up.
+        and set(_GRAMMAR_WORDS.get(lang, "").split()).isdisjoint(added + dropped)
         and _facts(words, lang) == _facts(source, lang)
         and _ways_of_address(words, lang) <= max(1, _ways_of_address(source, lang))
         and not _repeats_anew(words, source)

@@ -15,7 +15,7 @@ from bench.systems.paravmf import moses
 from bench.systems.paravmf.checkpoint import Checkpoint
 from bench.systems.paravmf.dial import CopyCost
 from bench.systems.paravmf.method import as_source, as_target, beam_search, log_probabilities
-from bench.systems.paravmf.vocabulary import END, FIRST_WORD, UNKNOWN
+from bench.systems.paravmf.vocabulary import END, FIRST_WORD
 
 MAX_TOKENS = 100  # Of a source, an output, and a sentence in training.
 MAX_CHARACTERS = 100 * MAX_TOKENS  # It lets us refuse a huge source without tokenising it.
@@ -51,19 +51,19 @@ class Translator:
 
         Each cost of the `dial` adds the outputs of one more search, after those of the last.
         """
-        vocabulary = self.lexicon.vocabulary
-        sources = [self._encode(text, source_lang) for text in texts]
-        dictionary = self.lexicon.dictionary[lang] if stray_words == "replace" else {}
+        sources = [self.encode(text, source_lang) for text in texts]
+        # Subwords have no dictionary, and the nearest unit of the right language stands in for it.
+        bans = stray_words == "ban" or (stray_words == "replace" and bool(self.lexicon.subwords))
         results: list[dict[str, float]] = [{} for _ in texts]
         for cost in (0, *dial):
             # A stray word would dodge the cost, and then be put back as the source's own.
-            is_strict = stray_words == "ban" or cost
-            banned = [UNKNOWN, *(vocabulary.foreign_ids(lang) if is_strict else [])]
-            found = self.search(sources, lang, beam, banned, self._steps(sources), cost=cost)
-            for best, hypotheses in zip(results, found, strict=True):
+            found = self.search(sources, lang, beam, bans or cost > 0, cost=cost)
+            for source, best, hypotheses in zip(texts, results, found, strict=True):
                 for ids, score in hypotheses:
-                    words = [dictionary.get(word, word) for word in self.lexicon.decode(ids)]
-                    best.setdefault(moses.detokenize(words, lang), round(score, 4))
+                    text = self.text(ids, lang, stray_words == "replace")
+                    if self.lexicon.subwords:  # Word-level checkpoints keep their released outputs.
+                        text = moses.close_up(text, source)
+                    best.setdefault(text, round(score, 4))
         return [[Candidate(text, score) for text, score in best.items()] for best in results]
 
     def search(
@@ -71,22 +71,36 @@ class Translator:
         sources: Sequence[Ids],
         lang: str,
         beam: int,
-        banned: Ids,
-        steps: int = MAX_TOKENS,
+        bans_strays: bool,
         sharpness: float = 1,
         cost: float = 0,
+        avoided: Sequence[Ids] = (),
     ) -> list[list[Hypothesis]]:
-        vocabulary = self.lexicon.vocabulary
-        mask = torch.arange(len(vocabulary), device=self._hardware.device) < FIRST_WORD
-        mask[[END, UNKNOWN]] = False
-        mask[banned] = True
-        source, start = self._tagged(sources, lang), vocabulary.start(lang)
-        copy_cost = None
+        """`cost` is for repeating each source, or else the text in its place in `avoided`."""
+        source, start = self._tagged(sources, lang), self.lexicon.vocabulary.start(lang)
+        banned, copy_cost = self._banned(source, lang, bans_strays), None
         if cost:
-            rows = pad(list(sources), source.device).repeat_interleave(beam, 0)
+            rows = pad(list(avoided or sources), source.device).repeat_interleave(beam, 0)
             copy_cost = CopyCost(rows, source.new_tensor(self.lexicon.starts_word).bool(), cost)
+        steps = 2 * max(map(len, sources)) + 10 if self.lexicon.subwords else MAX_TOKENS
         with autocast(self._hardware):
-            return beam_search(self._model, source, start, mask, beam, steps, sharpness, copy_cost)
+            return beam_search(
+                self._model, source, start, banned, beam, steps, sharpness, copy_cost
+            )
+
+    def _banned(self, source: Tensor, lang: str, bans_strays: bool) -> Tensor:
+        """[sources, vocabulary]"""
+        vocabulary = self.lexicon.vocabulary
+        banned = torch.zeros(len(source), len(vocabulary), dtype=torch.bool, device=source.device)
+        if bans_strays and self.lexicon.subwords:
+            banned[:] = True
+            banned[:, vocabulary.ids_of(lang)] = False
+            banned.scatter_(1, source, False)  # A name may be spelled in any units.
+        elif bans_strays:
+            banned[:, vocabulary.foreign_ids(lang)] = True
+        banned[:, :FIRST_WORD] = True
+        banned[:, END] = False
+        return banned
 
     def score(self, pairs: Sequence[tuple[Ids, Ids]], lang: str, sharpness: float) -> list[float]:
         """log p(target | source) for each pair, with the target in `lang`."""
@@ -104,7 +118,11 @@ class Translator:
         rows = [as_source(ids, start, self._source_tag) for ids in sources]
         return pad(rows, self._hardware.device)
 
-    def _encode(self, text: str, lang: str) -> Ids:
+    def text(self, ids: Ids, lang: str, replaces_strays: bool = False) -> str:
+        dictionary = self.lexicon.dictionary[lang] if replaces_strays else {}
+        return moses.detokenize([dictionary.get(w, w) for w in self.lexicon.decode(ids)], lang)
+
+    def encode(self, text: str, lang: str) -> Ids:
         if len(text) > MAX_CHARACTERS or len(words := moses.tokenize(text, lang)) > MAX_TOKENS:
             raise ExampleError(f"too long: the limit is {MAX_TOKENS} tokens")
         if not words:
@@ -113,6 +131,3 @@ class Translator:
         if len(ids) > _MOST_UNITS:
             raise ExampleError(f"too long: the limit is {_MOST_UNITS} subwords")
         return ids
-
-    def _steps(self, sources: Sequence[Ids]) -> int:
-        return 2 * max(map(len, sources)) + 10 if self.lexicon.subwords else MAX_TOKENS

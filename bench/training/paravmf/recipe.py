@@ -99,7 +99,7 @@ class ParavmfRecipe(Recipe):
                     inherit(checkpoint, start)
                 if processes.is_first:
                     write_json(folder / "model" / ORIGIN, {"text": self._text(len(texts[0].ends))})
-                if processes.is_first and self.model["head"] == "vmf" and not self.data.subwords:
+                if processes.is_first and self.model["head"] == "vmf":
                     phrases = (Phrases.of(*text) for text in texts)
                     save_phrases(folder / "model", dict(zip(self.data.langs, phrases, strict=True)))
                 trainer = Trainer(checkpoint, self.schedule, folder, processes, seed)
