@@ -16,8 +16,11 @@ models:
 rows:
   llm: {system: llm, selections: [checked]}
   rd_plus: {system: rd_plus, selections: [top]}
-  paravmf: {system: paravmf}
-  parace: {system: parace}
+  paravmf: &dialled
+    system: paravmf
+    settings: {dial: [0.005, 0.01, 0.015, 0.02, 0.05, 0.1, 0.3]}
+    selections: [30]
+  parace: {<<: *dialled, system: parace}
   seq2seq: {system: seq2seq, trained: {model: seq2seq}}
   copy: {system: copy}
   truncate: {system: truncate}

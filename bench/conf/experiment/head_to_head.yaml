@@ -17,9 +17,12 @@ rows:
   llm: {system: llm, selections: [top, checked]}
   rd: {system: rd, selections: [top, 30, 45, checked]}
   rd_plus: {system: rd_plus}
-  paravmf: {system: paravmf}
+  paravmf: &dialled
+    system: paravmf
+    settings: {dial: [0.005, 0.01, 0.015, 0.02, 0.05, 0.1, 0.3]}
+    selections: [top, 30, 45, checked]
   paravmf_plus: {system: paravmf_plus}
-  parace: {system: parace}
+  parace: {<<: *dialled, system: parace}
   bp_vmf: {system: bp_vmf}
   bp_ce: {system: bp_ce}
   cgmh:  # A fifth of its usual search.

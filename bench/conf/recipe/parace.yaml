@@ -1,5 +1,4 @@
 # ParaCE for two cores: paravmf with the other head.
-# The defaults made the bundled model.
 defaults:
   - paravmf
 
