@@ -7,7 +7,7 @@ tables:
 rows:
   paravmf: &dialled
     system: paravmf
-    settings: {dial: [0.005, 0.01, 0.015, 0.02, 0.05, 0.1, 0.3]}
-    selections: [top, 20, 30, 45, 60]
+    settings: {dial: [0.005, 0.01, 0.015, 0.2]}
+    selections: [top, 20, 30, 45]
   parace: {<<: *dialled, system: parace}
-  rd: {system: rd, selections: [top, 30, 45, 60]}
+  rd: {system: rd, selections: [top, 30, 45]}

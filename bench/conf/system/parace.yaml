@@ -6,5 +6,5 @@ checkpoint: bundled  # Or a folder that `train` printed.
 head: softmax
 beam: 1
 stray_words: replace
-dial: null  # Costs of repeating the source, such as [0.003,0.01,0.03]. Each adds a bolder candidate.
+dial: null  # Costs of repeating the source, such as [0.005,0.01,0.2]. Each adds a bolder candidate.
 lang: en  # For the paraphrase command; a run uses its task's.
