@@ -1,4 +1,4 @@
-"""Rebuilds the docs' tables and CSVs that come from the published outputs.
+"""Rebuilds the docs' tables, CSVs and plot that come from the published outputs.
 
 On a page, such a table follows a comment that names its experiment, task, columns and, unless it
 has them all, rows:
@@ -14,10 +14,13 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from plots import dial_plot
+
 ROOT = Path(__file__).parents[1]
 PAGES = (ROOT / "README.md", ROOT / "docs/results.md")
 EXPERIMENTS = {
     "head_to_head": ["limit=200", "experiment.tables.iwslt.limit=50"],
+    "paravmf_dial": ["limit=200"],
     "rd_table1": ["limit=200"],
     "rd_table2": ["limit=100", "~experiment.rows.grf"],  # GRF's outputs are not ours to ship.
 }
@@ -64,10 +67,9 @@ def rebuilt_files(tables_dir: Path) -> dict[Path, str]:
         page: MARKED_TABLE.sub(partial(excerpt, tables_dir), page.read_text("utf-8"))
         for page in PAGES
     }
-    return pages | {
-        ROOT / f"docs/{name}.csv": (tables_dir / name / "table.csv").read_text("utf-8")
-        for name in EXPERIMENTS
-    }
+    tables = {name: (tables_dir / name / "table.csv").read_text("utf-8") for name in EXPERIMENTS}
+    csvs = {ROOT / f"docs/{name}.csv": table for name, table in tables.items()}
+    return pages | csvs | {ROOT / "docs/paravmf_dial.svg": dial_plot(tables["paravmf_dial"])}
 
 
 def main() -> None:
