@@ -23,8 +23,8 @@ class Edit(NamedTuple):
 def edits_towards(sentence: str, other: str) -> Iterator[Edit]:
     """Each difference, and each run of neighbouring ones, that puts words for words."""
     ours, theirs = (list(_TOKEN.finditer(text)) for text in (sentence, other))
-    plain = ([t[0].translate(STRAIGHT_QUOTES).casefold() for t in each] for each in (ours, theirs))
-    steps = SequenceMatcher(None, *plain, autojunk=False).get_opcodes()
+    a, b = ([t[0].translate(STRAIGHT_QUOTES).casefold() for t in each] for each in (ours, theirs))
+    steps = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
     differences = [places for kind, *places in steps if kind != "equal"]
     for index, (our_start, _, their_start, _) in enumerate(differences):
         for _, our_end, _, their_end in differences[index : index + _MOST_DIFFERENCES]:

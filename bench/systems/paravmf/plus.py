@@ -29,7 +29,7 @@ class CheckedRewording(ZeroShot):
     def __init__(
         self,
         checkpoint: str | Path | None = None,
-        tolerance: float = 13,
+        tolerance: float = 9,
         beam: int = 16,
         sharpness: float = 2,
         lang: str = "en",

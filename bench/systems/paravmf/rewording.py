@@ -16,8 +16,8 @@ _TRANSLATIONS = 3
 _DIAL = (0.01, 0.03, 0.3)
 # With x the sentence, t its translation and y the edited sentence, these weigh what is lost by
 # putting y for x in log p(t | x), log p(x | t), and either side of log p(x | x).
-_LOSS_WEIGHTS = np.array([1.5, 0.5, 0.6, 0.4])
-_FOR_AN_UNSEEN_TRIGRAM = 2.0
+_LOSS_WEIGHTS = np.array([1.05, 0.35, 0.42, 0.28])
+_FOR_AN_UNSEEN_TRIGRAM = 1.4
 
 Doubts = dict[Edit, float]  # In nats.
 
