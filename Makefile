@@ -22,6 +22,7 @@ lint: install
 
 benchmark: install
 	$(BIN)/python benchmarks/reflective.py
+	$(BIN)/python benchmarks/release.py
 	$(BIN)/python benchmarks/paravmf.py
 	$(BIN)/python benchmarks/llm.py
 	$(BIN)/python benchmarks/report.py

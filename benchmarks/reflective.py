@@ -145,6 +145,7 @@ def print_floors(hardware: Hardware, examples: list[Example]) -> None:
     print(f"bundled pair, {hardware.precision}: products reach {rate / 1e9:.0f} G a second")
     for system in (ReflectiveDecoding(), ReflectivePlus()):
         system.load(hardware)
+        system.generate(examples[:1], seed=0)  # The first question also pays for torch's imports.
         clock = Clock()
         with counting_products() as count, clock.stage("all"):
             system.generate(examples, seed=0)

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-INT8 = "int8"  # For products alone; all else is then float32.
+INT8 = "int8"  # For the linear layers' products. See `Hardware.stored_dtype` for the rest.
+INT8_MARK = "int8.2"  # Its name in a run's hash. Runs with plain "int8" had other arithmetic.
 PRECISIONS = ("auto", "bfloat16", "float32", INT8)
 _OLDER_BUILD = "Install the cu126 build of the same version, or set device=cpu."
 
@@ -34,6 +35,18 @@ class Hardware:
         import torch
 
         return torch.bfloat16 if self.precision == "bfloat16" else torch.float32
+
+    @property
+    def stored_dtype(self) -> torch.dtype:
+        """Of what a language model reads again and again: keys, values and output embeddings."""
+        import torch
+
+        is_halved = self.precision == INT8 and _has_fast_bfloat16(self.device)
+        return torch.bfloat16 if is_halved else self.dtype
+
+    @property
+    def precision_mark(self) -> str:
+        return INT8_MARK if self.precision == INT8 else self.precision
 
     def describe(self) -> dict[str, object]:
         import torch

@@ -48,7 +48,7 @@ class Job:
     @cached_property
     def identity(self) -> dict[str, Any]:
         """All that changes the outputs, and nothing else: no limit, metric or path."""
-        precision = self.hardware.precision if self.hardware else None
+        precision = self.hardware.precision_mark if self.hardware else None
         return {
             "task": self.task.name,
             "split": self.split,

@@ -168,7 +168,7 @@ class _Stages:
             "limit": job.limit,
             "seed": job.seed,
             "device": str(job.hardware.device) if job.hardware else None,
-            "precision": job.identity["precision"],
+            "precision": job.hardware.precision if job.hardware else None,
         }
         label = ": ".join(filter(None, [system.supervision, system.describe_model()]))
         commits = {

@@ -7,12 +7,18 @@ for padding in the trunk.
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
+
+_HEADROOM = 1.25  # Less makes a snug cache move more often, and more makes it slower to read.
 
 
 class TreeCache:
-    def __init__(self, memory: Tensor) -> None:
+    """A snug one grows with use and is read whole, since oneDNN would copy a slice first."""
+
+    def __init__(self, memory: Tensor, capacity: int = 0, is_snug: bool = False) -> None:
         self._memory = memory  # [layers, 2, trees, heads, slots, head width]
-        self.device, self.trees, self.capacity = memory.device, memory.shape[2], memory.shape[4]
+        self.device, self.trees, self.is_snug = memory.device, memory.shape[2], is_snug
+        self.capacity = max(capacity, memory.shape[4])
         self._real = self._ones(self.trees, self.capacity)  # False for padding.
         self._pinned: Tensor | None = None
         self.rewind(0)
@@ -20,7 +26,10 @@ class TreeCache:
     def fork(self, trees: int, room: int) -> "TreeCache":
         """A cache of `trees` trees that all start as this one tree, with `room` more slots."""
         layers, _, _, heads, _, width = self._memory.shape
-        fork = TreeCache(self._memory.new_empty(layers, 2, trees, heads, self.size + room, width))
+        capacity = self.size + room
+        slots = self.size if self.is_snug else capacity
+        memory = self._memory.new_empty(layers, 2, trees, heads, slots, width)
+        fork = TreeCache(memory, capacity, self.is_snug)
         fork._memory[..., : self.size, :] = self._memory[..., : self.size, :]
         fork._real[:, : self.size] = self._real[:, : self.size]
         fork.rewind(self.size)
@@ -60,16 +69,27 @@ class TreeCache:
 
     def pin(self, slots: Tensor) -> None:
         """From now on, `write` stores wherever `slots` then points, and returns every slot."""
+        self.reserve(self.capacity)
         self._memory[..., self.size :, :] = 0  # A mask does not hide NaN.
         self._pinned = slots
+
+    def reserve(self, slots: int) -> int:
+        """Make room for so many. Returns how many `write` will then return."""
+        if not self.is_snug:
+            return slots
+        if slots > (held := self._memory.shape[4]):
+            more = min(int(slots * _HEADROOM), self.capacity) - held
+            self._memory = pad(self._memory, (0, 0, 0, more))
+        return self._memory.shape[4]
 
     def write(self, layer: int, start: int, keys_values: Tensor) -> Tensor:
         """Store [2, trees, heads, new, head width] from slot `start`; return all up to there."""
         if self._pinned is not None:
-            return self._memory[layer].index_copy_(3, self._pinned, keys_values)
+            stored = keys_values.to(self._memory.dtype)
+            return self._memory[layer].index_copy_(3, self._pinned, stored)
         end = start + keys_values.shape[3]
         self._memory[layer, ..., start:end, :] = keys_values
-        return self._memory[layer, ..., :end, :]
+        return self._memory[layer] if self.is_snug else self._memory[layer, ..., :end, :]
 
     def _claim(self, paths: Tensor) -> Tensor:
         """[new, slots] -> [trees, new, slots]. Padding is seen by itself alone."""

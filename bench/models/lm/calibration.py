@@ -7,7 +7,7 @@ from bench.models.lm.model import LanguageModel
 from bench.models.lm.vocabulary import Vocabulary
 
 _WINDOW = 64
-_TEXT = (  # Model-written. A change to it changes every int8 run, so raise their revisions.
+_TEXT = (  # Model-written. A change to it changes every int8 run, and so `INT8_MARK`.
     ' "How do I get the rust off an old bicycle chain?" That was the question a reader sent us in'
     " March, and the answer is simpler than you might think. Soak it in vinegar for 12 hours, scrub"
     " it, and don't forget the oil. The mayor of Lisbon said on Monday that the city would spend"

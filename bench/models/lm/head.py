@@ -20,7 +20,7 @@ class OutputHead:
         # Centring leaves the softmax alone, and moves GPT-2's logits from near -100, where
         # bfloat16 has half-unit steps, to near 0.
         weight = weight.float()
-        self.weight = (weight - weight.mean(0)).to(hardware.device, hardware.dtype)
+        self.weight = (weight - weight.mean(0)).to(hardware.device, hardware.stored_dtype)
         self._project = make_linear(self.weight, bias, hardware)
         self._banned = torch.tensor(banned, dtype=torch.long, device=hardware.device)
 

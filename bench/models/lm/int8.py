@@ -4,7 +4,11 @@ Weights have a scale for each output, and inputs one for each row, so that a row
 depend on its batch. A transformer has a few input channels that are far larger than the others and
 would take up all the levels. So each channel is centred, and part of its size is moved into the
 weights (Xiao et al., 2023).
+
+A change to the results needs a new `INT8_MARK`.
 """
+
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -16,56 +20,103 @@ from bench.models.linear import Gelu
 CALIBRATION_ROWS = 128
 _ZERO = 128  # The product takes unsigned inputs.
 _INPUT_LEVELS = 127  # On each side of zero.
-_WEIGHT_LEVELS = 63  # Without VNNI, two products are added in 16 bits, which more would overflow.
+# The usual scale has room for twice this quantile of the rows' sizes. First tokens lie above it.
+_USUAL_QUANTILE, _MARGIN = 0.95, 2
 
 
 class Int8Linear:
-    """x Wᵀ + b, then maybe a GELU, in float32."""
+    """x Wᵀ + b, then maybe a GELU, in float32. The GELU is the exact one, near GPT-2's."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None, gelu: Gelu | None = None) -> None:
         self._weight, self._gelu = weight.float(), gelu  # [outputs, inputs]
         self._bias = torch.zeros(len(weight)) if bias is None else bias.float().clone()
+        self._widens = len(weight) > weight.shape[1]
 
     def __call__(self, x: Tensor) -> Tensor:
-        rows = x.reshape(-1, x.shape[-1])
+        rows = x.reshape(-1, x.shape[-1]).float()
         if self._weight.is_mkldnn:
-            y = self._multiply(rows)
+            multiply = self._at_usual_scale if self._widens else self._at_own_scales
+            y = multiply(torch.addcmul(self._shift, rows, self._shrink))
         else:
-            y = linear(rows, self._weight, self._bias)
+            y = self._activate(linear(rows, self._weight, self._bias))
             if len(rows) >= CALIBRATION_ROWS:
                 self._quantize(rows)
-        y = y.view(*x.shape[:-1], -1)
-        # The exact form is the faster one, and is within 0.0005 of GPT-2's.
+        return y.view(*x.shape[:-1], -1)
+
+    def _at_usual_scale(self, rows: Tensor) -> Tensor:
+        """A layer that widens follows a norm, so nearly all its rows fit one scale.
+
+        The product can then add the bias and the GELU itself, with no pass over its wide output.
+        """
+        [too_large] = (_largest(rows) > _INPUT_LEVELS).nonzero(as_tuple=True)
+        outliers = rows[too_large]
+        y = self.product(_levels(rows), self._bias_with_zero, bool(self._gelu))
+        if len(outliers):
+            y[too_large] = self._at_own_scales(outliers)
+        return y
+
+    def _at_own_scales(self, rows: Tensor) -> Tensor:
+        steps = _largest(rows).clamp_(min=1e-20)[:, None] / _INPUT_LEVELS  # [rows, 1]
+        y = self.product(_levels(rows.div_(steps)), self._of_zero)
+        return self._activate(torch.addcmul(self._bias, y, steps, out=y))
+
+    def _activate(self, y: Tensor) -> Tensor:
         return gelu(y) if self._gelu else y
 
-    def _multiply(self, rows: Tensor) -> Tensor:
-        rows = torch.addcmul(self._shift, rows, self._shrink)
-        largest = torch.maximum(rows.amax(1), -rows.amin(1))[:, None]
-        steps = largest.clamp_(min=1e-20) / _INPUT_LEVELS  # [rows, 1]
-        # By way of int8, since torch takes three times as long to make uint8 from floats.
-        levels = rows.div_(steps).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(_ZERO)
-        y = self.product(levels)
-        return torch.addcmul(self._bias, y, steps, out=y)
-
-    def product(self, levels: Tensor) -> Tensor:
+    def product(self, levels: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
         """Of inputs in unsigned levels: [rows, inputs] -> [rows, outputs], in float32."""
-        y: Tensor = torch.ops.onednn.qlinear_pointwise(
-            *(levels, 1.0, 0),
-            *(self._weight, self._steps, self._no_offsets, self._of_zero),
-            *(1.0, 0, torch.float32, "none", [], ""),
-        )
-        return y
+        return _product(levels, self._weight, self._steps, self._no_offsets, bias, gelu)
 
     def _quantize(self, rows: Tensor) -> None:
         centre = rows.mean(0)
         size = (rows - centre).abs().amax(0)
         size = size.clamp(min=float(size.median()) / 2 + 1e-9)  # A quiet channel may wake later.
-        self._shrink = (self._weight.square().mean(0).sqrt().clamp(min=1e-6) / size).sqrt()
+        shrink = (self._weight.square().mean(0).sqrt().clamp(min=1e-6) / size).sqrt()
+        usual = _largest((rows - centre) * shrink).quantile(_USUAL_QUANTILE).clamp(min=1e-9)
+        self._shrink = shrink * _INPUT_LEVELS / (_MARGIN * usual)
         self._shift = -centre * self._shrink
         self._bias += self._weight @ centre
         weight = self._weight / self._shrink
-        self._steps = weight.abs().amax(1).clamp(min=1e-20) / _WEIGHT_LEVELS
+        self._steps = _largest(weight).clamp(min=1e-20) / _weight_levels()
         levels = weight.div_(self._steps[:, None]).round_()
         self._of_zero = -_ZERO * levels.sum(1) * self._steps
+        self._bias_with_zero = self._bias + self._of_zero
         self._no_offsets = torch.zeros(len(levels), dtype=torch.long)
-        self._weight = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8).contiguous(), None)
+        self._weight = _packed(levels)
+
+
+def _largest(rows: Tensor) -> Tensor:
+    return torch.maximum(rows.amax(1), -rows.amin(1))
+
+
+def _levels(rows: Tensor) -> Tensor:
+    # By way of int8, since torch takes three times as long to make uint8 from floats.
+    return rows.round_().to(torch.int8).view(torch.uint8).bitwise_xor_(_ZERO)
+
+
+def _packed(levels: Tensor) -> Tensor:
+    packed: Tensor = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8).contiguous(), None)
+    return packed
+
+
+def _product(
+    levels: Tensor, packed: Tensor, steps: Tensor, offsets: Tensor, bias: Tensor | None, gelu: bool
+) -> Tensor:
+    activation = ("gelu", [], "none") if gelu else ("none", [], "")
+    y: Tensor = torch.ops.onednn.qlinear_pointwise(
+        levels, 1.0, 0, packed, steps, offsets, bias, 1.0, 0, torch.float32, *activation
+    )
+    return y
+
+
+@cache
+def _weight_levels() -> int:
+    """On each side of zero. Without VNNI, two products are added in 16 bits, and 127 overflow."""
+    if not torch.cpu.get_capabilities().get("avx512_vnni"):
+        return 63
+    # A user can still hold oneDNN to older instructions, so try the largest product.
+    size = 64
+    offsets = torch.zeros(size, dtype=torch.long)
+    inputs, weight = torch.full((size, size), 255, dtype=torch.uint8), torch.full((size, size), 127)
+    y = _product(inputs, _packed(weight), torch.ones(size), offsets, None, gelu=False)
+    return 127 if (y == size * 255 * 127).all() else 63

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import pad
 
 from bench.core.errors import BenchError
 from bench.core.hardware import Hardware
 from bench.models.lm import MEMORY_GB
+from bench.models.lm.attention import attend
 from bench.models.lm.cache import TreeCache
 from bench.models.lm.head import OutputHead
 from bench.models.lm.static import StaticBranching
@@ -100,9 +101,10 @@ class TreeModel(LanguageModel):
     def __init__(self, blocks: Sequence[Block], heads: Heads, hardware: Hardware) -> None:
         values = 2 * len(blocks) * heads.keys * heads.width
         super().__init__(values * hardware.dtype.itemsize, hardware)
-        self._blocks, self._heads, self._dtype = blocks, heads, hardware.dtype
+        self._blocks, self._heads, self._dtype = blocks, heads, hardware.stored_dtype
         shape = (len(blocks), 2, 1, heads.keys, 0, heads.width)
-        self._root = TreeCache(torch.empty(shape, device=self.device, dtype=self._dtype))
+        memory = torch.empty(shape, device=self.device, dtype=self._dtype)
+        self._root = TreeCache(memory, is_snug=self._dtype != hardware.dtype)
 
     def new_cache(
         self, trees: int, tokens: int, predictions: int, prefix: TreeCache | None = None
@@ -152,6 +154,7 @@ class TreeModel(LanguageModel):
         `rotate` marks the queries and keys with their positions.
         """
         (trees, new, slots), heads = visible.shape, self._heads
+        visible = pad(visible, (0, cache.reserve(slots) - slots))
         mask = torch.zeros_like(visible, dtype=self._dtype).masked_fill_(~visible, -torch.inf)
         for layer, block in enumerate(self._blocks):
             projected = block.before_attention(x).view(trees, new, -1, heads.width)
@@ -163,15 +166,6 @@ class TreeModel(LanguageModel):
             keys, values = cache.write(layer, slots - new, keys_values)
             if layer == len(self._blocks) - 1:  # The other rows owed only their keys and values.
                 x, queries, mask = x[:, -keep:], queries[:, :, -keep:], mask[:, -keep:]
-            attended = _attend(queries, keys, values, mask[:, None], block.scale)
+            attended = attend(queries, keys, values, mask[:, None], block.scale)
             x = block.after_attention(x, attended.transpose(1, 2).flatten(2))
         return x
-
-
-def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float) -> Tensor:
-    """All are [trees, heads, rows, head width], but the mask, which is [trees, 1, new, slots]."""
-    if (group := queries.shape[1] // keys.shape[1]) == 1:
-        return scaled_dot_product_attention(queries, keys, values, mask, scale=scale)
-    # A group's heads count as more rows of one head, so its keys are read once and never copied.
-    rows, mask = queries.reshape(*keys.shape[:2], -1, keys.shape[3]), mask.repeat(1, 1, group, 1)
-    return scaled_dot_product_attention(rows, keys, values, mask, scale=scale).reshape_as(queries)
