@@ -65,6 +65,11 @@ def test_a_sweep_fills_one_leaderboard_and_logs_to_standard_error(cli, tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["runs"]
 
 
+def test_a_sweep_takes_a_setting_that_its_systems_have_and_the_default_system_lacks(cli):
+    plan = cli("-m", "system=paravmf,parace", "system.beam=2", "dry_run=true").stdout
+    assert "paravmf" in plan and "parace" in plan
+
+
 def test_a_changed_metric_gets_its_own_column(cli, tmp_path):
     cli("system=copy", "metrics=[bleu,sari]", "metric.bleu.lowercase=true")
     [row] = leaderboard(tmp_path / "runs")

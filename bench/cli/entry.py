@@ -145,7 +145,9 @@ def _sweep(verb: str, config_name: str, overrides: list[str], is_experiment: boo
         if is_experiment:
             run_experiment(sweep, overrides)
         else:
-            swept = sweep.compose(config_name, overrides).hydra.sweeper.get("params") or {}
+            # Without such keys as `system.beam`, which need not fit the default of a swept group.
+            of_files = [o for o in overrides if "." not in key_of(o)]
+            swept = sweep.compose(config_name, of_files).hydra.sweeper.get("params") or {}
             jobs = sweep.expand([*(f"{key}={value}" for key, value in swept.items()), *overrides])
             sweep.launch(verb, config_name, jobs)
     except BenchError as error:
