@@ -230,6 +230,21 @@ def test_the_dial_counts_words_and_never_cuts_one():
     assert costs == [[1, 0, 1], [1, 0, 1], [1, 0, 2**4]]
 
 
+def test_a_free_unit_pays_nothing_and_still_counts_as_a_word():
+    cost = CopyCost(torch.tensor([[5, 6, 7]]), torch.ones(SIZE, dtype=torch.bool), 1, free=[6])
+    costs = [cost.after(torch.tensor([unit]))[0, 5:].tolist() for unit in (START, 5, 6)]
+    assert costs == [[1, 0, 1], [1, 0, 1], [1, 0, 3**4]]
+
+
+@pytest.mark.parametrize("beam", [1, 2])
+def test_an_output_that_never_ends_is_cut_at_its_own_sources_limit(model, beam, monkeypatch):
+    logits, late = model.head.logits, -50 * (torch.arange(SIZE) == END)
+    monkeypatch.setattr(model.head, "logits", lambda states: logits(states) + late)
+    source, longest = pad(SOURCES[:2], CPU), torch.tensor([2, 5])
+    found = beam_search(model, source, START, BANNED, beam, 6, longest=longest)
+    assert [{len(each.ids) for each in outputs} for outputs in found] == [{2}, {5}]
+
+
 @pytest.mark.parametrize("beam", [1, 3])
 def test_a_search_with_the_dial_pays_for_what_it_copies(model, beam):
     sources = [source[1:] for source in SOURCES]

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from bench import BenchError, Paraphraser, run
 from bench.systems import CheckedRewording, Pivot, ZeroShot
 from bench.systems.paravmf.edits import edits_towards
-from bench.systems.paravmf.moses import close_up
 from bench.systems.paravmf.phrases import Phrases
 from bench.systems.paravmf.safeguards import is_allowed
+from bench.systems.paravmf.typed_text import as_typed
 from bench.systems.paravmf.vocabulary import END, FIRST_WORD
 from support import ROOT, Pairs, records
 
@@ -111,9 +111,28 @@ def test_an_edit_puts_whole_words_of_the_other_text_for_whole_words(sentence, ot
         assert not sentence[:start][-1:].isalnum() and not sentence[end:][:1].isalnum()
 
 
-def test_words_with_marks_inside_lose_the_spaces_that_moses_gave_them():
-    source = "R&D meets at 12:30, not at 1."
-    assert close_up("At 12: 30, R & D meets: 30 go.", source) == "At 12:30, R&D meets: 30 go."
+@pytest.mark.parametrize(
+    ("source", "output", "typed"),
+    [
+        ("R&D meets at 12:30.", "At 12: 30, R & D meets: 30 go.", "At 12:30, R&D meets: 30 go."),
+        ("I use C++, not C#.", "I do not use C #, but C + +.", "I do not use C#, but C++."),
+        ("See a.org/b?c=1.", "Read a.org / b? C = 1.", "Read a.org/b?c=1."),
+        ("It is well-known.", "It is well @-known \ufffd here.", "It is well-known here."),
+        ("how do i cook", "How can I cook?", "How can I cook"),
+    ],
+)
+def test_an_output_is_written_as_its_source_was_typed(source, output, typed):
+    assert as_typed(output, source) == typed
+
+
+@pytest.mark.parametrize("head", ["vmf", "softmax"])
+def test_a_bundled_model_stops_without_a_final_mark_and_keeps_an_acronym(head, tmp_path):
+    sources = [
+        "The best way to learn French",
+        "What is the best way to work",
+        "US people are nice.",
+    ]
+    assert outputs(ZeroShot(head=head), sources, tmp_path).rows[0].outputs == sources
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The novelty dial: a cost for continuing an n-gram of the source (Thompson and Post, 2020)."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
@@ -13,11 +15,14 @@ class CopyCost:
     """A word that would make n words in a row the source's costs α n⁴, with n up to 4.
 
     Only a word's first unit pays, so that a name is never cut in the middle to save the cost.
+    The units in `free` count as words, but pay nothing.
     """
 
-    def __init__(self, source: Tensor, starts_word: Tensor, alpha: float) -> None:
+    def __init__(
+        self, source: Tensor, starts_word: Tensor, alpha: float, free: Sequence[int] = ()
+    ) -> None:
         self._source, self._starts_word = source, starts_word  # [rows, units] and [vocabulary]
-        self._alpha = alpha
+        self._alpha, self._free = alpha, list(free)
         # The words that the output has just copied, were it about to copy each unit: [rows, units].
         self._copied = torch.zeros_like(source)
 
@@ -28,7 +33,8 @@ class CopyCost:
         self._copied = pad(runs[:, :-1], (1, 0))
         n = (self._copied + 1).clamp(max=_LONGEST) * is_first
         longest = n.new_zeros(len(n), len(self._starts_word))
-        return self._alpha * longest.scatter_reduce_(1, self._source, n, "amax") ** _EXPONENT
+        longest.scatter_reduce_(1, self._source, n, "amax")[:, self._free] = 0
+        return self._alpha * longest**_EXPONENT
 
     def take_rows(self, rows: Tensor) -> None:
         self._source, self._copied = self._source[rows], self._copied[rows]

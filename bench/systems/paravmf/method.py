@@ -200,15 +200,18 @@ def beam_search(
     steps: int,
     sharpness: float = 1,
     copy_cost: CopyCost | None = None,
+    longest: Tensor | None = None,
 ) -> list[list[Hypothesis]]:
     """For each row of `source`, up to `beam` outputs, best first.
 
-    `banned` is [vocabulary], or [sources, vocabulary].
+    `banned` is [vocabulary], or [sources, vocabulary]. `longest` is [sources]: each one's outputs
+    end after so many tokens, whatever else is in the batch.
     The paper has a beam of one and no cost: each step writes the word whose vector is nearest.
     """
     cache = model.encode(source).for_decoding(beam, steps)
     banned = banned.expand(len(source), -1).repeat_interleave(beam, 0)
-    decoder = _NextWord(model, cache, banned, sharpness, copy_cost)
+    longest = source.new_full((len(source),), steps) if longest is None else longest
+    decoder = _NextWord(model, cache, banned, longest.repeat_interleave(beam), sharpness, copy_cost)
     starts = torch.full((len(source),), start, device=source.device)
     return search(decoder, starts, END, beam, steps)
 
@@ -218,6 +221,7 @@ class _NextWord(Decoder):
     model: Transformer
     cache: Cache
     banned: Tensor  # [rows, vocabulary]
+    longest: Tensor  # [rows]
     sharpness: float
     copy_cost: CopyCost | None
 
@@ -225,6 +229,7 @@ class _NextWord(Decoder):
         states = self.model.decode(tokens[:, -1:], self.cache)[:, 0]  # [rows, width]
         logits = self.model.head.logits(states).mul_(self.sharpness)
         log_p = logits.masked_fill_(self.banned, -torch.inf).log_softmax(-1)
+        log_p[tokens.shape[1] > self.longest, END + 1 :] = -torch.inf
         return log_p - self.copy_cost.after(tokens[:, -1]) if self.copy_cost else log_p
 
     def reorder(self, parents: Tensor) -> None:
@@ -234,7 +239,7 @@ class _NextWord(Decoder):
 
     def keep(self, rows: Tensor) -> None:
         self.cache.keep(rows)
-        self.banned = self.banned[rows]
+        self.banned, self.longest = self.banned[rows], self.longest[rows]
         if self.copy_cost:
             self.copy_cost.take_rows(rows)
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from bench.core.text import tidy
 
+HYPHEN = "@-@"  # The token between the parts of a word such as well-known.
 _SENTENCE_ENDS = {".", "?", "!"}
 _INVISIBLE = re.compile("[\u200b\u00ad\ufeff]")
-_WORD_WITH_MARKS = re.compile(r"\b\w+(?:[^\w\s]\w+)+")
 _APOSTROPHES = str.maketrans("’‘", "''")  # Moses splits clitics at straight ones only.
 
 
@@ -28,14 +28,6 @@ def detokenize(words: list[str], lang: str) -> str:
     return str(_moses(lang)[1].detokenize(words, unescape=False))
 
 
-def close_up(text: str, source: str) -> str:
-    """Take out the spaces that Moses puts into such words of the source as 12:30 and R&D."""
-    for word in _WORD_WITH_MARKS.findall(source):
-        parts = map(re.escape, re.split(r"(\W)", word))
-        text = re.sub(rf"\b{' ?'.join(parts)}\b", lambda found: found[0].replace(" ", ""), text)
-    return text
-
-
 def learn_truecasing(sentences: Iterable[list[str]]) -> dict[str, str]:
     """From a lower-cased word to its commonest form inside a sentence."""
     counts: Counter[str] = Counter()
@@ -45,11 +37,13 @@ def learn_truecasing(sentences: Iterable[list[str]]) -> dict[str, str]:
     return {word.lower(): word for word, _ in reversed(counts.most_common())}
 
 
-def truecase(words: list[str], forms: dict[str, str]) -> list[str]:
+def truecase(words: list[str], forms: dict[str, str], keeps_acronyms: bool = False) -> list[str]:
     """Only a sentence's first word changes, and only if its true form is known."""
     words = list(words)
     for position in _sentence_starts(words):
-        words[position] = forms.get(words[position].lower(), words[position])
+        word = words[position]
+        if not (keeps_acronyms and any(map(str.isupper, word[1:]))):
+            words[position] = forms.get(word.lower(), word)
     return words
 
 

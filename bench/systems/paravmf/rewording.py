@@ -40,7 +40,8 @@ class Reworder:
             translations = self._search(sources, self._other, _TRANSLATIONS)
             wordings = self._other_wordings(sources, translations)
             for sentence, ts, others in zip(batch, translations, wordings, strict=True):
-                edits = chain.from_iterable(edits_towards(sentence, other) for other in others)
+                texts = {self._translator.text(y, sentence, self._lang) for y in others}
+                edits = chain.from_iterable(edits_towards(sentence, text) for text in texts)
                 found[sentence] = self._weigh(sentence, ids[sentence], ts[0], set(edits))
         return [found.get(sentence, {}) for sentence in sentences]
 
@@ -50,15 +51,15 @@ class Reworder:
         except ExampleError:
             return []
 
-    def _other_wordings(self, sources: list[Ids], translations: list[list[Ids]]) -> list[set[str]]:
+    def _other_wordings(self, sources: list[Ids], translations: list[list[Ids]]) -> list[list[Ids]]:
         """From each source and from its translations, always at a cost for repeating the source."""
         inputs = [(i, read) for i, x in enumerate(sources) for read in (x, *translations[i])]
         read, avoided = [ids for _, ids in inputs], [sources[i] for i, _ in inputs]
-        wordings: list[set[str]] = [set() for _ in sources]
+        wordings: list[list[Ids]] = [[] for _ in sources]
         for cost in _DIAL:
             found = self._search(read, self._lang, self._beam, cost, avoided)
             for (i, _), outputs in zip(inputs, found, strict=True):
-                wordings[i].update(self._translator.text(ids, self._lang) for ids in outputs)
+                wordings[i] += outputs
         return wordings
 
     def _search(
@@ -68,7 +69,6 @@ class Reworder:
         return [[hypothesis.ids for hypothesis in each] for each in found]
 
     def _weigh(self, sentence: str, x: Ids, t: Ids, edits: set[Edit]) -> Doubts:
-        edits = {edit for edit in edits if not _replaces_a_capital(edit, sentence)}
         edited = {edit: self._encode(edit.applied_to(sentence)) for edit in sorted(edits)}
         ys = {edit: y for edit, y in edited.items() if y and self._is_allowed(y, x)}
         if not ys or not t:
@@ -91,8 +91,3 @@ class Reworder:
             and not self._phrases.unseen(y, x, 2)
             and is_allowed(words, source, self._lang)
         )
-
-
-def _replaces_a_capital(edit: Edit, sentence: str) -> bool:
-    """Other than the sentence's first. The model reads an opening `US` as `us`."""
-    return any(map(str.isupper, sentence[max(edit.start, 1) : edit.end]))

@@ -31,6 +31,7 @@ def is_allowed(words: list[str], source: list[str], lang: str) -> bool:
     return (
         wording(" ".join(words)) != wording(" ".join(source))
         and words[-1:] == source[-1:]
+        and any(map(str.isalnum, set(words) & set(source)))  # Or nothing shows a word's sense.
         and bool(added) == bool(dropped)  # Or it only loses something, or only makes it up.
         and set(_GRAMMAR_WORDS.get(lang, "").split()).isdisjoint(added + dropped)
         and _facts(words, lang) == _facts(source, lang)

@@ -9,15 +9,17 @@ from torch import Tensor
 from bench.core.errors import BenchError, ExampleError
 from bench.core.hardware import Hardware, autocast
 from bench.models.beam_search import Hypothesis
+from bench.models.subwords import WORD_START
 from bench.models.transformer import pad
 from bench.systems.base import Candidate
 from bench.systems.paravmf import moses
 from bench.systems.paravmf.checkpoint import Checkpoint
 from bench.systems.paravmf.dial import CopyCost
 from bench.systems.paravmf.method import as_source, as_target, beam_search, log_probabilities
+from bench.systems.paravmf.typed_text import as_typed, missing_mark
 from bench.systems.paravmf.vocabulary import END, FIRST_WORD
 
-MAX_TOKENS = 100  # Of a source, an output, and a sentence in training.
+MAX_TOKENS = 100  # Of a source, a sentence in training, and a word-level model's output.
 MAX_CHARACTERS = 100 * MAX_TOKENS  # It lets us refuse a huge source without tokenising it.
 _MOST_UNITS = 3 * MAX_TOKENS
 _PAIRS_AT_ONCE = 128
@@ -60,9 +62,7 @@ class Translator:
             found = self.search(sources, lang, beam, bans or cost > 0, cost=cost)
             for source, best, hypotheses in zip(texts, results, found, strict=True):
                 for ids, score in hypotheses:
-                    text = self.text(ids, lang, stray_words == "replace")
-                    if self.lexicon.subwords:  # Word-level checkpoints keep their released outputs.
-                        text = moses.close_up(text, source)
+                    text = self.text(ids, source, lang, stray_words == "replace")
                     best.setdefault(text, round(score, 4))
         return [[Candidate(text, score) for text, score in best.items()] for best in results]
 
@@ -81,12 +81,21 @@ class Translator:
         banned, copy_cost = self._banned(source, lang, bans_strays), None
         if cost:
             rows = pad(list(avoided or sources), source.device).repeat_interleave(beam, 0)
-            copy_cost = CopyCost(rows, source.new_tensor(self.lexicon.starts_word).bool(), cost)
-        steps = 2 * max(map(len, sources)) + 10 if self.lexicon.subwords else MAX_TOKENS
+            starts_word = source.new_tensor(self.lexicon.starts_word).bool()
+            copy_cost = CopyCost(rows, starts_word, cost, self._free_units())
+        longest, steps = None, MAX_TOKENS
+        if self.lexicon.subwords:
+            longest = source.new_tensor([2 * len(ids) + 10 for ids in sources])
+            steps = int(longest.max()) + 1
         with autocast(self._hardware):
             return beam_search(
-                self._model, source, start, banned, beam, steps, sharpness, copy_cost
+                self._model, source, start, banned, beam, steps, sharpness, copy_cost, longest
             )
+
+    def _free_units(self) -> Ids:
+        """A number opens with a bare space. To dodge that, or a hyphen, only breaks a word."""
+        units = [WORD_START, WORD_START + moses.HYPHEN] if self.lexicon.subwords else [moses.HYPHEN]
+        return self.lexicon.vocabulary.encode(units)
 
     def _banned(self, source: Tensor, lang: str, bans_strays: bool) -> Tensor:
         """[sources, vocabulary]"""
@@ -118,16 +127,21 @@ class Translator:
         rows = [as_source(ids, start, self._source_tag) for ids in sources]
         return pad(rows, self._hardware.device)
 
-    def text(self, ids: Ids, lang: str, replaces_strays: bool = False) -> str:
+    def text(self, ids: Ids, source: str, lang: str, replaces_strays: bool = False) -> str:
         dictionary = self.lexicon.dictionary[lang] if replaces_strays else {}
-        return moses.detokenize([dictionary.get(w, w) for w in self.lexicon.decode(ids)], lang)
+        text = moses.detokenize([dictionary.get(w, w) for w in self.lexicon.decode(ids)], lang)
+        # Word-level checkpoints keep their released outputs, here and in `encode`.
+        return as_typed(text, source) if self.lexicon.subwords else text
 
     def encode(self, text: str, lang: str) -> Ids:
         if len(text) > MAX_CHARACTERS or len(words := moses.tokenize(text, lang)) > MAX_TOKENS:
             raise ExampleError(f"too long: the limit is {MAX_TOKENS} tokens")
         if not words:
             raise ExampleError("there is no text to read")
-        ids = self.lexicon.encode(moses.truecase(words, self.lexicon.truecasing[lang]))
+        if self.lexicon.subwords:
+            words += missing_mark(text)
+        forms, keeps_acronyms = self.lexicon.truecasing[lang], bool(self.lexicon.subwords)
+        ids = self.lexicon.encode(moses.truecase(words, forms, keeps_acronyms))
         if len(ids) > _MOST_UNITS:
             raise ExampleError(f"too long: the limit is {_MOST_UNITS} subwords")
         return ids
