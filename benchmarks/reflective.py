@@ -172,7 +172,7 @@ def main() -> None:
         frame_source(e.source, files.vocabulary, Settings.max_source_tokens) for e in examples
     ]
     has_int8 = can_run_int8(hardware.device)
-    precisions = [hardware.precision, *[INT8] * has_int8]
+    precisions = [hardware.precision, INT8] if has_int8 else [hardware.precision]
     warm_up, works = Work(frames[0]), [Work(frame) for frame in frames]
 
     clocks = {

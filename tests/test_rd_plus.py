@@ -13,7 +13,7 @@ from bench.core.hardware import choose_hardware
 from bench.data import Example, Sample
 from bench.systems import ReflectiveDecoding, ReflectivePlus
 from bench.systems.reflective.frame import frame_source
-from bench.systems.reflective.plus.checks import is_reworded, keeps_facts
+from bench.systems.reflective.plus.checks import differs_enough, keeps_facts
 from bench.systems.reflective.plus.search import BeamSearch, Guide
 from bench.systems.reflective.plus.surface import Surface
 from bench.systems.reflective.plus.words import Lexicon
@@ -81,15 +81,15 @@ def test_facts(source, candidate, is_kept):
 @given(st.text("aIbÉ 1.,?'$+\"", min_size=1))
 def test_a_copy_keeps_the_facts_and_is_no_rewording(text):
     assert keeps_facts(text, text, WORDS)
-    assert not is_reworded(text.upper().lower() + "!", text.lower(), 100)
+    assert not differs_enough(text.upper().lower() + "!", text.lower(), 100)
 
 
 def test_a_rewording_both_drops_and_adds_and_is_far_enough():
-    assert is_reworded("How do I get better at chess?", QUESTION, 70)
-    assert not is_reworded("It is New Years Eve.", "It is New Year's Eve.", 70)
-    assert not is_reworded("How can I get better?", QUESTION, 70)
-    assert not is_reworded("How can I ever get so much better at playing chess?", QUESTION, 70)
-    assert not is_reworded("Where can I get better at playing chess?", QUESTION, 70)
+    assert differs_enough("How do I get better at chess?", QUESTION, 70)
+    assert not differs_enough("It is New Years Eve.", "It is New Year's Eve.", 70)
+    assert not differs_enough("How can I get better?", QUESTION, 70)
+    assert not differs_enough("How can I ever get so much better at playing chess?", QUESTION, 70)
+    assert not differs_enough("Where can I get better at playing chess?", QUESTION, 70)
 
 
 @pytest.mark.parametrize(
@@ -172,7 +172,7 @@ def test_every_candidate_passes_the_checks(models, changes):
     assert not generation.details["unchanged"]
     for candidate in generation.candidates:
         assert candidate.text[0].isalnum() and candidate.text[-2].isalnum()
-        assert is_reworded(candidate.text, source, 70)
+        assert differs_enough(candidate.text, source, 70)
         assert keeps_facts(candidate.text, source, models.vocabulary)
 
 
@@ -180,7 +180,7 @@ def test_every_candidate_passes_the_checks(models, changes):
 def test_when_nothing_passes_the_source_stays_and_the_run_says_so(
     models, tmp_path, monkeypatch, beam
 ):
-    monkeypatch.setattr("bench.systems.reflective.plus.decoder.is_reworded", lambda *_: False)
+    monkeypatch.setattr("bench.systems.reflective.plus.decoder.differs_enough", lambda *_: False)
     system = ReflectivePlus(**models.settings(beam=beam))
     result = run(system, Sample(), limit=1, selections=["top"], runs_dir=tmp_path, device="cpu")
     [record] = records(result.folder)

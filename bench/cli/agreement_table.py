@@ -66,10 +66,8 @@ class Study:
 
 def load_study(config: DictConfig, metrics: list[Metric]) -> Study:
     """All that can fail does so here, before any scoring."""
-    split, limit = (
-        require_choice("split", config.split, (REPORT, TUNE)),
-        require_limit(config.limit),
-    )
+    split = require_choice("split", config.split, (REPORT, TUNE))
+    limit = require_limit(config.limit)
     names = [require_choice("set of judgements", str(name), SETS) for name in as_list(config.sets)]
     sets, lacking = {}, {}
     for name in names:

@@ -11,6 +11,7 @@ from bench.core.errors import BenchError
 from bench.core.storage import write_text
 from bench.files.table import as_csv, as_text_cell
 from bench.metrics.bootstrap import Difference
+from bench.metrics.names import metric_of
 from bench.report import RowPair, compare, diversity
 
 _HEADER = ["n", "metric", "a", "b", "difference", "low", "high", "p"]
@@ -45,7 +46,7 @@ def _metrics(config: DictConfig) -> list[str] | None:
         return None
     columns = list(map(str, as_list(config.metrics)))
     for column in columns:
-        import_metric(column.partition("@")[0])
+        import_metric(metric_of(column))
     return columns
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from bench.cli.agreement_table import Study, load_study
-from bench.cli.building import as_list, build_metrics
+from bench.cli.building import as_list, build_metrics, runs_dir
 from bench.cli.display import show_text
 from bench.core.errors import BenchError, require_limit
 from bench.data.judgements import TUNE
@@ -22,7 +22,7 @@ _PAPERS_TEST_SET = "newstest2018"
 
 
 def correlate_metrics(config: DictConfig) -> None:
-    root = Path(str(config.runs_dir)).expanduser()
+    root = runs_dir(config)
     sections = load_correlation(config).sections(root / "correlations")
     is_trial = config.sets is not None and config.split == TUNE  # It must replace no real table.
     name = f"{config.name}_{TUNE}" if is_trial else str(config.name)

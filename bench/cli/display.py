@@ -14,6 +14,7 @@ from rich.text import Text
 
 from bench.report.notes import counts
 from bench.report.ranking import ranking_path
+from bench.run_folder import RunFolder
 from bench.runs import RunResult
 
 _EXAMPLES_SHOWN = 3
@@ -65,7 +66,7 @@ def show_run(task: str, result: RunResult) -> None:
 def _standings(ranking: Path, result: RunResult) -> Iterator[str]:
     with ranking.open(encoding="utf-8", newline="") as file:
         lines = list(csv.DictReader(file))
-    place, n = "/".join(result.folder.parts[-2:]), str(len(result.examples))
+    place, n = RunFolder(result.folder).place, str(len(result.examples))
     for number, ours in enumerate(lines):
         if (ours["folder"], ours["n"]) != (place, n) or not ours["rank"]:
             continue

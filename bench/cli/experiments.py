@@ -17,6 +17,7 @@ from bench.cli.sweep import Job, Sweep
 from bench.core.errors import BenchError
 from bench.report.comparison import MEANING
 from bench.report.tables import Plan, PlannedRow, PlannedRun, PlannedTable, write_tables
+from bench.report.tables.plan import SKIP_PREFIX
 
 _FOR_TRAINING = ("device", "precision", "runs_dir", "data_dir", "dry_run")
 
@@ -169,7 +170,7 @@ def _planned_row(name: str, model: str, by_seed: list[list[Outcome]]) -> Planned
         if result := next((o.result for o in outcomes if o.result), None):
             runs.append(PlannedRun(**result))
         elif bad := next((o for o in outcomes if o.state != FINISHED), None):
-            problems.append(f"skipped: {bad.message}" if bad.state == SKIPPED else "a job failed")
+            problems.append(SKIP_PREFIX + bad.message if bad.state == SKIPPED else "a job failed")
         else:
             problems.append("it awaits other shards")
     return PlannedRow(name, str(model), runs, list(dict.fromkeys(problems)))

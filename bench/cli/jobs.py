@@ -75,7 +75,7 @@ def run_system(config: DictConfig, sweep: SweepFolder | None = None) -> dict[str
         return {}
     show_run(task.name, result)
     return {
-        "folder": "/".join(result.folder.parts[-2:]),
+        "folder": RunFolder(result.folder).place,
         "n": len(result.examples),
         "selections": [row.selection for row in result.rows],
         "columns": list(result.rows[0].scores),
@@ -107,7 +107,8 @@ def fetch_needs(config: DictConfig, sweep: SweepFolder | None = None) -> dict[st
     examples = task.examples(config.split, data_dir(config))[: require_limit(config.limit)]
     for metric in build_metrics(config, task.default_metrics):
         metric.under(task.lang, config.normalize, "cpu").check(examples)  # This opens its model.
-    _ = [ModelFiles(name).everything for name in critic_models(config, task)]
+    for name in critic_models(config, task):
+        ModelFiles(name).fetch()
     return {}
 
 

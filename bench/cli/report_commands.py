@@ -1,10 +1,8 @@
 """The verbs that work on stored runs as a whole: `report`, `human export` and `human import`."""
 
-from pathlib import Path
-
 from omegaconf import DictConfig
 
-from bench.cli.building import as_list, import_users_metrics
+from bench.cli.building import as_list, import_users_metrics, runs_dir
 from bench.cli.display import show_table
 from bench.core.errors import BenchError
 from bench.report import export_sheets, import_ratings, rebuild_leaderboard, write_report
@@ -37,7 +35,7 @@ def human_export(config: DictConfig) -> None:
 
 
 def human_import(config: DictConfig) -> None:
-    root = Path(str(config.runs_dir)).expanduser()
+    root = runs_dir(config)
     files = None if config.input is None else list(map(str, as_list(config.input)))
     rates = import_ratings(root, str(config.study), files)
     import_users_metrics()

@@ -125,7 +125,8 @@ class Sweep:
         work = partial(run_sweep_job, "fetch" if self.fetching else verb, self._folder)
         launcher = Plugins.instance().instantiate_launcher(context, work, master)
         numbers = range(self._launched, self._launched + len(jobs))
-        self._launched, launch = numbers.stop, partial(launcher.launch, jobs, numbers.start)
+        self._launched = numbers.stop
+        launch = partial(launcher.launch, jobs, numbers.start)
         returns: Sequence[JobReturn] | None = None
         context.callbacks.on_multirun_start(config=master, config_name=master.hydra.job.config_name)
         try:

@@ -36,7 +36,8 @@ def as_they_end(
             running += 1
         if not running:
             break
-        (item, result, error), running = ended.get(), running - 1
+        item, result, error = ended.get()
+        running -= 1
         if error:
             errors.append(error)
         else:

@@ -84,8 +84,16 @@ class Task(Component, ABC):
 
     def as_split(self, split: str, examples: Sequence[Example], scored: int) -> Split:
         sources = [replace(example, references=()) for example in examples]
-        about = (self.blank_lines, self.kind, self.doubts(), self.is_fixed)
-        return Split(self.split_name(split), self.lang, sources, scored, *about)
+        return Split(
+            name=self.split_name(split),
+            lang=self.lang,
+            examples=sources,
+            scored=scored,
+            blank_lines=self.blank_lines,
+            kind=self.kind,
+            doubts=self.doubts(),
+            is_fixed=self.is_fixed,
+        )
 
     @abstractmethod
     def read(self, split: str, data_dir: Path) -> list[Example]:

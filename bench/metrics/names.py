@@ -35,6 +35,11 @@ def base_name(name: str, known: Collection[str]) -> str:
     raise unknown_name("metric", name, known)
 
 
+def metric_of(column: str) -> str:
+    """A column is a metric's name and, after an `@`, the settings that were changed."""
+    return column.partition("@")[0]
+
+
 def metric_classes(parent: type[Metric] = Metric) -> Iterator[type[Metric]]:
     """Every kind of metric that has been imported, the user's too."""
     for kind in parent.__subclasses__():

@@ -70,6 +70,9 @@ class ModelFiles:
         self._vocabulary()
         return [*self.weights, *found]
 
+    def fetch(self) -> None:
+        _ = self.everything
+
     def is_fetched(self) -> bool:
         """Whether its weights are on disk, or it is a folder. The hub is not asked."""
         try:

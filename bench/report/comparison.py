@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bench.core.errors import BenchError, require_number
 from bench.metrics.base import Floats, Metric
 from bench.metrics.bootstrap import Difference, paired_bootstrap
+from bench.metrics.names import metric_of
 from bench.report.rows import RowPair
 
 log = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ def compare(pair: RowPair, metrics: Sequence[str] | None = None) -> dict[str, Di
                 raise
             log.warning("Left out: %s", error)
     if not differences:
-        names = [{c.partition("@")[0] for c in row.summary["metrics"]} for row in (pair.a, pair.b)]
+        names = [{metric_of(c) for c in row.summary["metrics"]} for row in (pair.a, pair.b)]
         ours, theirs = (", ".join(row.summary["metrics"]) for row in (pair.a, pair.b))
         if alike := sorted(names[0] & names[1]):
             raise BenchError(
@@ -82,7 +83,7 @@ def reaches(metric: Metric, statistics: Floats, threshold: float) -> NDArray[np.
 
 def _columns(pair: RowPair, names: Sequence[str]) -> list[str]:
     """A metric's name stands for its tagged columns too."""
-    return [c for name in names for c in pair.columns if name in (c, c.partition("@")[0])]
+    return [c for name in names for c in pair.columns if name in (c, metric_of(c))]
 
 
 def _require(pair: RowPair, names: Sequence[str]) -> None:

@@ -14,6 +14,7 @@ from bench.core.storage import read_json, safe_name, write_json, write_text
 from bench.files.table import as_csv, as_text_cell
 from bench.metrics import bootstrap
 from bench.metrics.base import Floats
+from bench.metrics.names import metric_of
 from bench.report.listed import LeaderboardRow
 from bench.report.notes import last_used
 from bench.run_folder import DAMAGE
@@ -53,7 +54,7 @@ class _Measured:
 
 def choose_metric(root: Path, rank_by: str, columns: Sequence[str]) -> None:
     """It holds for all later commands, since each run writes the ranking anew."""
-    names = {*columns, *(column.partition("@")[0] for column in columns)}
+    names = {*columns, *(metric_of(column) for column in columns)}
     if rank_by not in (AUTO, *names):
         raise unknown_name("metric to rank by", rank_by, [AUTO, *names])
     write_json(root / RANKINGS / _CHOICE, {"rank_by": rank_by})
@@ -102,7 +103,7 @@ def _column(rows: list[LeaderboardRow], chosen: str) -> str:
     for name in (chosen, _PREFERRED):
         if name in common:
             return name
-        if variants := [column for column in common if column.partition("@")[0] == name]:
+        if variants := [column for column in common if metric_of(column) == name]:
             return max(variants, key=when_used)
     return next(iter(common), "")
 

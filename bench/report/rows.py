@@ -127,7 +127,7 @@ def find_rows(
     ]
     if not rows:
         given = " ".join(f"{key}={value}" for key, value in wanted.items() if value is not None)
-        raise BenchError(f"{root} has no scored runs{given and ' with '}{given}.")
+        raise BenchError(f"{root} has no scored runs{f' with {given}' if given else ''}.")
     fitting = [_fitting_runs(rows, name) for name in names]
     settled_tasks = {_task(sizes) for runs in fitting if len(runs) == 1 for sizes in runs.values()}
     sizes = [_only_run(*each, settled_tasks) for each in zip(names, fitting, strict=True)]
@@ -234,7 +234,7 @@ def _fitting_runs(rows: list[StoredRow], name: str) -> dict[str, Sizes]:
             "row", name, {row.address if "/" in name else row.system for row in rows}
         )
     own = {address: sizes for address, sizes in found.items() if not _is_published(sizes)}
-    if len(own) == 1 < len(found):
+    if len(own) == 1 and len(found) > 1:
         log.info("'%s' is taken to mean your own run, %s, not a published one.", name, *own)
         return own
     return found

@@ -38,7 +38,7 @@ def run(
     system: System,
     task: Task,
     *,
-    metrics: Sequence[Metric] | None = None,
+    metrics: Sequence[Metric | str] | None = None,
     selections: Sequence[str | int] | None = USUAL,
     split: str | None = None,
     limit: int | None = None,
@@ -64,10 +64,17 @@ def run(
     """
     check_shard(shards, shard)
     require_int("seed", seed, 0)
-    metrics = list(map(by_name, task.default_metrics())) if metrics is None else metrics
-    selections = None if selections is USUAL else selections
-    scoring = (metrics, selections, normalize, device, dismiss, system.needs_critic)
-    scorer = Scorer(task.lang, task.kind, *scoring)
+    metrics = task.default_metrics() if metrics is None else metrics
+    scorer = Scorer(
+        task.lang,
+        task.kind,
+        metrics=[by_name(each) if isinstance(each, str) else each for each in metrics],
+        selections=None if selections is USUAL else selections,
+        normalize=normalize,
+        device=device,
+        dismiss=dismiss,
+        needs_critic=system.needs_critic,
+    )
     root = Path(runs_dir).expanduser()
     job = Job(system, task, split, limit, seed, device, precision, data_dir)
     _check(job, scorer)
@@ -132,10 +139,8 @@ class _Stages:
         """The whole run's lock is held only briefly, so that shards work side by side."""
         indices = share(len(self.job.scored), self.job.system.block_size, shards, shard)
         with locked(self.folder.path), self._begin() as status:
-            missing, status.awaits_shards = (
-                lacking(indices, gather(self.folder, self.job.examples, status)),
-                True,
-            )
+            missing = lacking(indices, gather(self.folder, self.job.examples, status))
+            status.awaits_shards = True
         part = self.folder.shard(shard, shards)
         with locked(part.path), Status(part, len(self.job.scored), self.command) as status:
             generate_missing(self.job, missing, part, status)

@@ -94,40 +94,40 @@ class Scorer:
             self.selections = [TOP]
         self._dismiss = None if dismiss is None else dismissed_kinds(dismiss)
 
-    def check(self, system: Author, examples: Sequence[Example]) -> None:
+    def check(self, author: Author, examples: Sequence[Example]) -> None:
         columns = [metric.column for metric in self.metrics]
         if len(set(columns)) < len(columns):
             raise BenchError(f"Two metrics would share a column: {', '.join(columns)}.")
         if lacks_spaces(example.source for example in examples[:_ENOUGH_TO_TELL]):
-            self._refuse_word_metrics(system)
-        if system.ranked and CHECKED in self.selections and self.conditions.lang != critic.LANGUAGE:
+            self._refuse_word_metrics(author)
+        if author.ranked and CHECKED in self.selections and self.conditions.lang != critic.LANGUAGE:
             raise BenchError(
                 f"The critic reads English, and the task's language is '{self.conditions.lang}'. "
                 "Leave checked out of selections."
             )
         for metric in self.metrics:
-            if metric.needs_candidates and not system.ranked:
+            if metric.needs_candidates and not author.ranked:
                 raise BenchError(
-                    f"{metric.name} needs several candidates; '{system.name}' gives one."
+                    f"{metric.name} needs several candidates; '{author.name}' gives one."
                 )
             metric.check(examples)
 
     def score_and_store(
         self,
-        system: Author,
+        author: Author,
         records: Mapping[int, Record],
         examples: Sequence[Example],
         split: Split,
         folder: RunFolder,
     ) -> list[Row]:
         candidates = [records[index].texts for index in range(len(examples))]
-        best = None if system.is_control else [texts[0] if texts else "" for texts in candidates]
-        doubts = [*split.doubts, *system.doubts]
+        best = None if author.is_control else [texts[0] if texts else "" for texts in candidates]
+        doubts = [*split.doubts, *author.doubts]
         doubts += find_doubts(best, examples, split, self.conditions)
-        names, rows = self.selections if system.ranked else [TOP], list[Row]()
+        names, rows = self.selections if author.ranked else [TOP], list[Row]()
         before = _checked_before(records, folder) if CHECKED in names else {}
         for selection in select(names, candidates, examples, self.conditions, before):
-            row = _unscored_row(system, selection, candidates)
+            row = _unscored_row(author, selection, candidates)
             old = folder.read_rows("scores", len(examples)).get(selection.key, {})
             old = old if old.get("outputs_sha256") == hash_json(row.outputs) else {}
             dismissed = old.get("dismissed", []) if self._dismiss is None else self._dismiss
@@ -152,29 +152,29 @@ class Scorer:
             rows.append(row)
         return rows
 
-    def _refuse_word_metrics(self, system: Author) -> None:
+    def _refuse_word_metrics(self, author: Author) -> None:
         if names := [metric.name for metric in self.metrics if metric.splits_at_spaces]:
             raise BenchError(
                 f"These texts have no spaces between their words, which {', '.join(names)} would "
                 "need. Cut the texts into words, or use chrf, or BLEU with a tokenizer for them: "
                 "'metrics=[bleu,chrf]' metric.bleu.tokenize=zh (or char)."
             )
-        if system.ranked and self.selections != [TOP]:
+        if author.ranked and self.selections != [TOP]:
             raise BenchError("Novelty needs spaces between words. Set selections=top for these.")
 
 
-def _unscored_row(system: Author, selection: Selection, candidates: list[list[str]]) -> Row:
+def _unscored_row(author: Author, selection: Selection, candidates: list[list[str]]) -> Row:
     failed = sum(not texts for texts in candidates)
     missed = selection.choices.count(None) - failed
     return Row(
-        system=f"{system.name}@{selection.name}" if system.ranked else system.name,
+        system=f"{author.name}@{selection.name}" if author.ranked else author.name,
         outputs=selection.outputs(candidates),
         scores={},
         failed=failed,
         tau=selection.tau,
         reached=selection.reached,
         selection=selection.key,
-        remarks=system.remarks | ({MISSED: missed} if missed else {}),
+        remarks=author.remarks | ({MISSED: missed} if missed else {}),
     )
 
 
@@ -235,7 +235,7 @@ def summarise(metric: Metric, statistics: Floats) -> Score:
 def _store(
     row: Row,
     selection: Selection,
-    checked: dict[str, Any],
+    warnings: dict[str, Any],
     folder: RunFolder,
     statistics: list[tuple[Metric, Floats]],
 ) -> None:
@@ -250,7 +250,7 @@ def _store(
     }
     summary = (
         shared
-        | checked
+        | warnings
         | {
             "failed": row.failed,
             "empty": row.empty,

@@ -8,7 +8,7 @@ from bench.core.errors import BenchError
 from bench.core.text import wording
 from bench.data import Example, Split
 from bench.systems.base import Candidate, Generation, System, example_rng
-from bench.systems.function_words import FUNCTION_WORDS
+from bench.systems.function_words import ENGLISH_FUNCTION_WORDS, FUNCTION_WORDS
 
 _FINAL_MARKS = re.compile(r"\s*[.?!…]+$")
 _WORD = re.compile(r"(?i)\b(?:[cdjlmnst]|qu)['’](?=\w)|\w+(?:['’-]\w+)*")
@@ -59,7 +59,7 @@ class Telegraph(Control):
     """The source without its function words."""
 
     name = "telegraph"
-    _dropped = frozenset(FUNCTION_WORDS["en"].split())
+    _dropped = ENGLISH_FUNCTION_WORDS
 
     def languages(self) -> Sequence[str]:
         return list(FUNCTION_WORDS)

@@ -28,3 +28,4 @@ FUNCTION_WORDS = {
         c' d' j' l' m' n' s' t' qu'
     """,
 }
+ENGLISH_FUNCTION_WORDS = frozenset(FUNCTION_WORDS["en"].split())

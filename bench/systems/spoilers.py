@@ -10,10 +10,9 @@ import numpy as np
 from bench.data import Example
 from bench.systems.base import example_rng
 from bench.systems.controls import Control
-from bench.systems.function_words import FUNCTION_WORDS
+from bench.systems.function_words import ENGLISH_FUNCTION_WORDS
 
 _WORD = re.compile(r"(\w+(?:['’-]\w+)*)")
-_FUNCTION_WORDS = frozenset(FUNCTION_WORDS["en"].split())
 _BEFORE_NOUNS = frozenset(["a", "an", "the", "my", "your", "our", "of", "on", "in", "for", "with"])
 _ARTICLES = {"a": "the", "an": "the"}
 _TENSES = {"is": "was", "are": "were", "am": "was", "do": "did", "does": "did", "can": "could"}
@@ -35,7 +34,7 @@ class _Spoiler(Control):
         if not (words := parts[1::2]):
             return example.source
         has_capital = words[0][0].isupper()
-        if words[0].lower() in _FUNCTION_WORDS and words[0].partition("'")[0] != "I":
+        if words[0].lower() in ENGLISH_FUNCTION_WORDS and words[0].partition("'")[0] != "I":
             words[0] = words[0].lower()  # It may move.
         self._change(words, example_rng(seed, example))
         if has_capital:
@@ -101,7 +100,7 @@ class Garble(_Spoiler):
 
 
 def _is_content(word: str) -> bool:
-    return word.lower().replace("’", "'") not in _FUNCTION_WORDS
+    return word.lower().replace("’", "'") not in ENGLISH_FUNCTION_WORDS
 
 
 def _is_noun(words: list[str], place: int) -> bool:

@@ -47,7 +47,7 @@ class CometRecipe(FineTuningRecipe):
         if isinstance(self.knowledge, FineTuningRecipe):
             self.knowledge.fetch()
         else:
-            _ = ModelFiles(self.knowledge).everything
+            ModelFiles(self.knowledge).fetch()
 
     def identify(self, runs_dir: Path, seed: int, hardware: Hardware) -> dict[str, Any]:
         if isinstance(self.knowledge, FineTuningRecipe):

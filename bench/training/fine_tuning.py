@@ -52,7 +52,8 @@ class FineTuningRecipe(PairRecipe):
         return [str(self.base)]
 
     def fetch(self) -> None:
-        _ = ModelFiles(self.base).everything, self.pairs()
+        ModelFiles(self.base).fetch()
+        super().fetch()
 
     def _identity(self, runs_dir: Path) -> dict[str, Any]:
         files, is_infilling = ModelFiles(self.base), self.task.kind == INFILLING

@@ -67,10 +67,8 @@ class PGILRecipe(FromScratchRecipe):
         batches = self._batches(len(pairs), seed, [max(map(len, pair)) for pair in pairs])
         sizes = {"vocabulary": len(words.forms), "embedding": self.embedding, "hidden": self.hidden}
         torch.manual_seed(seed)
-        model, best = (
-            PointerGenerator(**sizes).to(hardware.device),
-            folder / "model" / BEFORE_IMITATION,
-        )
+        model = PointerGenerator(**sizes).to(hardware.device)
+        best = folder / "model" / BEFORE_IMITATION
         likelihood_steps = self.steps - self.imitation_steps
 
         def take_step(loop: Loop, step: int) -> None:

@@ -29,7 +29,7 @@ class Recipe(ABC):
 
     def identify(self, runs_dir: Path, seed: int, hardware: Hardware) -> dict[str, Any]:
         identity = self._identity(runs_dir) | {"seed": seed, "precision": hardware.precision}
-        # The first is left out, so that folders made before recipes had one are still found.
+        # The first is left out, so that stored hashes stay valid.
         return identity if self.revision == 1 else identity | {"revision": self.revision}
 
     def locate(self, runs_dir: Path, seed: int, hardware: Hardware) -> Path | None:

@@ -74,10 +74,8 @@ class Meaning(_Judged):
     needs_paraphrases = True
 
     def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
-        judge, pairs = (
-            self._judge(),
-            [(e.source, o) for o, e in zip(outputs, examples, strict=True)],
-        )
+        judge = self._judge()
+        pairs = [(e.source, o) for o, e in zip(outputs, examples, strict=True)]
         scores = judge.meaning(pairs)
         return [[score, judge.is_cut(*pair)] for score, pair in zip(scores, pairs, strict=True)]
 

@@ -23,7 +23,7 @@ from bench.models.prompting.replies import answer_of
 def open_model(files: ModelFiles, dtype: torch.dtype) -> Any:
     from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-    _ = files.everything
+    files.fetch()
     kind = AutoModelForSeq2SeqLM if files.config.get("is_encoder_decoder") else AutoModelForCausalLM
     return files.open(kind, "generation", dtype=dtype)
 

@@ -17,6 +17,7 @@ from typing import Any
 from bench.core.errors import BenchError
 from bench.core.storage import write_text
 from bench.metrics.base import SOURCE_SUFFIX
+from bench.metrics.names import metric_of
 from bench.report.leaderboard import (
     Leaderboard,
     read_leaderboard,
@@ -132,7 +133,7 @@ def _reasons(row: LeaderboardRow) -> list[str]:
 
 def _about(column: str) -> str:
     """The comment that opens the metric's file, if it is one of ours."""
-    name = column.partition("@")[0]
+    name = metric_of(column)
     for path in _METRIC_FILES.glob("*.yaml"):
         if name in (path.stem, path.stem + SOURCE_SUFFIX):
             line = path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")

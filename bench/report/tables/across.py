@@ -2,7 +2,8 @@
 
 from statistics import fmean
 
-from bench.report.tables.layout import PAPER, SYSTEM, Cell, Line, Section, base_name
+from bench.metrics.names import metric_of
+from bench.report.tables.layout import PAPER, SYSTEM, Cell, Line, Section
 
 MEAN_RANK = "mean_rank"
 
@@ -11,7 +12,7 @@ def across(sections: list[Section], metric: str) -> Section:
     """A column for each section. Ranks are among the systems that have a score in all of them."""
     summary, lines = Section(f"{metric} by task", {}, {}, []), dict[str, Line]()
     for section in sections:
-        column = next((each for each in section.columns if base_name(each) == metric), "")
+        column = next((each for each in section.columns if metric_of(each) == metric), "")
         summary.columns[section.name] = section.columns.get(column)
         for line in (each for each in section.lines if each.kind != PAPER):
             own = lines.setdefault(line.name, Line(line.name, line.kind, line.model, line.n))

@@ -14,11 +14,12 @@ from bench.core.errors import BenchError
 from bench.core.storage import hash_json
 from bench.metrics import bootstrap
 from bench.metrics.base import Floats
+from bench.metrics.names import metric_of
 from bench.report.comparison import MEANING, reaches
 from bench.report.human.study import RatesByRow
 from bench.report.notes import Outdated, outdated_runs, row_notes
 from bench.report.rows import StoredRow
-from bench.report.tables.layout import CONTROL, SYSTEM, Cell, Line, Section, base_name
+from bench.report.tables.layout import CONTROL, SYSTEM, Cell, Line, Section
 from bench.report.tables.papers import add_paper
 from bench.report.tables.plan import PlannedRow, PlannedTable
 from bench.run_folder import DAMAGE, RunFolder
@@ -51,7 +52,7 @@ def build_sections(root: Path, table: PlannedTable, rates: RatesByRow) -> Iterat
     facts = {
         key: str(each.identity[key]) for each in stored[:1] for key in ("task", "split", "lang")
     }
-    gates = [column for column in columns if base_name(column) == MEANING]
+    gates = [column for column in columns if metric_of(column) == MEANING]
     thresholds: Sequence[float | None] = [*table.thresholds] or [None]
     for threshold in thresholds:
         section = Section(table.name, dict(facts), dict.fromkeys(table.blank), [])
@@ -112,7 +113,7 @@ def _remarks(seeds: list[StoredRow], outdated: Outdated) -> list[str]:
         if not summary["reached"]:
             found.append("novelty not reached")
         found += row_notes(each.folder, summary, outdated)
-        remarks += [f"seed {each.identity['seed']}: {r}" if seeds[1:] else r for r in found]
+        remarks += [f"seed {each.identity['seed']}: {r}" if len(seeds) > 1 else r for r in found]
     return remarks
 
 
@@ -136,7 +137,7 @@ def _fill(section: Section, column: str, rows: list[_Row], kept: NDArray[np.bool
         line.cells[column] = Cell(fmean(values), bootstrap.middle(samples), deviation)
         if row.kind == SYSTEM:
             rivals.append((line.cells[column], samples))
-    if higher is not None and rivals[1:] and kept.sum() >= bootstrap.FEWEST_TO_TEST:
+    if higher is not None and len(rivals) > 1 and kept.sum() >= bootstrap.FEWEST_TO_TEST:
         for cell, samples in rivals:
             gaps = ((other.value - cell.value, theirs - samples) for other, theirs in rivals)
             cell.is_best = not any(
@@ -153,5 +154,5 @@ def _add_ratings(section: Section, rows: list[_Row], rates: RatesByRow) -> None:
                 section.columns[rate.column] = True
                 if rate.column not in line.cells:
                     line.cells[rate.column] = Cell(rate.value, (rate.low, rate.high))
-                    seed = f"seed {each.identity['seed']} alone: " if row.seeds[1:] else ""
+                    seed = f"seed {each.identity['seed']} alone: " if len(row.seeds) > 1 else ""
                     line.notes.append(seed + rate.note)

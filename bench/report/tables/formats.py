@@ -6,15 +6,15 @@ from itertools import groupby
 
 from bench.files.table import as_csv, as_text_cell
 from bench.metrics.bootstrap import SIGNIFICANCE
+from bench.metrics.names import metric_of
 from bench.report.tables.layout import (
-    NORMALIZED,
+    NORMALIZE_TAG,
     PAPER,
     SYSTEM,
     TAU,
     Cell,
     Line,
     Section,
-    base_name,
 )
 
 _FACTS = ("task", "split", "lang", "threshold")
@@ -151,7 +151,7 @@ def _name(line: Line) -> str:
 
 
 def _spell(cell: Cell, column: str) -> tuple[str, str, bool]:
-    is_small = base_name(column) == "pted" or (cell.interval is None and 0 < abs(cell.value) < 1)
+    is_small = metric_of(column) == "pted" or (cell.interval is None and 0 < abs(cell.value) < 1)
     digits = 3 if column == TAU else 2 if is_small else 1
     score = f"{cell.value:z.{digits}f}"
     score += "" if cell.deviation is None else f" ± {cell.deviation:.{digits}f}"
@@ -163,7 +163,7 @@ def _heading(column: str, higher_is_better: bool | None) -> str:
     name, _, tag = column.partition("@")
     plain = name.removesuffix("_source")
     details = [] if plain == name else ["source"]
-    details += [setting for setting in tag.split("+") if setting not in ("", NORMALIZED)]
+    details += [setting for setting in tag.split("+") if setting not in ("", NORMALIZE_TAG)]
     heading = _HEADINGS.get(plain, plain) + (f" ({', '.join(details)})" if details else "")
     return heading + {True: " ↑", False: " ↓", None: ""}[higher_is_better]
 
@@ -187,7 +187,7 @@ def _notes(section: Section) -> list[str]:
     if any(cell.deviation is not None for cell in cells):
         seeds = max(line.seeds or 0 for line in section.lines)
         notes.append(f"Mean ± standard deviation of {seeds} seeds; intervals cover their spread.")
-    if any(NORMALIZED in column for column in section.columns):
+    if any(NORMALIZE_TAG in column for column in section.columns):
         notes.append("Word-level metrics are on lower-cased, tokenised text.")
     for shared, lines in groupby(section.lines, lambda line: line.notes):
         if shared:

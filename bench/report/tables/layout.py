@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 SYSTEM, CONTROL, PAPER = "system", "control", "paper"
 TAU = "tau"  # The column of a correlation, which runs from -1 to 1.
-NORMALIZED = "normalize=True"  # In a column's tag.
+NORMALIZE_TAG = "normalize=True"  # In a column's name.
 
 
 @dataclass
@@ -33,7 +33,3 @@ class Section:
     columns: dict[str, bool | None]  # Whether higher is better.
     lines: list[Line]
     notes: list[str] = field(default_factory=list)
-
-
-def base_name(column: str) -> str:
-    return column.partition("@")[0]

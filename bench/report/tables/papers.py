@@ -6,7 +6,8 @@ from typing import Any
 
 import yaml
 
-from bench.report.tables.layout import NORMALIZED, PAPER, Cell, Line, Section, base_name
+from bench.metrics.names import metric_of
+from bench.report.tables.layout import NORMALIZE_TAG, PAPER, Cell, Line, Section
 
 
 @cache
@@ -21,9 +22,9 @@ def add_paper(section: Section, key: str, part: float | str | None) -> None:
     rows = table["rows"] if part is None else table.get("at", {}).get(part, {})
     # A metric with other settings than the paper's is another column.
     ours = {
-        base_name(column): column
+        metric_of(column): column
         for column in section.columns
-        if column.partition("@")[2] in ("", NORMALIZED) or column.startswith("human_")
+        if column.partition("@")[2] in ("", NORMALIZE_TAG) or column.startswith("human_")
     }
     columns = [ours.get(name, name) for name in table["columns"]]
     for name, values in rows.items():
@@ -34,5 +35,5 @@ def add_paper(section: Section, key: str, part: float | str | None) -> None:
             Line(name, PAPER, table.get("models", {}).get(name, ""), n, None, cells)
         )
     if rows:
-        section.columns |= {c: base_name(c) != "terp" for c in columns if c not in section.columns}
+        section.columns |= {c: metric_of(c) != "terp" for c in columns if c not in section.columns}
         section.notes.append(f"Rows marked (paper) are from {table['source']}. {table['note']}")

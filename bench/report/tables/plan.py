@@ -6,7 +6,7 @@ from pathlib import Path
 from bench.core.storage import read_versioned, write_json
 
 PLAN, FORMAT = "plan.json", 1
-SKIPPED = "skipped: "  # How a problem starts that is no failure.
+SKIP_PREFIX = "skipped: "  # How a problem starts that is no failure.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Plan:
     @property
     def has_failures(self) -> bool:
         problems = (each for table in self.tables for row in table.rows for each in row.problems)
-        return not all(problem.startswith(SKIPPED) for problem in problems)
+        return not all(problem.startswith(SKIP_PREFIX) for problem in problems)
 
     def save(self, folder: Path) -> None:
         write_json(folder / PLAN, {"format": FORMAT, **asdict(self)})

@@ -5,13 +5,12 @@ import regex
 from bench.core.mood import QUESTION, REQUEST, STATEMENT, mood_of
 from bench.core.text import STRAIGHT_QUOTES, wording
 from bench.selection.roles import keeps_roles
-from bench.systems.function_words import FUNCTION_WORDS
+from bench.systems.function_words import ENGLISH_FUNCTION_WORDS
 
 _NUMBER = regex.compile(r"\d+(?:[.,:]\d+)*")
 _SPELT = "two three four five six seven eight nine ten eleven twelve"  # "One" is often "a".
 _NUMBER_WORDS = {word: str(number) for number, word in enumerate(_SPELT.split(), start=2)}
 _WORD = regex.compile(r"\w+")
-_FUNCTION_WORDS = frozenset(FUNCTION_WORDS["en"].split())
 _CLITIC = regex.compile(r"\b\w+n't\b|'(?:s|m|d|re|ve|ll)\b")
 _STARTS_SENTENCE = regex.compile(r"(?:^|[.?!:] |\")\W*$")
 _STAMMER = regex.compile(r"\b(\w+(?: \w+){0,3}) \1\b", regex.IGNORECASE)
@@ -77,7 +76,7 @@ def is_slight_change(candidate: str, source: str) -> bool:
 
     def content_words(text: str) -> list[str]:
         bare = _CLITIC.sub("", text.translate(STRAIGHT_QUOTES).lower())
-        return [word for word in _WORD.findall(bare) if word not in _FUNCTION_WORDS]
+        return [word for word in _WORD.findall(bare) if word not in ENGLISH_FUNCTION_WORDS]
 
     def without(words: list[str], word: str) -> list[str]:
         return [each for each in words if each != word]

@@ -16,10 +16,9 @@ from bench.models.lm import decoding
 from bench.models.lm.model import LanguageModel
 from bench.models.lm.vocabulary import Vocabulary
 from bench.systems.baselines.metropolis import Words
-from bench.systems.function_words import FUNCTION_WORDS
+from bench.systems.function_words import ENGLISH_FUNCTION_WORDS
 
 MOST_WORDS, _SPARE_WORDS = 60, 10
-_FUNCTION_WORDS = frozenset(FUNCTION_WORDS["en"].split())
 _ENDING = re.compile(r"\s*[.?!]+$")
 _LEAST_SIMILARITY = 0.01
 
@@ -137,9 +136,8 @@ def find_keywords(words: Words, most: int) -> list[str]:
 
 
 def _is_content(word: str) -> bool:
-    return (
-        bool(wording(word)) and word.lower().strip(',;:"').replace("’", "'") not in _FUNCTION_WORDS
-    )
+    bare = word.lower().strip(',;:"').replace("’", "'")
+    return bool(wording(word)) and bare not in ENGLISH_FUNCTION_WORDS
 
 
 def _plain(word: str) -> str:

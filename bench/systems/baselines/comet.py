@@ -71,10 +71,8 @@ class Comet(TunedGPT2):
         self.name = f"comet_{form}"
         super().__init__(model, top_p, length)
         folder = Path(self._name).expanduser()
-        self._knowledge_files, self._projection_path = (
-            ModelFiles(folder / KNOWLEDGE),
-            folder / PROJECTION,
-        )
+        self._knowledge_files = ModelFiles(folder / KNOWLEDGE)
+        self._projection_path = folder / PROJECTION
 
     def describe_model(self) -> str:
         knowledge = ModelFiles(self._name).origin["knowledge"]

@@ -34,7 +34,7 @@ class _FromScratch(System):
 
     def __init__(self, model: str | Path | None, allow_seen: bool) -> None:
         self._files = ModelFiles(require_trained(model, self._method))
-        self._allow_seen, self._warning = require_bool("system.allow_seen", allow_seen), ""
+        self._allow_seen, self._label_suffix = require_bool("system.allow_seen", allow_seen), ""
 
     def languages(self) -> Sequence[str]:
         return ["en"]
@@ -44,15 +44,15 @@ class _FromScratch(System):
             raise BenchError(
                 f"{self._files.name} is not from `python -m bench train recipe={self._method}`."
             )
-        _ = self._files.everything
+        self._files.fetch()
 
     def see_split(self, split: Split) -> None:
         self.fetch()
-        self._warning = check_unseen(self._files, split, self._allow_seen)
+        self._label_suffix = check_unseen(self._files, split, self._allow_seen)
 
     def describe_model(self) -> str:
         origin = self._files.origin
-        return f"{origin['base']} ({self._files.size()}, on {origin['text']}){self._warning}"
+        return f"{origin['base']} ({self._files.size()}, on {origin['text']}){self._label_suffix}"
 
     def fingerprint(self) -> dict[str, Any]:
         self.fetch()

@@ -76,8 +76,8 @@ class LLM(System):
             self.uses_torch = True
             self.block_size = self.texts_at_once = 6
         else:
-            transport = (api_key_env, concurrency, timeout, retries)
-            self._connection = Connection(base_url, *transport, extra).checked("system")
+            connection = Connection(base_url, api_key_env, concurrency, timeout, retries, extra)
+            self._connection = connection.checked("system")
             self.concurrency, self.texts_at_once = concurrency, 4 * concurrency
 
     @property
@@ -98,7 +98,7 @@ class LLM(System):
 
     def fetch(self) -> None:
         if not self._connection:
-            _ = self._files.everything
+            self._files.fetch()
 
     def fingerprint(self) -> dict[str, Any]:
         """Two servers may give one name to different weights, so the address counts."""

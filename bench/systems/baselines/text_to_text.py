@@ -35,7 +35,8 @@ class _Relay(System):
         return [files.name for files in self._files.values()]
 
     def fetch(self) -> None:
-        _ = [files.everything for files in self._files.values()]
+        for files in self._files.values():
+            files.fetch()
 
     def fingerprint(self) -> dict[str, Any]:
         return self.settings | {name: files.fingerprint for name, files in self._files.items()}
@@ -74,15 +75,15 @@ class Seq2Seq(_Relay):
     ) -> None:
         leg = require_trained(model, "seq2seq"), SOURCE if prompt is None else prompt
         super().__init__({"model": leg}, beam, lang)
-        self._has_prompt, self._warning = prompt is not None, ""
+        self._has_prompt, self._label_suffix = prompt is not None, ""
         self._allow_seen = require_bool("system.allow_seen", allow_seen)
 
     def see_split(self, split: Split) -> None:
         self.fetch()
-        self._warning = check_unseen(self._files["model"], split, self._allow_seen)
+        self._label_suffix = check_unseen(self._files["model"], split, self._allow_seen)
 
     def describe_model(self) -> str:
-        return super().describe_model() + self._warning
+        return super().describe_model() + self._label_suffix
 
     def load(self, hardware: Hardware | None) -> None:
         if not self._has_prompt:

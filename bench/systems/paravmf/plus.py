@@ -78,6 +78,7 @@ class CheckedRewording(ZeroShot):
             new, doubt = [wording for wording, _ in chosen], sum(doubt for _, doubt in chosen)
             candidates.append(Candidate(replaced(text, sentences, new), round(0.0 - doubt, 4)))
         reworded = sum(each[0][0] != s.text for s, each in zip(sentences, choices, strict=True))
+        # Users' programs read the count of sentences as `clauses`.
         return Generation(candidates, {"clauses": len(sentences), "reworded": reworded})
 
     def _choices(self, sentence: str, doubts: Mapping[Edit, float]) -> list[tuple[str, float]]:

@@ -62,8 +62,8 @@ def _repeats_anew(words: list[str], source: list[str]) -> bool:
     """Whether a word is doubled, or two words recur, more often than in the source."""
     allowed = Counter(pairwise(source))
     return any(
-        count > max(allowed[pair], pair[0] != pair[1])
-        for pair, count in Counter(pairwise(words)).items()
+        count > allowed[first, second] and (first == second or count > 1)
+        for (first, second), count in Counter(pairwise(words)).items()
     )
 
 

@@ -63,7 +63,7 @@ class ZeroShot(System):
 
     def fingerprint(self) -> dict[str, Any]:
         contents = {setting: content_hash(folder) for setting, folder in self._folders.items()}
-        # Without a dial, a run has the hash that it had before there was one.
+        # An empty dial is left out, so that stored hashes stay valid.
         settings = {k: v for k, v in self.settings.items() if k != "dial" or self._dial}
         return settings | contents | {"lang": self._lang}
 
@@ -82,8 +82,9 @@ class ZeroShot(System):
 
     def generate(self, examples: Sequence[Example], seed: int) -> list[Generation]:
         sources, lang = [example.source for example in examples], self._lang
-        options = (self._beam, self._stray_words, self._dial)
-        return list(map(Generation, self._translators[0].translate(sources, lang, lang, *options)))
+        [translator] = self._translators
+        found = translator.translate(sources, lang, lang, self._beam, self._stray_words, self._dial)
+        return list(map(Generation, found))
 
 
 class Pivot(ZeroShot):

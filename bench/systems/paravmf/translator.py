@@ -130,7 +130,7 @@ class Translator:
     def text(self, ids: Ids, source: str, lang: str, replaces_strays: bool = False) -> str:
         dictionary = self.lexicon.dictionary[lang] if replaces_strays else {}
         text = moses.detokenize([dictionary.get(w, w) for w in self.lexicon.decode(ids)], lang)
-        # Word-level checkpoints keep their released outputs, here and in `encode`.
+        # A word-level checkpoint's outputs must not change, here or in `encode`.
         return as_typed(text, source) if self.lexicon.subwords else text
 
     def encode(self, text: str, lang: str) -> Ids:

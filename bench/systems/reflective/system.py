@@ -47,9 +47,10 @@ class ReflectiveDecoding(PairSystem):
     def fingerprint(self) -> dict[str, Any]:
         settings = asdict(self._method) | super().fingerprint()
         needed = max(files.cache_gb(self._method.most_cached_tokens) for files in self._files)
-        if needed <= self._memory_gb == MEMORY_GB:  # As in the runs stored before it existed.
+        # Defaults that change nothing are left out, so that stored hashes stay valid.
+        if self._memory_gb == MEMORY_GB and needed <= MEMORY_GB:
             del settings["memory_gb"]
-        if not self._method.static_shapes:  # Likewise.
+        if not self._method.static_shapes:
             del settings["static_shapes"]
         return settings
 

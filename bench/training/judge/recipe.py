@@ -82,7 +82,7 @@ class JudgeRecipe(Recipe):
 
     def fetch(self) -> None:
         for name in self.pretrained_models():
-            _ = ModelFiles(name).everything
+            ModelFiles(name).fetch()
         self._held_out(0)
 
     def _identity(self, runs_dir: Path) -> dict[str, Any]:

@@ -20,7 +20,7 @@ _QUESTION_WORDS = {*_OPEN_QUESTION_WORDS, "how", "why", "who", "whom", "whose", 
 _BLEU = sacrebleu.BLEU(lowercase=True, effective_order=True)
 
 
-def is_reworded(candidate: str, source: str, max_bleu: float) -> bool:
+def differs_enough(candidate: str, source: str, max_bleu: float) -> bool:
     """To drop words alone loses something, and to add them alone makes something up."""
     ours, theirs = (set(_words(text)) for text in (candidate, source))
     is_changed = bool(ours - theirs and theirs - ours) and wording(candidate) != wording(source)

@@ -11,7 +11,7 @@ from bench.systems.base import Candidate, Generation
 from bench.systems.reflective.candidates import is_well_formed, starts_mid_sentence
 from bench.systems.reflective.decoder import Ensemble, ReflectiveDecoder, Side
 from bench.systems.reflective.frame import Frame, frame_source
-from bench.systems.reflective.plus.checks import is_reworded, keeps_facts
+from bench.systems.reflective.plus.checks import differs_enough, keeps_facts
 from bench.systems.reflective.plus.search import BeamSearch, Guide
 from bench.systems.reflective.plus.settings import PlusSettings
 from bench.systems.reflective.plus.surface import Surface
@@ -21,6 +21,7 @@ _BEFORE = {True: "The question", False: "The sentence"}
 _BETWEEN, _AFTER = " can also be phrased as", " or, in other words,"
 # In the ranking: nats for each token, or the shortest would win; and the source's weight.
 _TOKEN_BONUS, _SOURCE_WEIGHT = 2.0, 0.5
+_ADDED_WORD = 0.75  # In the ranking, where a lost one counts 1.
 
 
 class PlusDecoder(ReflectiveDecoder):
@@ -103,7 +104,7 @@ class PlusDecoder(ReflectiveDecoder):
     def _passes(self, ids: list[int], frame: Frame) -> bool:
         settings = self.settings
         text, source = (frame.sentence(each, self.vocabulary) for each in (ids, frame.middle))
-        if settings.max_bleu is not None and not is_reworded(text, source, settings.max_bleu):
+        if settings.max_bleu is not None and not differs_enough(text, source, settings.max_bleu):
             return False
         return not settings.keep_facts or keeps_facts(text, source, self.vocabulary)
 
@@ -123,7 +124,7 @@ class PlusDecoder(ReflectiveDecoder):
         theirs, ranked = self._lexicon.count_senses(frame.ids), []
         for text, ids, row, tokens in zip(texts, quoted, rows, log_p, strict=True):
             ours = self._lexicon.count_senses(ids)
-            changes = (theirs - ours).total() + 0.75 * (ours - theirs).total()
+            changes = (theirs - ours).total() + _ADDED_WORD * (ours - theirs).total()
             fluency = float(tokens[: len(ids)].sum()) + _TOKEN_BONUS * len(ids)
             of_source = float(tokens[len(row) - len(frame.ids) :].sum())
             score = fluency + _SOURCE_WEIGHT * of_source - self.settings.word_cost * changes

@@ -26,6 +26,13 @@ _START, _END = "<start>", "<end>"
 _COMPOUND_BONUS = 1.0  # For content tokens that stay side by side, as the parts of a name do.
 _SKIP_COST = 1.0  # While pruning: a word that was passed over is seldom said later.
 _ENDING_COST = 1.0  # While pruning: about the least that a sentence costs to end.
+# As shares of `word_cost`.
+_NEW_FACT = 0.75  # A repeat, or a new person, number or negation.
+_NEW_WORD = 0.125  # Perhaps a synonym; the ranking will tell.
+_LOST_WORD = 1.25
+_LOST_PERSON = 0.5  # "How do I" may become "What is the best way to".
+_OWED_WORD = 0.625  # While pruning: it may yet be said.
+_ENOUGH_FOUND = 0.7  # Of the beam's width.
 
 
 class Hypothesis(NamedTuple):
@@ -63,14 +70,14 @@ class Guide:
             if place is not None:
                 owed = tuple(other for other in owed if other != place)
             elif sense in self._senses or sense == NEGATION or not self._lexicon.is_content(token):
-                cost += 0.75 * self.word_cost  # A repeat, or a new person, number or negation.
+                cost += _NEW_FACT * self.word_cost
             else:
-                cost += 0.125 * self.word_cost  # Perhaps a synonym; the ranking will tell.
+                cost += _NEW_WORD * self.word_cost
         return Hypothesis(old.score + log_p - cost, (*old.ids, token), owed, parent)
 
     def final_score(self, hypothesis: Hypothesis, log_p_of_end: float) -> float:
-        # "How do I" may become "What is the best way to".
-        debt = sum(0.5 if self._senses[place] in PERSONS else 1.25 for place in hypothesis.owed)
+        lost = (self._senses[place] for place in hypothesis.owed)
+        debt = sum(_LOST_PERSON if sense in PERSONS else _LOST_WORD for sense in lost)
         cost = self._pair_cost(hypothesis, _END) + debt * self.word_cost
         return hypothesis.score + log_p_of_end - cost
 
@@ -108,7 +115,7 @@ class BeamSearch:
         accepts: Callable[[Ids], bool],
     ) -> list[Ids]:
         """The best texts that `accepts` takes, best first, of `length` tokens at most and `end`."""
-        model, wanted = self._model, math.ceil(0.7 * width)
+        model, wanted = self._model, math.ceil(_ENOUGH_FOUND * width)
         mix = torch.tensor(weights, dtype=torch.float32, device=model.device)
         slots = max(map(len, prompts)) + width * length
         if len(prompts) * slots > model.cached_tokens:
@@ -155,7 +162,7 @@ def _prune(hypotheses: list[Hypothesis], guide: Guide, width: int) -> list[Hypot
     ranked = []
     for debt, group in by_debt.items():
         best = heapq.nlargest(width, group)
-        handicap = (best[0][0] + 0.625 * guide.word_cost * debt) / 2
+        handicap = (best[0][0] + _OWED_WORD * guide.word_cost * debt) / 2
         ranked += [(promise - handicap, hypothesis) for promise, hypothesis in best]
     distinct: dict[tuple[str, ...], Hypothesis] = {}
     for _, hypothesis in sorted(ranked, reverse=True):
