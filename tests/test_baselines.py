@@ -16,6 +16,7 @@ from bench.models.prompting.replies import answer_of
 from bench.systems import Prompted, RoundTrip, Seq2Seq, TunedGPT2
 from bench.systems.fine_tuned import fill
 from bench.training import FineTuningRecipe
+from bench.training.hub_student import HubStudent
 from support import Few, Pairs, read_csv, records, train_twice
 from tiny import END_OF_TEXT, save_tokenizer
 
@@ -152,3 +153,30 @@ def test_a_fetched_baseline_runs_offline(cli):
     arguments = ["system=prompted", "system.model=google-t5/t5-small", "limit=1"]
     cli("fetch", *arguments)
     assert "failed=0" in cli(*arguments, env=os.environ | {"HF_HUB_OFFLINE": "1"}).stdout
+
+
+def test_a_tuned_model_loses_its_bases_ban_on_repeats(tiny_t5, tmp_path):
+    base = shutil.copytree(tiny_t5, tmp_path / "base")
+    settings = transformers.GenerationConfig.from_pretrained(base, no_repeat_ngram_size=3)
+    settings.save_pretrained(base)
+    model = recipe(base, steps=1).train(tmp_path, 0, "cpu", "float32")
+    assert not transformers.GenerationConfig.from_pretrained(model).no_repeat_ngram_size
+
+
+def test_batches_by_length_are_less_padded_and_have_a_folder_of_their_own(
+    tiny_t5, tmp_path, monkeypatch
+):
+    pairs = [(f"Why {'so ' * (n % 2 * 20)}{n}?", "Why?") for n in range(8)]
+    loss, spreads, folders = HubStudent.loss, {False: [], True: []}, set()
+
+    def watch(student, batch):
+        if student.model.training:
+            lengths = [len(pair.ids) for pair in batch]
+            spreads[by_length].append(max(lengths) - min(lengths))
+        return loss(student, batch)
+
+    monkeypatch.setattr(HubStudent, "loss", watch)
+    for by_length in (False, True):
+        tuning = recipe(tiny_t5, pairs, steps=2, batch_size=4, by_length=by_length)
+        folders.add(tuning.train(tmp_path, 0, "cpu", "float32"))
+    assert len(folders) == 2 and max(spreads[True]) < 20 <= max(spreads[False])

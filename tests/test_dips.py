@@ -98,6 +98,18 @@ def test_the_beam_keeps_the_prefixes_that_it_is_told_to(tuned, way):
     assert Writer(ModelFiles(tuned), CPU).beam(SOURCE, 1, 5, 0, among=5, pick=steer) == [way]
 
 
+def test_a_choice_that_favours_long_prefixes_cannot_keep_an_output_from_ending(tuned):
+    def longest(prefixes, count):
+        return [max(range(len(prefixes)), key=lambda i: (prefixes[i] in WAYS[0], len(prefixes[i])))]
+
+    def never_stops(prefixes, count):
+        longer = [i for i, prefix in enumerate(prefixes) if prefix.startswith(WAYS[0] + " ")]
+        return longer[:1] or longest(prefixes, count)
+
+    writer = Writer(ModelFiles(tuned), CPU)
+    assert writer.beam(SOURCE, 1, 5, 0, among=5, pick=never_stops) == [WAYS[0]]
+
+
 @pytest.mark.parametrize("every_step", [False, True])
 def test_its_output_is_a_seeded_draw_from_its_picks(tuned, every_step):
     system = DiPS(tuned, beam=3, picks=3, every_step=every_step)

@@ -52,6 +52,19 @@ def test_imitation_changes_the_weights(trained):
     assert len(json.loads((trained.parent / "training.json").read_text())["dev_loss"]) == 2
 
 
+def test_its_second_stage_is_more_than_further_steps(tmp_path):
+    """Briefly trained, so that its own words are not yet the reference's."""
+    forced, imitating = (
+        recipe(steps=4, imitation_steps=2, reference_share=share).train(
+            tmp_path, 0, "cpu", "float32"
+        )
+        for share in (1, 0.5)
+    )
+    for imitation in (False, True):
+        a, b = (PGIL(each, imitation).fingerprint()["weights"] for each in (forced, imitating))
+        assert (a != b) == imitation
+
+
 @pytest.mark.parametrize(("share", "low", "high"), [(1, 0, 0), (0.5, 0.4, 0.6), (0, 1, 1)])
 def test_in_imitation_it_reads_its_own_words(model, monkeypatch, share, low, high):
     step, read, written = model.step, [], []

@@ -31,7 +31,10 @@ class Decoder(ABC):
 
 
 class Choice(NamedTuple):
-    """In place of the likeliest prefixes, those that `pick` takes of the `among` likeliest."""
+    """In place of the likeliest prefixes, those that `pick` takes of the `among` likeliest.
+
+    An ended output that the plain beam would keep is kept, or `pick` could go on for ever.
+    """
 
     among: int
     pick: Callable[[list[list[int]], int], list[int]]  # Prefixes and a count, to their places.
@@ -114,9 +117,13 @@ def _choose(
         possible = own[columns[values > -torch.inf]].tolist()
         if len(possible) <= beam:
             chosen.append(columns[:beam])
-        else:
-            places = choice.pick([_up_to(end, ids) for ids in possible], beam)
-            chosen.append(columns[sorted(places)])
+            continue
+        places = [place for place in range(beam) if possible[place][-1] == end]
+        others = [place for place in range(len(possible)) if place not in places]
+        if free := beam - len(places):
+            picked = choice.pick([_up_to(end, possible[place]) for place in others], free)
+            places += [others[index] for index in picked]
+        chosen.append(columns[sorted(places)])
     return torch.stack(chosen)
 
 

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from bench.core.errors import BenchError
+from bench.core.errors import BenchError, require_bool
 from bench.core.hardware import Hardware
 from bench.core.storage import hash_json
 from bench.data import Task
@@ -42,9 +42,11 @@ class FineTuningRecipe(PairRecipe):
     hold_out: Sequence[Task] = ()
     data_dir: str | Path | None = None
     extra_label: str | None = None
+    by_length: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        require_bool("recipe.by_length", self.by_length)
         slots = (FIRST, SECOND) if self.task.kind == INFILLING else (SOURCE,)
         require_prompt("recipe.prompt", self.prompt, *slots)
 
@@ -63,6 +65,8 @@ class FineTuningRecipe(PairRecipe):
                 f"For {self.task.kind}, recipe.base must be {wanted}; got '{self.base}'."
             )
         settings = {n: getattr(self, n) for n in ("prompt", "steps", "batch_size", "learning_rate")}
+        if self.by_length:  # Left out otherwise, so that stored hashes stay valid.
+            settings["by_length"] = True
         return settings | {"base": files.fingerprint, "pairs": hash_json(self._pairs)}
 
     def _train(self, folder: Path, identity: dict[str, Any], hardware: Hardware) -> None:
@@ -70,11 +74,14 @@ class FineTuningRecipe(PairRecipe):
             return
         student = self._student(folder, identity["seed"], hardware)
         encoded, dev = student.encode(self._pairs), student.encode(self._dev_pairs(_DEV_PAIRS))
-        batches = self._batches(len(encoded), identity["seed"])
+        lengths = [max(len(pair.ids), len(pair.labels)) for pair in encoded]
+        batches = self._batches(len(encoded), identity["seed"], lengths if self.by_length else ())
 
         def take_step(loop: Loop, step: int) -> None:
             loss = student.loss([encoded[index] for index in batches[step - 1]])
             loop.descend(loss, loop.rate(self.learning_rate, step))
+            if step % self.checkpoint_every == 0:
+                log.info("Step %d: loss %.3f", step, loss.item())
 
         before = student.mean_loss(dev, self.batch_size)
         student.model.train()

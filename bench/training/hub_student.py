@@ -43,6 +43,9 @@ class HubStudent:
         return {"base": self._files.short_name, "text": text, "prompt": self._prompt}
 
     def save(self, folder: Path) -> None:
+        # BART's ban on repeats is for summaries. A paraphrase must repeat what its source does.
+        if self.model.generation_config.no_repeat_ngram_size:
+            self.model.generation_config.no_repeat_ngram_size = 0
         with loading(self._files.name):
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
