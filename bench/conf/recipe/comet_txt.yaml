@@ -13,5 +13,6 @@ knowledge:  # A recipe, or the hub name or folder of an encoder-decoder that kno
   prompt: "{source} [GEN]"
   steps: 6000
   batch_size: 64
+  by_length: true  # Pairs of like length share a batch, which saves padding.
   learning_rate: 3.0e-4
   data_dir: ${data_dir}
