@@ -9,6 +9,8 @@ models:
   paravmf: {recipe: paravmf_paper}
   parace: {recipe: parace_paper}
   seq2seq: {recipe: seq2seq}
+  pg_il: {recipe: pg_il}
+  rvqvae: {recipe: rvqvae}
 
 rows:
   rd: {system: rd_paper}

@@ -12,6 +12,8 @@ tables:
 
 models:
   seq2seq: {recipe: seq2seq_small}
+  pg_il: {recipe: pg_il_small}
+  rvqvae: {recipe: rvqvae_small}
 
 rows:
   llm: {system: llm, selections: [top, checked]}
@@ -29,6 +31,8 @@ rows:
     {system: cgmh, selections: [top, 30, 45, checked], settings: {steps: 50, candidates: 20}}
   roundtrip: {system: roundtrip_t5}
   seq2seq: {system: seq2seq, trained: {model: seq2seq}}
+  pg_il: {system: pg_il, trained: {model: pg_il}, only: [quora]}
+  rvqvae: {system: rvqvae, trained: {model: rvqvae}, only: [quora]}
   prompted: {system: prompted_small}
   copy: {system: copy}
   truncate: {system: truncate}

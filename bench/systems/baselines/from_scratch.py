@@ -120,7 +120,7 @@ class RVQVAE(_FromScratch):
     supervision = "unsupervised"
 
     def __init__(
-        self, model: str | Path | None = None, temperature: float = 0.5, allow_seen: bool = False
+        self, model: str | Path | None = None, temperature: float = 0.8, allow_seen: bool = False
     ) -> None:
         super().__init__(model, allow_seen)
         self._temperature = require_number("system.temperature", temperature, 0, 10)
