@@ -17,7 +17,10 @@ rows:
   roundtrip: {system: roundtrip_t5}
   seq2seq: {system: seq2seq, trained: {model: seq2seq}}
   pg_il: {system: pg_il, trained: {model: pg_il}}
-  pg_il_before_imitation: {system: pg_il, trained: {model: pg_il}, settings: {imitation: false}}
+  pg_il_before_imitation:
+    system: pg_il
+    trained: {model: pg_il}
+    settings: {imitation: false, name: pg_il_before_imitation}
   rvqvae: {system: rvqvae, trained: {model: rvqvae}}
   prompted: {system: prompted_small}
   copy: {system: copy}
