@@ -37,21 +37,19 @@ def test_no_row_is_older_than_its_system(row):
 
 
 @pytest.mark.parametrize(
-    ("experiment", "task", "other_tables", "systems"),
+    ("tasks", "experiments"),
     [
-        ("head_to_head", "quora", ["iwslt"], 12),
-        ("head_to_head", "iwslt", ["quora"], 12),
-        ("rd_table2", "anlg", [], 3),
+        ({"quora", "iwslt"}, ["head_to_head", "rd_table1"]),
+        ({"anlg"}, ["rd_table2"]),
     ],
 )
-def test_the_experiments_take_every_row(tmp_path, experiment, task, other_tables, systems):
-    rows = [row for row in ROWS if row.identity["task"] == task and not row.is_control]
-    others = [f"~experiment.tables.{other}" for other in other_tables]
-    places = [f"runs_dir={tmp_path}/runs", f"data_dir={tmp_path}/data"]
-    plan = command(f"experiment={experiment}", *others, *places, "limit=1", "dry_run=true")
-    taken = re.findall(r"(?m)^published .* system=(\w+)", plan)
-    assert sorted(taken) == sorted(row.identity["system"] for row in rows)
-    assert len(taken) == systems
+def test_the_experiments_take_every_row(tmp_path, tasks, experiments):
+    rows = [row for row in ROWS if row.identity["task"] in tasks and not row.is_control]
+    options = [f"runs_dir={tmp_path}/runs", f"data_dir={tmp_path}/data", "limit=1", "dry_run=true"]
+    plans = "".join(command(f"experiment={name}", *options) for name in experiments)
+    jobs = re.findall(r"(?m)^published .* system=(\w+) task=(\w+)(?:.*system.name=(\w+))?", plans)
+    taken = {(task, name or system) for system, task, name in jobs}
+    assert taken == {(row.identity["task"], row.identity["system"]) for row in rows} != set()
 
 
 def test_a_dry_run_times_rd_by_a_row_of_the_same_kind_of_task(tmp_path):
