@@ -102,7 +102,7 @@ def _packed(levels: Tensor) -> Tensor:
 def _product(
     levels: Tensor, packed: Tensor, steps: Tensor, offsets: Tensor, bias: Tensor | None, gelu: bool
 ) -> Tensor:
-    activation = ("gelu", [], "none") if gelu else ("none", [], "")
+    activation: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
     y: Tensor = torch.ops.onednn.qlinear_pointwise(
         levels, 1.0, 0, packed, steps, offsets, bias, 1.0, 0, torch.float32, *activation
     )
