@@ -48,6 +48,7 @@ class Row:
     selections: list[str | int] = field(default_factory=list)
     trained: dict[str, str] = field(default_factory=dict)  # Settings that take a model's folder.
     only: list[str] = field(default_factory=list)  # Its tables; by default, all.
+    task: str | None = None  # A table of any other task leaves it out.
     model: str = ""  # Size and training data, for a system that cannot tell them itself.
 
     def overrides(self, name: str, folders: Mapping[str, str]) -> list[str]:
@@ -82,7 +83,11 @@ class Experiment:
     across: str | None = None  # A metric to show for all the tables side by side.
 
     def rows_of(self, table: str) -> dict[str, Row]:
-        return {name: row for name, row in self.rows.items() if table in (row.only or [table])}
+        return {
+            name: row
+            for name, row in self.rows.items()
+            if table in (row.only or [table]) and row.task in (None, self.tables[table].task)
+        }
 
 
 @dataclass(frozen=True)

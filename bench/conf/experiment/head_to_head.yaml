@@ -31,8 +31,8 @@ rows:
     {system: cgmh, selections: [top, 30, 45, checked], settings: {steps: 50, candidates: 20}}
   roundtrip: {system: roundtrip_t5}
   seq2seq: {system: seq2seq, trained: {model: seq2seq}}
-  pg_il: {system: pg_il, trained: {model: pg_il}, only: [quora]}
-  rvqvae: {system: rvqvae, trained: {model: rvqvae}, only: [quora]}
+  pg_il: {system: pg_il, trained: {model: pg_il}, task: quora}
+  rvqvae: {system: rvqvae, trained: {model: rvqvae}, task: quora}
   prompted: {system: prompted_small}
   copy: {system: copy}
   truncate: {system: truncate}

@@ -16,12 +16,13 @@ rows:
   cgmh: {system: cgmh, settings: {steps: 50, candidates: 20}}  # A fifth of its usual search.
   roundtrip: {system: roundtrip_t5}
   seq2seq: {system: seq2seq, trained: {model: seq2seq}}
-  pg_il: {system: pg_il, trained: {model: pg_il}}
+  pg_il: {system: pg_il, trained: {model: pg_il}, task: quora}
   pg_il_before_imitation:
     system: pg_il
     trained: {model: pg_il}
     settings: {imitation: false, name: pg_il_before_imitation}
-  rvqvae: {system: rvqvae, trained: {model: rvqvae}}
+    task: quora
+  rvqvae: {system: rvqvae, trained: {model: rvqvae}, task: quora}
   prompted: {system: prompted_small}
   copy: {system: copy}
   reference: {system: reference}

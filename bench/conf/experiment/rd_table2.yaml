@@ -15,7 +15,7 @@ rows:
   rd: {system: rd}
   gpt2_fixed: {system: gpt2_fixed}
   o1o2: {system: o1o2, trained: {model: o1o2}}
-  comet_txt: {system: comet_txt, trained: {model: comet_txt}}
-  comet_emb: {system: comet_emb, trained: {model: comet_emb}}
+  comet_txt: {system: comet_txt, trained: {model: comet_txt}, task: anlg}
+  comet_emb: {system: comet_emb, trained: {model: comet_emb}, task: anlg}
   grf: {system: grf}
   copy: {system: copy}  # Both observations.
