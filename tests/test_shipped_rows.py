@@ -41,6 +41,7 @@ def test_no_row_is_older_than_its_system(row):
     [
         ({"quora", "iwslt"}, ["head_to_head", "rd_table1"]),
         ({"anlg"}, ["rd_table2"]),
+        ({"mscoco", "wikianswers", "parabank2", "parasci", "mrpc"}, ["domains"]),
     ],
 )
 def test_the_experiments_take_every_row(tmp_path, tasks, experiments):
@@ -48,7 +49,7 @@ def test_the_experiments_take_every_row(tmp_path, tasks, experiments):
     options = [f"runs_dir={tmp_path}/runs", f"data_dir={tmp_path}/data", "limit=1", "dry_run=true"]
     plans = "".join(command(f"experiment={name}", *options) for name in experiments)
     jobs = re.findall(r"(?m)^published .* system=(\w+) task=(\w+)(?:.*system.name=(\w+))?", plans)
-    taken = {(task, name or system) for system, task, name in jobs}
+    taken = {(task, name or system) for system, task, name in jobs if task in tasks}
     assert taken == {(row.identity["task"], row.identity["system"]) for row in rows} != set()
 
 
