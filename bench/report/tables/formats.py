@@ -31,6 +31,7 @@ _HEADINGS = {
     },
     **{"bertscore": "BERTScore", "bertscore_rescaled": "Rescaled BERTScore", "novelty": "Novelty"},
     **{"meteor_nltk": "NLTK METEOR", "copy_rate": "Copies", "human_overall": "Human"},
+    **{f"human_{name}": f"Human ({name})" for name in ("follows", "explains", "links", "story")},
     **{name: name.capitalize() for name in ("quality", "meaning", "fluency", "reworded")},
     **{"parascore": "ParaScore", "mean_rank": "Mean rank"},
     **{f"rouge{kind}": f"ROUGE-{kind}" for kind in "12L"},
