@@ -60,6 +60,7 @@ def test_a_job_that_fails_or_is_killed_loses_nothing_of_the_others(submit, tmp_p
     assert [row["system"] for row in leaderboard(tmp_path / "runs")] == ["copy", "truncate"]
     failures = message.partition("2 of 4 jobs failed")[2]
     assert all(w in failures for w in ("system=killed", "It was killed", "weights are missing"))
+    assert "Bypassing sacct" not in message
 
 
 def test_a_refused_submission_gives_slurms_reason(submit):

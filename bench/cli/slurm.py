@@ -45,7 +45,8 @@ def wait_for_queue(launcher: DictConfig, launch: Callable[[], Result]) -> Result
     # From SLURM 22.05 to 23.02, srun does not inherit this from sbatch.
     if launcher.cpus_per_task:
         os.environ["SRUN_CPUS_PER_TASK"] = str(launcher.cpus_per_task)
-    logging.getLogger("submitit").setLevel(logging.ERROR)
+    # Without accounting, it warns at every look. Its import would undo a level, but not a filter.
+    logging.getLogger("submitit").addFilter(lambda record: record.levelno >= logging.ERROR)
     folder = Path(str(launcher.submitit_folder).partition("%")[0])
     earlier, future = _submitted(folder), _in_background(launch)
     pause, misses, look_at = _FIRST_PAUSE, 0, time.monotonic() + _FIRST_PAUSE
