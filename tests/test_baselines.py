@@ -132,6 +132,7 @@ def test_an_experiment_fetches_for_and_trains_its_baseline(tiny_t5, cli, shared_
         *("experiment=rd_table1", "limit=3", "metrics=[sari]", f"data_dir={shared_data}"),
         *(f"~experiment.rows.{row}" for row in ("rd", "cgmh", "roundtrip", "prompted")),
         *(f"~experiment.rows.{row}" for row in ("pg_il", "pg_il_before_imitation", "rvqvae")),
+        "~experiment.rows.dips",
         f"experiment.models.seq2seq.settings={{base:{tiny_t5},steps:2}}",
     ]
     cli("fetch", *arguments)

@@ -11,7 +11,7 @@ tables:
   mrpc: {task: mrpc, limit: 100, metrics: *metrics}
 
 models:
-  seq2seq: {recipe: seq2seq_small}
+  seq2seq: {recipe: seq2seq_bart_small}
 
 rows:
   llm: {system: llm, selections: [checked]}

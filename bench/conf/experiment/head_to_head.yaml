@@ -11,7 +11,7 @@ tables:
     metrics: [quality, bleu_source, meteor_source, bertscore_source, novelty, iou, wer, pted]
 
 models:
-  seq2seq: {recipe: seq2seq_small}
+  seq2seq: {recipe: seq2seq_bart_small}
   pg_il: {recipe: pg_il_small}
   rvqvae: {recipe: rvqvae_small}
 
@@ -31,6 +31,7 @@ rows:
     {system: cgmh, selections: [top, 30, 45, checked], settings: {steps: 50, candidates: 20}}
   roundtrip: {system: roundtrip_t5}
   seq2seq: {system: seq2seq, trained: {model: seq2seq}}
+  dips: {system: dips, trained: {model: seq2seq}, task: quora}
   pg_il: {system: pg_il, trained: {model: pg_il}, task: quora}
   rvqvae: {system: rvqvae, trained: {model: rvqvae}, task: quora}
   prompted: {system: prompted_small}

@@ -7,7 +7,7 @@ tables:
     paper: rd_table1
 
 models:
-  seq2seq: {recipe: seq2seq_small}
+  seq2seq: {recipe: seq2seq_bart_small}
   pg_il: {recipe: pg_il_small}
   rvqvae: {recipe: rvqvae_small}
 
@@ -16,6 +16,7 @@ rows:
   cgmh: {system: cgmh, settings: {steps: 50, candidates: 20}}  # A fifth of its usual search.
   roundtrip: {system: roundtrip_t5}
   seq2seq: {system: seq2seq, trained: {model: seq2seq}}
+  dips: {system: dips, trained: {model: seq2seq}, task: quora}
   pg_il: {system: pg_il, trained: {model: pg_il}, task: quora}
   pg_il_before_imitation:
     system: pg_il
