@@ -1,6 +1,7 @@
 """`dry_run`, `status`, `list`, and the word on a long run."""
 
 import os
+import platform
 import shlex
 import subprocess
 from itertools import count
@@ -123,6 +124,23 @@ def test_a_run_on_course_for_ten_minutes_says_so_once(monkeypatch, caplog, secon
     said = [message for message in caplog.messages if "on course" in message]
     assert len(said) == times
     assert all(word in each for each in said for word in ("limit=", "shards", "published"))
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="int8 needs an x86 processor")
+@pytest.mark.parametrize(
+    ("has_int8", "precision", "is_advised"),
+    [(True, "float32", True), (True, "int8", False), (False, "float32", False)],
+)
+def test_a_long_run_is_told_of_int8_if_it_could_use_it(
+    monkeypatch, caplog, has_int8, precision, is_advised
+):
+    monkeypatch.setattr(
+        generation, "time", type("Clock", (), {"monotonic": count(0, 100).__next__})
+    )
+    monkeypatch.setattr(Scripted, "uses_torch", True)
+    monkeypatch.setattr(Scripted, "has_int8", has_int8)
+    bench.run(Scripted(), TASK, metrics=[SARI()], device="cpu", precision=precision)
+    assert ("precision=int8 is faster" in caplog.text) == is_advised
 
 
 def test_one_shards_command_is_recorded_as_that_of_them_all():

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from bench.core.hardware import INT8, Hardware, can_run_int8
 from bench.core.progress import in_words, progress
 from bench.data import Example
 from bench.run_folder import Record, RunFolder
@@ -53,7 +54,8 @@ def generate_missing(
                     advance()
                     made_so_far += 1
             if not has_advised:
-                has_advised = _advise_if_long(time.monotonic() - began, made_so_far, len(missing))
+                seconds = time.monotonic() - began
+                has_advised = _advise_if_long(job, seconds, made_so_far, len(missing))
     if fills_gaps or system.concurrency > 1:
         folder.rewrite_records(records.values())
     return records
@@ -63,7 +65,7 @@ def lacking(indices: Sequence[int], records: dict[int, Record]) -> list[int]:
     return [index for index in indices if index not in records or records[index].retry]
 
 
-def _advise_if_long(seconds: float, made: int, total: int) -> bool:
+def _advise_if_long(job: Job, seconds: float, made: int, total: int) -> bool:
     left = seconds / made * (total - made)
     if seconds < _SECONDS_TO_JUDGE_BY or made == total or seconds + left <= _LONG_SECONDS:
         return False
@@ -73,7 +75,13 @@ def _advise_if_long(seconds: float, made: int, total: int) -> bool:
         "You can stop it now: finished work is kept.",
         in_words(left),
     )
+    if job.system.has_int8 and job.hardware and _could_change_to_int8(job.hardware):
+        log.info("precision=int8 is faster, and starts a run of its own.")
     return True
+
+
+def _could_change_to_int8(hardware: Hardware) -> bool:
+    return hardware.precision != INT8 and can_run_int8(hardware.device)
 
 
 def to_record(index: int, example: Example, result: Generation | Failure) -> Record:
