@@ -26,6 +26,40 @@ def dial_plot(table_csv: str) -> str:
         axes.fill_between(novelty, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
     axes.set(xlabel="novelty", ylabel="meaning", ylim=(0, 100))
     axes.legend()
+    return _as_svg(figure)
+
+
+def cost_plot(table_csv: str, seconds_csv: str) -> str:
+    """`quality` on Quora against seconds a question, for each system's best selection.
+
+    The `@checked` rows are left out, since the critic's time is not in the seconds.
+    """
+    figure = Figure(figsize=(7, 5), layout="constrained")
+    axes = figure.subplots()
+    rows = [
+        row
+        for row in csv.DictReader(table_csv.splitlines())
+        if row["table"] == "quora" and not row["system"].endswith("@checked")
+    ]
+    points = {}
+    for timed in csv.DictReader(seconds_csv.splitlines()):
+        own = (row for row in rows if row["system"].partition("@")[0] == timed["system"])
+        best = max(own, key=lambda row: float(row["quality"]))
+        seconds = float(timed["seconds"])
+        points[best["system"]] = seconds, float(best["quality"])
+        axes.vlines(seconds, float(best["quality_low"]), float(best["quality_high"]), alpha=0.3)
+    for name, (x, y) in points.items():
+        axes.plot(x, y, "o", color="C0")
+        is_right_taken = any(x < u < 2.5 * x and abs(v - y) < 2 for u, v in points.values())
+        shift, end = (-5, "right") if is_right_taken else (5, "left")
+        axes.annotate(name, (x, y), (shift, 0), textcoords="offset points", ha=end, va="center")
+    axes.set(xscale="log", xlabel="seconds a question", ylabel="quality")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.margins(x=0.14)
+    return _as_svg(figure)
+
+
+def _as_svg(figure: Figure) -> str:
     svg = io.StringIO()
     with rc_context({"svg.hashsalt": "bench", "svg.fonttype": "none"}):
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})

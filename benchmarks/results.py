@@ -1,4 +1,4 @@
-"""Rebuilds the docs' tables, CSVs and plot that come from the published outputs.
+"""Rebuilds the docs' tables, CSVs and plots that come from the published outputs.
 
 On a page, such a table follows a comment that names its experiment, task, columns and, unless it
 has them all, rows:
@@ -14,12 +14,13 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from plots import dial_plot
+from plots import cost_plot, dial_plot
 
 ROOT = Path(__file__).parents[1]
 PAGES = (ROOT / "README.md", ROOT / "docs/results.md")
 EXPERIMENTS = {
     "head_to_head": ["limit=200", "experiment.tables.iwslt.limit=50"],
+    "domains": [],
     "paravmf_dial": ["limit=200"],
     "rd_table1": ["limit=200"],
     "rd_table2": ["limit=100", "~experiment.rows.grf"],  # GRF's outputs are not ours to ship.
@@ -43,8 +44,9 @@ def run_experiments(runs_dir: Path) -> None:
 
 
 def read_table(markdown: str, task: str) -> list[dict[str, str]]:
-    """The rows of a task's section of an experiment's `table.md`, by heading."""
-    [section] = [each for each in markdown.split("\n## ") if each.startswith(f"{task},")]
+    """The rows of a section of an experiment's `table.md`, named by its task or whole title."""
+    sections = markdown.split("\n## ")
+    [section] = [each for each in sections if each.startswith((f"{task},", f"{task}\n"))]
     header, _, *rows = (line[2:-2].split(" | ") for line in re.findall(r"(?m)^\|.*", section))
     return [dict(zip(header, row, strict=True)) for row in rows]
 
@@ -69,7 +71,12 @@ def rebuilt_files(tables_dir: Path) -> dict[Path, str]:
     }
     tables = {name: (tables_dir / name / "table.csv").read_text("utf-8") for name in EXPERIMENTS}
     csvs = {ROOT / f"docs/{name}.csv": table for name, table in tables.items()}
-    return pages | csvs | {ROOT / "docs/paravmf_dial.svg": dial_plot(tables["paravmf_dial"])}
+    seconds = (ROOT / "docs/seconds.csv").read_text("utf-8")  # From seconds.py.
+    plots = {
+        ROOT / "docs/paravmf_dial.svg": dial_plot(tables["paravmf_dial"]),
+        ROOT / "docs/seconds.svg": cost_plot(tables["head_to_head"], seconds),
+    }
+    return pages | csvs | plots
 
 
 def main() -> None:
