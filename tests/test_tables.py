@@ -164,6 +164,19 @@ def composing():
         yield
 
 
+def test_a_file_of_outputs_in_the_place_of_a_trained_row_trains_nothing(composing):
+    mine = "experiment.rows.dips={system:outputs,settings:{path:dips.txt}}"
+    row = load_experiment("rd_table1", [mine]).rows["dips"]
+    assert (row.system, row.settings, row.models()) == ("outputs", {"path": "dips.txt"}, {})
+
+
+@pytest.mark.parametrize("drop", ["~experiment.models.seq2seq", "experiment.models.seq2seq=null"])
+def test_a_dropped_model_takes_with_it_the_rows_that_need_it(composing, caplog, drop):
+    rows = load_experiment("rd_table1", [drop, "experiment.rows.seq2seq.settings.model=mine"]).rows
+    assert "seq2seq" in rows and "dips" not in rows
+    assert "dips is left out" in caplog.text
+
+
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_every_shipped_experiment_composes_and_fits_its_papers_columns(composing, name):
     experiment = load_experiment(name, [])

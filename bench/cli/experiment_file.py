@@ -1,7 +1,8 @@
 """What `experiment/<name>.yaml` may hold, and the overrides that it stands for."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import reduce
 from operator import getitem
 from typing import Any, TypeVar
@@ -13,6 +14,8 @@ from omegaconf import OmegaConf
 from bench.cli.overrides import key_of, literal, prepare_overrides, spell
 from bench.core.errors import BenchError, require_choice, require_number, unknown_name
 from bench.report.tables.papers import paper_tables
+
+log = logging.getLogger(__name__)
 
 Spec = TypeVar("Spec")
 
@@ -107,18 +110,19 @@ def load_experiment(name: str, overrides: Sequence[str]) -> Experiment | Correla
         raise unknown_name("experiment", name, available)
     changes = ["++" + override.lstrip("+") for override in overrides if override[0] != "~"]
     stored: Any = OmegaConf.to_container(hydra.compose(f"experiment/{name}", changes).experiment)
-    all_tables = list(stored.get("tables") or {})
+    all_tables, all_models = (list(stored.get(group) or {}) for group in ("tables", "models"))
     for key in (key_of(override) for override in overrides if override[0] == "~"):
         _drop(stored, key)
     if "correlate" in stored:
         return CorrelationExperiment(_read(CorrelationExperiment, stored, "experiment").correlate)
     top = _read(Experiment, {"title": name} | stored, "experiment")
-    rows = {key: _short_row(value) for key, value in top.rows.items()}
+    rows = _read_all(Row, {key: _short_row(value) for key, value in top.rows.items()}, "rows")
+    models = _read_all(Model, top.models, "models")
     experiment = Experiment(
         top.title,
         _read_all(Table, top.tables, "tables"),
-        _read_all(Row, rows, "rows"),
-        _read_all(Model, top.models, "models"),
+        _rows_to_run(rows, dropped_models=set(all_models) - set(models)),
+        models,
         top.across,
     )
     _check(experiment, all_tables)
@@ -131,6 +135,18 @@ def _drop(stored: Any, key: str) -> None:
         del reduce(getitem, parents, stored)[last]
     except (KeyError, TypeError):
         raise BenchError(f"There is no {key} to drop.") from None
+
+
+def _rows_to_run(rows: Mapping[str, Row], dropped_models: set[str]) -> dict[str, Row]:
+    kept = {}
+    for name, row in rows.items():
+        if row.system == "outputs":  # Hydra merges it with any row of its name that it replaces.
+            row = replace(row, trained={})
+        if dropped := dropped_models.intersection(row.models().values()):
+            log.warning("The row %s is left out: its model %s was dropped.", name, min(dropped))
+        else:
+            kept[name] = row
+    return kept
 
 
 def _short_row(value: Any) -> Any:
@@ -181,7 +197,7 @@ def _check(experiment: Experiment, tables: list[str]) -> None:
         for threshold in table.thresholds:
             require_number("A threshold", threshold, 0, 1)
     for name, row in experiment.rows.items():
-        for model in row.trained.values():
+        for model in row.models().values():
             require_choice(f"model in the row {name}", model, experiment.models)
         for only in row.only:
             require_choice(f"table in the row {name}", only, tables)
