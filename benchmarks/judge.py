@@ -1,4 +1,4 @@
-"""Holds `quality` and `valid` to 175 blind labels, and times the two on those outputs.
+"""Holds `quality` and `valid` to 150 blind labels, and times the two on those outputs.
 
 `judge_labels.csv` names published Quora outputs, each the best candidate that is no copy. A model
 labelled them without seeing their systems or any score. For the times, run nothing else meanwhile.

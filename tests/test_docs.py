@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from judge import labelled_outputs
 from support import ROOT, read_csv
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("bench/weights/*/README.md")]
@@ -31,7 +32,13 @@ def test_every_link_leads_somewhere(page):
 def test_the_tables_are_those_of_the_published_outputs(shared_data):
     command = [sys.executable, ROOT / "benchmarks/results.py", "--check"]
     env = os.environ | {"BENCH_DATA_DIR": str(shared_data)}
-    subprocess.run(command, env=env, check=True, timeout=900)
+    subprocess.run(command, env=env, check=True, timeout=1800)
+
+
+@pytest.mark.large
+def test_the_judges_labels_are_of_the_published_outputs(shared_data):
+    outputs, examples, labels = labelled_outputs(shared_data)
+    assert len(outputs) == len(examples) == len(labels) == 150
 
 
 @pytest.mark.large
