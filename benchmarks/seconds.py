@@ -1,7 +1,7 @@
 """Times every system of the head-to-head in one run, and writes the CSV of the results page's plot.
 
-Run nothing else meanwhile. Further arguments go to the experiment. It trains the models that it
-needs into `--runs-dir`, unless they are there already.
+Run nothing else meanwhile. Further arguments go to the experiment. A row that is not given its
+model trains it in float32, into `--runs-dir`, which takes hours.
 """
 
 import argparse
