@@ -233,7 +233,10 @@ def test_no_false_alarm(shared_data, tmp_path):
         records, manifest = list(folder.read_records().values()), folder.read_manifest()
         if not manifest["control"] and manifest["identity"]["task"] != "anlg":
             outputs = [record.texts[0] if record.texts else "" for record in records]
-            assert doubts(outputs, [record.source for record in records]) == [], folder.place
+            # ParaSCI is lower-cased and tokenised, and most systems write ordinary text.
+            true_alarms = {"formatting"} if manifest["identity"]["task"] == "parasci" else set()
+            found = doubts(outputs, [record.source for record in records])
+            assert set(found) <= true_alarms, folder.place
 
 
 def test_a_spreadsheets_placeholder_is_no_reference(tmp_path):
