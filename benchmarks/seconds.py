@@ -6,11 +6,10 @@ model trains it in float32, into `--runs-dir`, which takes hours.
 
 import argparse
 import csv
-import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
+from bench.report.tables import Plan, PlannedRow
 from bench.run_folder import RunFolder
 from bench.runs.status import seconds_per_example
 from results import ROOT, bench
@@ -19,7 +18,7 @@ EXPERIMENT = "head_to_head"
 WITH_THE_CRITIC = ("llm", "rd", "paravmf", "parace", "cgmh")
 
 
-def run_experiment(runs_dir: Path, questions: int, settings: list[str]) -> list[dict[str, Any]]:
+def run_experiment(runs_dir: Path, questions: int, settings: list[str]) -> list[PlannedRow]:
     """The rows of its plan. Scoring is not timed, so it gets the least to do."""
     bench(
         *(f"experiment={EXPERIMENT}", "~experiment.tables.iwslt", "published=false"),
@@ -28,9 +27,7 @@ def run_experiment(runs_dir: Path, questions: int, settings: list[str]) -> list[
         *(f"experiment.rows.{name}.selections=[top]" for name in WITH_THE_CRITIC),
         *settings,
     )
-    plan = json.loads((runs_dir / "tables" / EXPERIMENT / "plan.json").read_text("utf-8"))
-    rows: list[dict[str, Any]] = plan["tables"][0]["rows"]
-    return rows
+    return Plan.load(runs_dir / "tables" / EXPERIMENT).tables[0].rows
 
 
 def timing(name: str, folder: RunFolder) -> dict[str, object]:
@@ -49,7 +46,7 @@ def main() -> None:
         (trained := arguments.runs_dir / "train").mkdir(parents=True, exist_ok=True)
         (Path(scratch) / "train").symlink_to(trained.resolve())
         rows = run_experiment(Path(scratch), arguments.questions, settings)
-        folders = {row["name"]: RunFolder(Path(scratch, row["runs"][0]["folder"])) for row in rows}
+        folders = {row.name: RunFolder(Path(scratch, row.runs[0].folder)) for row in rows}
         timings = [
             timing(name, folder)
             for name, folder in folders.items()
