@@ -17,6 +17,7 @@ from bench.cli.correlation_command import correlate_metrics
 from bench.cli.data_commands import export_split, report_leakage
 from bench.cli.display import show_logs
 from bench.cli.dry_run import is_dry, job_label, plan_job, show_plan
+from bench.cli.examples_command import write_examples
 from bench.cli.jobs import Skipped, fetch_needs, run_system, train_model
 from bench.cli.listing import list_choices
 from bench.cli.outcomes import FAILED, FINISHED, KILLED, SKIPPED, Outcome, SweepFolder
@@ -84,6 +85,7 @@ COMMANDS: dict[str, Callable[[DictConfig], dict[str, Any] | None]] = {
     "leakage": report_leakage,
     "compare": compare_rows,
     "diversity": compare_diversity,
+    "examples": write_examples,
     "correlate": correlate_metrics,
     "report": report,
     "published": unpack_rows,

@@ -25,6 +25,7 @@ _HYDRA_FLAGS_WITH_VALUE = {
     *("--cfg", "-c", "--package", "-p", "--info", "-i", "--experimental-rerun"),
     *("--config-path", "-cp", "--config-name", "-cn", "--config-dir", "-cd"),
 }
+_FIND_ROWS = {"compare", "diversity", "examples", "human export"}
 _MULTIRUN = {"-m", "--multirun"}
 _ONLY_SHOW = {"--help", "-h", "--hydra-help", "--cfg", "-c", "--info", "-i"}
 
@@ -72,7 +73,7 @@ def _split_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _dispatch(verb: str, flags: list[str], overrides: list[str]) -> None:
-    if verb in ("compare", "diversity", "human export"):  # There it is a label, not a file.
+    if verb in _FIND_ROWS:  # There `task` is a label, not a file.
         overrides = [re.sub("^task=", "task_name=", override) for override in overrides]
     flags, overrides = prefer_users_files(flags), prepare_overrides(overrides)
     keys, config_name = set(map(key_of, overrides)), verb.replace(" ", "_")

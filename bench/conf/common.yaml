@@ -38,6 +38,7 @@ hydra:
         python -m bench merge input=THEIR_RUNS            take in a colleague's or a cluster's runs
         python -m bench list                              systems, tasks, metrics, recipes, experiments
         python -m bench report                            a page to browse the results in
+        python -m bench examples row=rd@30 output=rd.csv  a row's outputs, with scores and reasons
         python -m bench human export 'rows=[rd@30,copy]'  rating sheets; human import reads them
         python -m bench paraphrase < in.txt > out.txt     your own text; see paraphrase --help
         python -m bench export task=quora                 a split, to run your own model on
