@@ -33,6 +33,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request |= {"key": self.headers["Authorization"], "at": time.monotonic()}
+        request["headers"] = {name.lower(): value for name, value in self.headers.items()}
         self.server.requests.append(request)
         status, headers, body = self.server.answer(request)
         data = (body if isinstance(body, str) else json.dumps(body)).encode()

@@ -7,18 +7,24 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
+import httpx2
+import openai
 import pytest
+import yaml
 
 import chat_server
 from bench import BenchError, Paraphraser, run, score
 from bench.data import Example
 from bench.data.judgements import read_set, sample
 from bench.metrics import LLMJudge, Novelty
+from bench.published.catalogue import published_rows, settings_in
+from bench.published.matching import is_same_system
 from bench.systems import LLM
 from chat_server import backwards, completion, source_of
-from support import COMMAND, Pairs, leaderboard, records, wait_until
+from support import COMMAND, ROOT, Pairs, leaderboard, records, wait_until
 
 KEY = "sk-test-4f9a1c77b2"
 SOURCES = [f"The ferry number {number} leaves late." for number in range(12)]
@@ -162,7 +168,7 @@ def test_a_refused_example_fails_with_its_reason_and_is_not_paid_for_again(chat,
     [
         ((500, {}, "down"), "answered 500: down"),
         ((404, {}, {}), "Check the model's name"),
-        ((401, {}, {}), "OPENAI_API_KEY should hold the key"),
+        ((401, {}, {}), "No key was sent.* system.api_key_env="),
         ((200, {}, "<html>"), "not answer with a chat completion"),
         ((200, {}, {"choices": []}), "not answer with a chat completion"),
         (None, "no answer in 0.5 seconds"),
@@ -221,10 +227,135 @@ def test_the_key_is_sent_and_is_written_nowhere(chat, cli, tmp_path, status):
     chat.answer = lambda request: echo[status]
     env = os.environ | {"OPENAI_API_KEY": KEY, "HYDRA_FULL_ERROR": "1"}
     settings = [f"system.base_url={chat.url}", "system.samples=1", "limit=1", "metrics=[novelty]"]
+    settings.append("system.api_key_env=OPENAI_API_KEY")
     result = cli("system=llm", *settings, env=env, succeeds=status == 200)
     assert chat.requests[0]["key"] == f"Bearer {KEY}"
     written = [path.read_text() for path in tmp_path.rglob("*") if path.is_file()]
     assert written and KEY not in "".join([result.stdout, result.stderr, *written])
+
+
+def ask_system(url, **settings):
+    system = LLM("m", base_url=url, samples=1, **settings)
+    system.load(None)
+    system.generate(TASK.examples()[:1], 0)
+
+
+def ask_judge(url, **settings):
+    LLMJudge(url, "m", ["fluency"], **settings).measure(["An output"], TASK.examples()[:1])
+
+
+@pytest.fixture
+def openai_account(chat, monkeypatch):
+    """All that the client reads from the environment. Each value has the word `private`."""
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID", "WEBHOOK_SECRET"):
+        monkeypatch.setenv(f"OPENAI_{name}", f"private-{name}")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: private-team\nUser-Agent: private-agent")
+
+
+@pytest.fixture
+def unsent(monkeypatch):
+    """The requests that would have gone out. No connection is made."""
+    requests = []
+
+    def answer(request):
+        requests.append(request)
+        return httpx2.Response(200, json=completion("Yes.")[2])
+
+    # With a transport of its own, the client takes no proxy from the environment either.
+    client = partial(openai.DefaultHttpxClient, transport=httpx2.MockTransport(answer))
+    monkeypatch.setattr(openai, "DefaultHttpxClient", client)
+    return requests
+
+
+@pytest.mark.parametrize("ask", [ask_system, ask_judge])
+@pytest.mark.parametrize(
+    ("variable", "sent"),
+    [(None, None), ("THEIR_KEY", KEY), ("OPENAI_API_KEY", "private-API_KEY"), ("NOT_SET", None)],
+)
+def test_another_server_gets_the_key_that_is_named_and_nothing_else(
+    chat, openai_account, monkeypatch, ask, variable, sent
+):
+    monkeypatch.setenv("THEIR_KEY", KEY)
+    monkeypatch.setenv("OPENAI_BASE_URL", chat.url)
+    headers = os.environ["OPENAI_CUSTOM_HEADERS"] + "\nauthorization: Bearer private-token"
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", headers)
+    chat.answer = lambda request: completion("Yes.") if chat.requests[1:] else (500, {}, "")
+    ask(chat.url, **({"api_key_env": variable} if variable else {}))
+    assert len(chat.requests) == 2  # The second try is held to the same.
+    for request in chat.requests:
+        assert request["headers"].pop("authorization", None) == (sent and f"Bearer {sent}")
+        assert "private" not in str(request["headers"])
+
+
+@pytest.mark.parametrize("ask", [ask_system, ask_judge])
+@pytest.mark.parametrize(
+    "url",
+    ["https://api.openai.com/v1", "https://API.openai.com:443/v1/", "https://eu.api.openai.com/v1"],
+)
+def test_openai_gets_its_key_and_ids_unasked(chat, openai_account, unsent, monkeypatch, ask, url):
+    monkeypatch.setenv("OPENAI_BASE_URL", chat.url)
+    ask(url)
+    [request] = unsent
+    assert request.url.host.endswith("api.openai.com")
+    names = ("Authorization", "OpenAI-Organization", "OpenAI-Project", "X-Team")
+    values = ["Bearer private-API_KEY", "private-ORG_ID", "private-PROJECT_ID", "private-team"]
+    assert [request.headers[name] for name in names] == values
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "http://api.openai.com/v1",
+        "https://api.openai.com:8443/v1",
+        "https://api.openai.com.example/v1",
+        "https://api-openai.com/v1",
+        "https://myapi.openai.com/v1",
+        "https://gateway.example/api.openai.com/v1",
+        "https://gateway.example/https://api.openai.com/v1",
+        "https://gateway.example#.api.openai.com/v1",
+    ],
+)
+def test_an_address_that_looks_like_openais_gets_nothing(openai_account, unsent, url):
+    ask_system(url)
+    [request] = unsent
+    assert "private" not in str(request.headers.raw)
+
+
+def test_the_commands_name_no_key_unasked_and_a_401_says_how_to(chat, cli):
+    chat.answer = lambda request: (401, {}, {})
+    env = os.environ | {"OPENAI_API_KEY": KEY}
+    commands = {
+        "system": ["system=llm", "selections=top", "metrics=[novelty]"],
+        "metric.llm_judge": ["system=truncate", "metrics=[llm_judge]"],
+    }
+    for owner, command in commands.items():
+        settings = [f"{owner}.base_url={chat.url}", f"{owner}.model=m", "limit=1"]
+        result = cli(*command, *settings, env=env, succeeds=False)
+        assert f"{owner}.api_key_env=" in result.stderr
+    assert {request["key"] for request in chat.requests} == {None}
+
+
+def test_a_401_says_when_the_named_variable_is_not_set(chat):
+    chat.answer = lambda request: (401, {}, {})
+    with pytest.raises(BenchError, match="NOT_SET should hold the key, and is not set"):
+        ask_system(chat.url, api_key_env="NOT_SET")
+
+
+def test_the_keys_variable_parts_no_runs_or_scores():
+    url, named = "http://127.0.0.1:1/v1", {"api_key_env": "OPENAI_API_KEY"}
+    assert LLM("m", base_url=url).fingerprint() == LLM("m", base_url=url, **named).fingerprint()
+    one, other = LLMJudge(url, "m"), LLMJudge(url, "m", **named)
+    assert (one.signature, one.variant) == (other.signature, other.variant)
+
+
+def test_published_rows_match_however_requests_would_be_sent():
+    settings = settings_in(yaml.safe_load((ROOT / "bench/conf/system/llm.yaml").read_text()))
+    rows = [row for row in published_rows() if row.identity["class"] == "LLM"]
+    assert rows
+    for row in rows:
+        assert is_same_system(row, LLM, settings, {})
+        assert is_same_system(row, LLM, settings | {"timeout": 5}, {})
+        assert not is_same_system(row, LLM, settings | {"samples": 2}, {})
 
 
 @pytest.mark.parametrize(

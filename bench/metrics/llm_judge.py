@@ -68,7 +68,7 @@ class LLMJudge(Metric):
         model: str | None = None,
         questions: Sequence[str] = tuple(_QUESTIONS),
         max_tokens: int | None = None,
-        api_key_env: str = "OPENAI_API_KEY",
+        api_key_env: str | None = None,
         concurrency: int = 8,
         timeout: float = 120.0,
         retries: int = 5,
@@ -82,8 +82,7 @@ class LLMJudge(Metric):
         self._connection: Connection | None = None
         if base_url is not None:
             transport = (api_key_env, concurrency, timeout, retries)
-            connection = Connection(base_url, *transport, extra)
-            self._connection = connection.checked("metric.llm_judge")
+            self._connection = Connection("metric.llm_judge", base_url, *transport, extra).checked()
 
     @property
     def settings(self) -> dict[str, Any]:

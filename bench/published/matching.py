@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from bench.models.prompting.server import OF_TRANSPORT
 from bench.published.catalogue import PublishedRow, settings_in
-from bench.systems import System
+from bench.systems import LLM, System
 
 Recipes = Mapping[str, Mapping[str, Any]]  # By the setting of the system that takes the model.
 
@@ -22,14 +23,17 @@ def is_same_system(
     if _essentials(recipes) != _essentials(row.recipes):
         return False
     ours, theirs = (
-        _with_defaults(kind, {**each, **dict.fromkeys(recipes)})
+        _deciding_settings(kind, {**each, **dict.fromkeys(recipes)})
         for each in (settings, settings_in(row.config["system"]))
     )
     return ours == theirs and not any(map(_is_local_model, ours.values()))
 
 
-def _with_defaults(kind: type[System], settings: Mapping[str, Any]) -> dict[str, Any]:
-    return kind.__new__(kind, **settings).settings  # `__init__` would ask for a trained model.
+def _deciding_settings(kind: type[System], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """With the defaults, and without those that only say how requests are sent."""
+    whole = kind.__new__(kind, **settings).settings  # `__init__` would ask for a trained model.
+    left_out = OF_TRANSPORT if issubclass(kind, LLM) else ()
+    return {key: value for key, value in whole.items() if key not in left_out}
 
 
 def _essentials(recipes: Recipes) -> dict[str, dict[str, Any]]:

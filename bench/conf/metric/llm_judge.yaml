@@ -4,7 +4,7 @@ base_url: null
 model: null
 questions: [reworded, fluency, meaning]
 max_tokens: null
-api_key_env: OPENAI_API_KEY
+api_key_env: null
 concurrency: 8
 timeout: 120.0
 retries: 5

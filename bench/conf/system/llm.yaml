@@ -14,7 +14,7 @@ max_tokens: null
 boldness: 0.5
 lang: en
 base_url: null
-api_key_env: OPENAI_API_KEY
+api_key_env: null
 concurrency: 8
 timeout: 120.0
 retries: 5

@@ -1,6 +1,7 @@
 """Replies from an OpenAI-compatible server, through the official client."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,8 @@ from bench.models.prompting import CUT_OFF, REFUSED, Prompt, Replies, Reply, Sam
 OF_TRANSPORT = ("api_key_env", "concurrency", "timeout", "retries")
 NO_MORE_FIELDS: Mapping[str, Any] = MappingProxyType({})
 
+# The whole address is matched, so no parser can find another host in it. `eu.` names a region.
+_OPENAI_ADDRESS = re.compile(r"https://([a-z]{2}\.)?api\.openai\.com(:443)?(/.*)?", re.I | re.ASCII)
 _TOKENS_OF_A_REPLY = 1024  # With room for reasoning.
 _LONGEST_MESSAGE = 300
 _FAULTS = {"length": CUT_OFF, "content_filter": REFUSED, "abort": CUT_OFF, "error": CUT_OFF}
@@ -33,15 +36,28 @@ _ABOUT_THE_TEXT = (
 
 @dataclass(frozen=True)
 class Connection:
+    owner: str  # It starts the names of the settings, as in `system.base_url`.
     base_url: str
-    api_key_env: str
+    api_key_env: str | None
     concurrency: int
     timeout: float  # In seconds, for one request.
     retries: int
     extra: Mapping[str, Any]  # More fields for each request. A null takes one of ours out.
 
-    def checked(self, owner: str) -> "Connection":
-        """`owner` starts the names of the settings. No message shows a value that may be a key."""
+    @property
+    def is_to_openai(self) -> bool:
+        return bool(_OPENAI_ADDRESS.fullmatch(self.base_url))
+
+    @property
+    def key_variable(self) -> str | None:
+        """Any server but OpenAI's gets a key only from a variable that the user names."""
+        if self.api_key_env is None and self.is_to_openai:
+            return "OPENAI_API_KEY"
+        return self.api_key_env
+
+    def checked(self) -> "Connection":
+        """No message shows a value that may be a key."""
+        owner = self.owner
         try:
             address = urlsplit(str(self.base_url))
             is_address = (
@@ -55,7 +71,8 @@ class Connection:
                 "recorded, so it may hold no password or query."
             )
         name = self.api_key_env
-        if not (isinstance(name, str) and name.isidentifier() and name.isupper()):
+        is_name = isinstance(name, str) and name.isidentifier() and name.isupper()
+        if name is not None and not is_name:
             raise BenchError(f"{owner}.api_key_env takes the name of a variable, never the key.")
         if not isinstance(self.extra, Mapping) or {"messages", "model", "stream"} & {*self.extra}:
             raise BenchError(f"{owner}.extra takes more fields for a request, as {{top_k: 20}}.")
@@ -81,22 +98,42 @@ class Server:
 
         self._connection, self._model = connection, model
         self._takes_n, self._has_answered = True, False
-        self._key = os.environ.get(connection.api_key_env, "").strip()
+        variable = connection.key_variable
+        self._key = os.environ.get(variable, "").strip() if variable else ""
         if not (self._key.isascii() and self._key.isprintable()):
-            raise BenchError(f"${connection.api_key_env} holds characters that no key has.")
+            raise BenchError(f"${variable} holds characters that no key has.")
+        before_sending = [] if connection.is_to_openai else [self._replace_headers]
         self._client = openai.OpenAI(
             base_url=connection.base_url,
             api_key=self._key or "none",  # The client wants one, and a local server does not.
             timeout=connection.timeout,
             max_retries=connection.retries,
-            # A redirect would carry the texts to an address that the user did not name.
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+            http_client=openai.DefaultHttpxClient(
+                # A redirect would carry the texts to an address that the user did not name.
+                follow_redirects=False,
+                event_hooks={"request": before_sending},
+            ),
         )
 
     def ask(
         self, prompts: Sequence[Prompt], sampling: Sampling, rngs: Sequence[np.random.Generator]
     ) -> list[Replies]:
         return [self._sample(p, sampling, rng) for p, rng in zip(prompts, rngs, strict=True)]
+
+    def _replace_headers(self, request: Any) -> None:
+        """The client fills any header from the environment, with what is meant for OpenAI."""
+        request.headers.clear()
+        request.headers.update(
+            {
+                "Host": request.url.netloc.decode("ascii"),
+                "User-Agent": self._client.user_agent,
+                "Accept": "application/json",
+                "Content-Type": "application/json",
+                "Content-Length": str(len(request.content)),
+            }
+        )
+        if self._key:
+            request.headers["Authorization"] = f"Bearer {self._key}"
 
     def _sample(self, prompt: Prompt, sampling: Sampling, rng: np.random.Generator) -> Replies:
         """Many servers ignore `n`, and some reject it. They are asked until they have given all."""
@@ -169,8 +206,7 @@ class Server:
     def _about_status(self, status: int, text: str) -> BenchError:
         message = self._message(f"answered {status}: {text}")
         if status in (401, 403):
-            state = "holds the key" if self._key else "should hold the key, and is not set"
-            return BenchError(f"{message} ${self._connection.api_key_env} {state}.")
+            return BenchError(f"{message} {self._about_key()}")
         if status == 404:
             return BenchError(
                 f"{message} Check the model's name, and that the address ends in /v1."
@@ -178,6 +214,15 @@ class Server:
         if status in _BAD_REQUEST and any(sign in text.lower() for sign in _ABOUT_THE_TEXT):
             return ExampleError(message)
         return _Rejected(message) if status in _BAD_REQUEST else BenchError(message)
+
+    def _about_key(self) -> str:
+        if variable := self._connection.key_variable:
+            state = "holds the key" if self._key else "should hold the key, and is not set"
+            return f"${variable} {state}."
+        return (
+            "No key was sent. Put this server's key in an environment variable, and name it: "
+            f"{self._connection.owner}.api_key_env=MY_SERVER_KEY."
+        )
 
     def _message(self, cause: str) -> str:
         cause = "".join(filter(str.isprintable, " ".join(self._without_key(cause).split())))

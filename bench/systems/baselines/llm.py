@@ -49,7 +49,7 @@ class LLM(System):
         boldness: float = 0.5,
         lang: str = "en",
         base_url: str | None = None,
-        api_key_env: str = "OPENAI_API_KEY",
+        api_key_env: str | None = None,
         concurrency: int = 8,
         timeout: float = 120.0,
         retries: int = 5,
@@ -76,8 +76,8 @@ class LLM(System):
             self.uses_torch = True
             self.block_size = self.texts_at_once = 6
         else:
-            connection = Connection(base_url, api_key_env, concurrency, timeout, retries, extra)
-            self._connection = connection.checked("system")
+            transport = (api_key_env, concurrency, timeout, retries)
+            self._connection = Connection("system", base_url, *transport, extra).checked()
             self.concurrency, self.texts_at_once = concurrency, 4 * concurrency
 
     @property
