@@ -8,7 +8,9 @@ import sys
 import threading
 import time
 from functools import partial
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx2
 import openai
@@ -20,8 +22,11 @@ from bench import BenchError, Paraphraser, run, score
 from bench.data import Example
 from bench.data.judgements import read_set, sample
 from bench.metrics import LLMJudge, Novelty
+from bench.models.files import ModelFiles
 from bench.published.catalogue import published_rows, settings_in
 from bench.published.matching import is_same_system
+from bench.runs import generation
+from bench.runs.forecast import forecast_run
 from bench.systems import LLM
 from chat_server import backwards, completion, source_of
 from support import COMMAND, ROOT, Pairs, leaderboard, records, wait_until
@@ -36,12 +41,19 @@ def served(chat, folder, limit=3, **settings):
     return run(system, TASK, metrics=[Novelty()], selections=["top"], limit=limit, runs_dir=folder)
 
 
+def forecast(chat, folder):
+    """Of what `served` would do."""
+    job = {"split": None, "limit": 3, "seed": 0, "device": "cpu", "precision": "auto"}
+    system = LLM("m", base_url=chat.url, samples=2)
+    return forecast_run(system, TASK, job | {"data_dir": None}, folder, published=True)
+
+
 def candidates(chat, *replies, source="The ferry is late."):
     chat.answer = lambda request: completion(*replies)
     system = LLM("m", base_url=chat.url, samples=len(replies))
     system.load(None)
-    [generation] = system.generate([Example("0", source)], 0)
-    return [candidate.text for candidate in generation.candidates]
+    [made] = system.generate([Example("0", source)], 0)
+    return [candidate.text for candidate in made.candidates]
 
 
 def test_a_run_asks_for_its_examples_alone_and_counts_the_tokens(chat, tmp_path):
@@ -53,6 +65,32 @@ def test_a_run_asks_for_its_examples_alone_and_counts_the_tokens(chat, tmp_path)
     assert (request["model"], request["top_k"], "seed" in request) == ("m", 5, False)
     assert result.rows[0].remarks == {"prompt tokens": 30, "completion tokens": 9}
     assert "30 prompt tokens" in leaderboard(tmp_path)[0]["notes"]
+
+
+@pytest.fixture
+def slow_clock(monkeypatch):
+    monkeypatch.setattr(generation, "time", SimpleNamespace(monotonic=count(0, 400).__next__))
+
+
+def test_a_served_models_files_are_never_looked_for(
+    chat, tmp_path, monkeypatch, slow_clock, caplog
+):
+    monkeypatch.setattr(ModelFiles, "find", lambda *names: pytest.fail(f"looked for {names}"))
+    system = LLM("m", base_url=chat.url)
+    system.fetch()
+    assert not system.has_int8 and not system.pretrained_models()
+    assert forecast(chat, tmp_path).to_fetch == []
+    assert served(chat, tmp_path).rows[0].failed == 0
+    assert "on course" in caplog.text and "int8" not in caplog.text
+    assert forecast(chat, tmp_path).state == "done"
+
+
+def test_advice_that_fails_does_not_end_the_run(chat, tmp_path, monkeypatch, slow_clock):
+    def fail(seconds):
+        raise BenchError("No advice.")
+
+    monkeypatch.setattr(generation, "in_words", fail)
+    assert served(chat, tmp_path).rows[0].failed == 0
 
 
 def test_requests_run_side_by_side_and_are_stored_in_order(chat, tmp_path):

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 
 from bench.core.hardware import INT8, Hardware, can_run_int8
@@ -54,8 +55,9 @@ def generate_missing(
                     advance()
                     made_so_far += 1
             if not has_advised:
-                seconds = time.monotonic() - began
-                has_advised = _advise_if_long(job, seconds, made_so_far, len(missing))
+                seconds, has_advised = time.monotonic() - began, True
+                with suppress(Exception):  # Advice that fails is given up, and the run goes on.
+                    has_advised = _advise_if_long(job, seconds, made_so_far, len(missing))
     if fills_gaps or system.concurrency > 1:
         folder.rewrite_records(records.values())
     return records
@@ -75,7 +77,7 @@ def _advise_if_long(job: Job, seconds: float, made: int, total: int) -> bool:
         "You can stop it now: finished work is kept.",
         in_words(left),
     )
-    if job.system.has_int8 and job.hardware and _could_change_to_int8(job.hardware):
+    if job.hardware and job.system.has_int8 and _could_change_to_int8(job.hardware):
         log.info("precision=int8 is faster, and starts a run of its own.")
     return True
 

@@ -82,6 +82,8 @@ class LLM(System):
 
     @property
     def has_int8(self) -> bool:  # type: ignore[override]
+        if self._connection:  # The model's name is the server's, and means nothing on the hub.
+            return False
         from bench.models.prompting.engine import runs_on_engine
 
         return runs_on_engine(self._files)
