@@ -192,6 +192,53 @@ def test_a_text_that_the_server_rejects_fails_alone_and_is_tried_again(chat, tmp
     assert served(chat, tmp_path).rows[0].failed == 0
 
 
+def answering_the_second_with(answer):
+    return lambda request: answer if source_of(request) == SOURCES[1] else backwards(request)
+
+
+TOO_LONG = {"content": "The boat", "finish_reason": "length"}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        completion({"content": "The boat", "finish_reason": "error"}),
+        completion({"content": "The boat", "finish_reason": "abort"}),
+        completion({"finish_reason": "abort"}, TOO_LONG),
+        completion(" \n"),
+        completion({"content": None}),
+        (200, {}, {"choices": [{"finish_reason": "error"}]}),
+    ],
+    ids=["error", "abort", "mixed", "blank", "null", "no message"],
+)
+def test_a_reply_that_the_server_lost_is_asked_for_by_the_next_run(chat, tmp_path, answer):
+    chat.answer = answering_the_second_with(answer)
+    for _ in range(2):
+        result = served(chat, tmp_path)
+        assert [record["retry"] for record in records(result.folder)] == [False, True, False]
+    chat.answer, chat.requests = backwards, []
+    assert served(chat, tmp_path).rows[0].failed == 0
+    assert list(map(source_of, chat.requests)) == SOURCES[1:2]
+
+
+@pytest.mark.parametrize(("fault", "asked"), [("cut off", 1), ("empty", 1), ("refused", 0)])
+@pytest.mark.parametrize("is_too_long", [False, True])
+def test_an_older_folders_failures_get_another_try(chat, tmp_path, fault, asked, is_too_long):
+    chat.answer = answering_the_second_with(completion({"refusal": "No."}))
+    path = served(chat, tmp_path).folder / "candidates.jsonl"
+    path.write_text(path.read_text().replace("refused", fault))  # With `retry` false.
+    assert forecast(chat, tmp_path).done == 3 - asked
+    too_long = answering_the_second_with(completion(TOO_LONG, TOO_LONG))
+    chat.answer, chat.requests = too_long if is_too_long else backwards, []
+    for _ in range(2):
+        assert served(chat, tmp_path).rows[0].failed == (is_too_long or not asked)
+    assert len(chat.requests) == asked and forecast(chat, tmp_path).state == "done"
+
+
+def test_a_local_models_failures_are_final():
+    assert not LLM().is_passing_fault({"dropped": {"empty": 8, "cut off": 8}})
+
+
 def test_a_refused_example_fails_with_its_reason_and_is_not_paid_for_again(chat, tmp_path):
     refusal = completion({"refusal": "No."}, {"refusal": "No."})
     chat.answer = lambda request: refusal if "1" in source_of(request) else backwards(request)

@@ -9,7 +9,8 @@ from bench.core.offline import NotFetched, no_downloads
 from bench.data import Task
 from bench.models.files import ModelFiles
 from bench.run_folder import RunFolder
-from bench.runs.location import Job, choose_folder, count_done, runs_of
+from bench.runs.generation import lacking, with_retries_marked
+from bench.runs.location import Job, choose_folder, runs_of
 from bench.runs.status import add_work, seconds_per_example
 from bench.systems import System
 
@@ -36,9 +37,10 @@ def forecast_run(
             wanted = len(job.scored)
             if any(runs_of(runs_dir, task.name, system.name)):  # Else no weights need hashing.
                 folder = choose_folder(runs_dir, job.identity, wanted, published)
-                done = count_done(folder, wanted)
-    except NotFetched as lacking:
-        to_fetch.append(str(lacking))
+                records = with_retries_marked(system, folder.read_records_with_shards())
+                done = wanted - len(lacking(range(wanted), records))
+    except NotFetched as unfetched:
+        to_fetch.append(str(unfetched))
     if folder and done == wanted:
         is_published = done <= folder.read_publication().get("examples", 0)
         return Forecast(PUBLISHED if is_published else DONE, done, wanted, 0)

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from bench.core.hardware import INT8, Hardware, can_run_int8
 from bench.core.progress import in_words, progress
@@ -12,8 +12,8 @@ from bench.data import Example
 from bench.run_folder import Record, RunFolder
 from bench.runs.location import Job
 from bench.runs.status import Status
-from bench.systems import Generation
-from bench.systems.attempt import Failure, attempt_blocks, load
+from bench.systems import Generation, System
+from bench.systems.attempt import Failure, attempt_blocks, is_worth_retrying, load
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,8 @@ def generate_missing(
     job: Job, indices: Sequence[int], folder: RunFolder, status: Status
 ) -> dict[int, Record]:
     """The folder's records, once it holds those `indices` of the split."""
-    system, records, n = job.system, folder.recover_records(job.examples), len(indices)
+    system, n = job.system, len(indices)
+    records = with_retries_marked(system, folder.recover_records(job.examples))
     if not (missing := lacking(indices, records)):
         return records
     if len(missing) < n:
@@ -67,6 +68,15 @@ def lacking(indices: Sequence[int], records: dict[int, Record]) -> list[int]:
     return [index for index in indices if index not in records or records[index].retry]
 
 
+def with_retries_marked(system: System, records: dict[int, Record]) -> dict[int, Record]:
+    """Older folders hold a server's passing faults as failures for good."""
+    return records | {
+        index: replace(record, retry=True)
+        for index, record in records.items()
+        if record.error and is_worth_retrying(system, record.details)
+    }
+
+
 def _advise_if_long(job: Job, seconds: float, made: int, total: int) -> bool:
     left = seconds / made * (total - made)
     if seconds < _SECONDS_TO_JUDGE_BY or made == total or seconds + left <= _LONG_SECONDS:
@@ -89,5 +99,5 @@ def _could_change_to_int8(hardware: Hardware) -> bool:
 def to_record(index: int, example: Example, result: Generation | Failure) -> Record:
     known = (index, example.id, example.source, list(example.references))
     if isinstance(result, Failure):
-        return Record(*known, [], result.details, result.reason, result.crashed)
+        return Record(*known, [], result.details, result.reason, result.retry)
     return Record(*known, [asdict(candidate) for candidate in result.candidates], result.details)

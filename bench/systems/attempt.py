@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from bench.core.errors import BenchError, ExampleError
 from bench.core.hardware import Hardware, choose_hardware, limit_threads
@@ -26,8 +26,18 @@ _FATAL_MESSAGE = re.compile("allocate memory|not enough memory|out of memory|CUD
 @dataclass(frozen=True)
 class Failure:
     reason: str
-    crashed: bool  # Unlike a refusal, a crash may go away, so the next run tries again.
+    retry: bool  # Unlike a refusal, a crash or an outage may go away, so the next run tries again.
     details: dict[str, Any] = field(default_factory=dict)
+
+
+@runtime_checkable
+class _KnowsPassingFaults(Protocol):
+    def is_passing_fault(self, details: dict[str, Any]) -> bool: ...
+
+
+def is_worth_retrying(system: System, details: dict[str, Any]) -> bool:
+    """Whether an example that got these details, and no candidates, may fare better next time."""
+    return isinstance(system, _KnowsPassingFaults) and system.is_passing_fault(details)
 
 
 def hardware_for(system: System, device: str, precision: str) -> Hardware | None:
@@ -52,10 +62,10 @@ def attempt(system: System, examples: Sequence[Example], seed: int) -> list[Gene
         if len(examples) > 1:
             return [attempt(system, [example], seed)[0] for example in examples]
         if isinstance(error, ExampleError):
-            return [Failure(str(error), crashed=False)]
+            return [Failure(str(error), retry=False)]
         frame = traceback.extract_tb(error.__traceback__)[-1]
         place = f"{Path(frame.filename).name}, line {frame.lineno}"
-        return [Failure(f"{type(error).__name__}: {error} ({place})", crashed=True)]
+        return [Failure(f"{type(error).__name__}: {error} ({place})", retry=True)]
     _check_answer(system, generations, len(examples))
     return [g if g.candidates else _without_candidates(system, g.details) for g in generations]
 
@@ -89,7 +99,8 @@ def _generate_within_memory(
 
 def _without_candidates(system: System, details: dict[str, Any]) -> Failure:
     remark = system.remark(details) if details else None
-    return Failure(f"no candidates, {remark}" if remark else "no candidates", False, details)
+    reason = f"no candidates, {remark}" if remark else "no candidates"
+    return Failure(reason, is_worth_retrying(system, details), details)
 
 
 def _is_fatal(error: Exception) -> bool:

@@ -56,3 +56,5 @@ class Respondent(Protocol):
 
 
 CUT_OFF, REFUSED, EMPTY = "cut off", "refused", "empty"
+# A server's two ways to end a reply early: by a fault of its own, and by our limit.
+BROKEN_OFF, OUT_OF_TOKENS = "broken off by the server", "cut off at max_tokens"

@@ -12,7 +12,15 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from bench.core.errors import BenchError, ExampleError, first_line, require_int, require_number
-from bench.models.prompting import CUT_OFF, REFUSED, Prompt, Replies, Reply, Sampling
+from bench.models.prompting import (
+    BROKEN_OFF,
+    OUT_OF_TOKENS,
+    REFUSED,
+    Prompt,
+    Replies,
+    Reply,
+    Sampling,
+)
 
 #: The settings that change how requests are sent, and not what comes back.
 OF_TRANSPORT = ("api_key_env", "concurrency", "timeout", "retries")
@@ -22,7 +30,12 @@ NO_MORE_FIELDS: Mapping[str, Any] = MappingProxyType({})
 _OPENAI_ADDRESS = re.compile(r"https://([a-z]{2}\.)?api\.openai\.com(:443)?(/.*)?", re.I | re.ASCII)
 _TOKENS_OF_A_REPLY = 1024  # With room for reasoning.
 _LONGEST_MESSAGE = 300
-_FAULTS = {"length": CUT_OFF, "content_filter": REFUSED, "abort": CUT_OFF, "error": CUT_OFF}
+_FAULTS = {
+    "length": OUT_OF_TOKENS,
+    "content_filter": REFUSED,
+    "abort": BROKEN_OFF,
+    "error": BROKEN_OFF,
+}
 _BAD_REQUEST = (400, 413, 422)
 _ABOUT_THE_TEXT = (
     "content_filter",
@@ -197,11 +210,13 @@ class Server:
         return Replies(replies, tokens)
 
     def _reply(self, choice: Any) -> Reply:
+        fault = _FAULTS.get(choice.finish_reason)
+        if fault and choice.message is None:
+            return Reply("", None, fault)
         content = choice.message.content or ""
         if isinstance(content, list):  # In parts, of which some may be reasoning.
             content = "".join(part["text"] for part in content if part.get("type") == "text")
-        fault = REFUSED if choice.message.refusal else _FAULTS.get(choice.finish_reason)
-        return Reply(self._without_key(content), None, fault)
+        return Reply(self._without_key(content), None, REFUSED if choice.message.refusal else fault)
 
     def _about_status(self, status: int, text: str) -> BenchError:
         message = self._message(f"answered {status}: {text}")

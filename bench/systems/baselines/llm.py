@@ -14,7 +14,16 @@ from bench.core.text import tidy, wording
 from bench.data import Example
 from bench.data.base import PARAPHRASING
 from bench.models.files import ModelFiles
-from bench.models.prompting import EMPTY, REFUSED, Prompt, Replies, Respondent, Sampling
+from bench.models.prompting import (
+    BROKEN_OFF,
+    CUT_OFF,
+    EMPTY,
+    REFUSED,
+    Prompt,
+    Replies,
+    Respondent,
+    Sampling,
+)
 from bench.models.prompting.replies import is_refusal, paraphrase_in, without_reasoning
 from bench.models.prompting.server import NO_MORE_FIELDS, OF_TRANSPORT, Connection, Server
 from bench.systems.base import Candidate, Generation, System, example_rng
@@ -24,6 +33,8 @@ from bench.systems.fine_tuned import SOURCE, fill, require_prompt
 _MOST_SAMPLES = 128
 _FEWEST_ALIKE = 4
 _MOST_CHARACTERS = 20_000  # Of a source that is sent to a server.
+# Of a server. Older folders say `CUT_OFF` both of a reply that broke off and of one too long.
+_PASSING_FAULTS = {BROKEN_OFF, EMPTY, CUT_OFF}
 
 
 class LLM(System):
@@ -117,6 +128,10 @@ class LLM(System):
         faults = details.get("dropped", {})
         is_lost = sum(faults.values()) == self.sampling.count
         return f"with every reply {' or '.join(sorted(faults))}" if is_lost else None
+
+    def is_passing_fault(self, details: dict[str, Any]) -> bool:
+        """A server may recover, where a local model would only write the same again."""
+        return bool(self._connection and _PASSING_FAULTS.intersection(details.get("dropped", {})))
 
     def load(self, hardware: Hardware | None) -> None:
         self._respondent: Respondent
