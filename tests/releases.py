@@ -9,6 +9,7 @@ import logging
 import os
 import pkgutil
 import re
+import subprocess
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -17,11 +18,14 @@ from unittest import mock
 import pytest
 import yaml
 
+import bench
 from bench.cli import main
 from bench.data import Example, Sample
 from bench.metrics import by_name
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("stored/*/pins"))
+_PINNED = sorted(path.parent for path in Path(__file__).parent.glob("stored/*/pins"))
+#: Those that are pinned in full. The others hold only what was new in them.
+RELEASES = [release for release in _PINNED if (release / "pins/names.json").is_file()]
 _LIBRARY = re.compile(r"(sacrebleu|nltk|rouge-score):")
 
 
@@ -29,9 +33,18 @@ def cases(kind):
     """Each release's pins of one kind, as the parameters `release` and `pin`."""
     return [
         pytest.param(release, pin, id=f"{release.name}-{name}")
-        for release in RELEASES
-        for name, pin in read_json(release / "pins" / f"{kind}.json").items()
+        for release in _PINNED
+        for path in release.glob(f"pins/{kind}.json")
+        for name, pin in read_json(path).items()
     ]
+
+
+def require_untouched(commit):
+    """Fixtures prove nothing unless the release's own code wrote them."""
+    git = ["git", "-C", Path(bench.__file__).parent, "--no-optional-locks"]
+    head = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True)
+    if not head.startswith(commit) or subprocess.check_output([*git, "status", "--porcelain", "."]):
+        sys.exit(f"This Python's bench is not an untouched {commit}.")
 
 
 def command(*arguments):
@@ -146,6 +159,15 @@ def observe_metric(name, settings, lang, normalize, measures):
         facts["statistics"] = metric.measure(outputs, examples).tolist()
         facts["score"] = float(metric.score(outputs, examples))
     return facts
+
+
+def observe_judge(judge, pairs):
+    """The meaning and the fluency of each pair of a source and an output."""
+    return {
+        name: [float(metric.score([output], [Example(0, source)])) for source, output in pairs]
+        for name in ("meaning", "fluency")
+        for metric in [by_name(name, judge=judge).under("en", False, "cpu")]
+    }
 
 
 def observe_config(arguments):

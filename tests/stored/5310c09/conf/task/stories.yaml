@@ -1,0 +1,1 @@
+_target_: user_5310c09.Stories

@@ -1,0 +1,165 @@
+"""What was new among the files of release 5310c09 opens, whole. See `stored/5310c09/README.md`.
+
+Its trained models are held to their hashes and outputs by `test_release_stored.py`.
+"""
+
+import pkgutil
+import shutil
+from pathlib import Path
+
+import pytest
+
+from bench.selection import CHECKED, critic
+from releases import (
+    assert_kept,
+    command,
+    observe_judge,
+    read_csv,
+    read_json,
+    read_records,
+    run_folders,
+)
+
+RELEASE = Path(__file__).parent / "stored/5310c09"
+COMMANDS = read_json(RELEASE / "pins/commands.json")
+FOLDERS = [folder.relative_to(RELEASE) for folder in run_folders(RELEASE / "runs")]
+PUBLISHED = [folder for folder in FOLDERS if (RELEASE / folder / "published.json").is_file()]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_copy(tmp_path, monkeypatch):
+    """The fixtures name each other by relative paths, and opening a folder writes to it."""
+    monkeypatch.chdir(shutil.copytree(RELEASE, tmp_path / "copy"))
+    monkeypatch.syspath_prepend(tmp_path / "copy")
+    monkeypatch.setenv("BENCH_PUBLISHED_DIR", str(tmp_path / "copy/rows"))
+
+
+def metric_of(column):
+    """What follows the `@` is what differs from the defaults, and those may change."""
+    return column.partition("@")[0]
+
+
+def stored_rows(folder, kind):
+    """By the name of their file and their selection."""
+    return {
+        (path.name, selection): row
+        for path in folder.glob(f"{kind}/*.json")
+        for selection, row in read_json(path).items()
+    }
+
+
+def assert_outputs_kept(folders):
+    for new in folders:
+        old = RELEASE / new
+        assert_kept(read_records(old), read_records(new), f"{new}", tolerance=0)
+        for path in [old / "run.json", *old.glob("published.json")]:
+            assert_kept(read_json(path), read_json(new / path.name), f"{new / path.name}")
+        before, after = (read_json(folder / "status.json") for folder in (old, new))
+        assert (after["state"], after["generated"]) == ("finished", before["generated"])
+        rows = stored_rows(new, "statistics")
+        for key, row in stored_rows(old, "statistics").items():
+            assert rows[key]["choices"] == row["choices"], f"{new} {key}"
+
+
+def assert_scores_kept(folders):
+    """Under any column. A metric that was redefined may replace its score, but must say so."""
+    for folder in folders:
+        rows = stored_rows(folder, "scores")
+        for key, row in stored_rows(RELEASE / folder, "scores").items():
+            assert (rows[key]["failed"], rows[key]["empty"]) == (row["failed"], row["empty"])
+            for column, old in row["metrics"].items():
+                scores = rows[key]["metrics"].items()
+                now = [score for name, score in scores if metric_of(name) == metric_of(column)]
+                assert any(
+                    figures(new) == pytest.approx(figures(old), abs=0.01)
+                    or new["revision"] > old["revision"]
+                    or (row["empty"] and new["signature"] != old["signature"])
+                    for new in now
+                ), f"{folder} {key} {column}: {old} became {now}"
+
+
+def figures(score):
+    return [score["value"], score["low"], score["high"]]
+
+
+def assert_figures_shown(path, keys):
+    """Each column of a stored CSV file is still one column, so raw and normalised never mix."""
+    old_rows, new_rows = read_csv(RELEASE / path), read_csv(path)
+
+    def cells(row, column):
+        return [float(row.get(column + end) or "nan") for end in ("", "_low", "_high")]
+
+    def holds(name, column, old):
+        same = (new for new in new_rows if all(new[key] == old[key] for key in keys))
+        return pytest.approx(cells(old, column), abs=1.5e-3) in [cells(new, name) for new in same]
+
+    measured = [column for column in old_rows[0] if f"{column}_low" in old_rows[0]]
+    assert measured
+    for column in measured:
+        names = [name for name in new_rows[0] if metric_of(name) == metric_of(column)]
+        filled = [old for old in old_rows if old[column]]
+        assert any(all(holds(name, column, old) for old in filled) for name in names), column
+
+
+def test_the_judge_gives_its_meaning_and_fluency():
+    pin = read_json("pins/judges.json")["tiny"]
+    assert_kept(pin["scores"], observe_judge(pin["judge"], pin["pairs"]), tolerance=0.01)
+
+
+def test_the_leaderboard_and_the_planned_table_rebuild_with_the_stored_figures():
+    removed = [Path("runs/leaderboard.csv"), *Path().glob("runs/tables/pinned/table.*")]
+    for path in removed:
+        path.unlink()
+    command("report")
+    assert all(path.stat().st_size for path in [*removed, Path("runs/report.html")])
+    assert_outputs_kept(FOLDERS)
+    assert_scores_kept(FOLDERS)
+    assert_figures_shown("runs/leaderboard.csv", ["folder", "system", "n", "failed", "tau"])
+    assert_figures_shown("runs/tables/pinned/table.csv", ["table", "system", "n"])
+    marked = {row["folder"] for row in read_csv(removed[0]) if "published" in row["notes"]}
+    assert marked == {folder.relative_to("runs").as_posix() for folder in PUBLISHED}
+
+
+def test_the_ranking_keeps_to_the_chosen_metric():
+    ranking = Path("runs/leaderboards/sample.csv")
+    ranking.unlink()
+    command("report")
+    assert {metric_of(row["metric"]) for row in read_csv(ranking) if row["n"] == "6"} == {"sari"}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_same_command_finds_its_folder_and_generates_nothing(name, monkeypatch):
+    stored = {r.get("chosen_by") for f in FOLDERS for r in stored_rows(f, "scores").values()}
+    if name == CHECKED and critic.signature() not in stored:
+        pytest.skip("a changed critic chooses anew, which takes its large models")
+
+    def fail(*_, **__):
+        pytest.fail("What is stored was made again.")
+
+    monkeypatch.setattr(critic, "first_passing", fail)
+    for folder in FOLDERS:
+        kind = read_json(folder / "run.json")["identity"]["class"]
+        monkeypatch.setattr(pkgutil.resolve_name(f"bench.systems:{kind}"), "generate", fail)
+    Path("runs/leaderboard.csv").unlink()
+    command(*COMMANDS[name])
+    assert Path("runs/leaderboard.csv").is_file()
+    assert run_folders("runs") == FOLDERS and not Path("runs/train").exists()
+    assert_outputs_kept(FOLDERS)
+    assert_scores_kept(FOLDERS)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "systems"),
+    [
+        (["published"], ["pg_il", "rd", "theirs", "truncate"]),
+        (COMMANDS["experiment"], ["pg_il", "theirs", "truncate"]),
+    ],
+    ids=["all", "for an experiment"],
+)
+def test_published_rows_unpack_as_they_did(arguments, systems):
+    shutil.rmtree("runs")
+    command(*arguments)
+    unpacked = [folder for folder in FOLDERS if folder.name.partition("-")[0] in systems]
+    assert run_folders("runs") == unpacked and not Path("runs/train").exists()
+    assert_outputs_kept(unpacked)
+    assert_scores_kept(unpacked)
