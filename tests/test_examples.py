@@ -156,6 +156,13 @@ def test_no_file_is_lost(cli, stored, tmp_path):
         assert (path.is_dir() or path.read_bytes()) == before
 
 
+def test_a_file_that_cannot_be_written_is_named(cli, stored, tmp_path):
+    (tmp_path / "a").touch()
+    result = cli("examples", "row=scripted@top", "output=a/b.csv", succeeds=False)
+    warning, error = result.stderr.splitlines()
+    assert "no quality" in warning and error.startswith("error: Cannot write a/b.csv")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -165,7 +172,6 @@ def test_no_file_is_lost(cli, stored, tmp_path):
         ("row=scripted@top limit=9", "only 4 examples"),
         ("row=scripted@top limit=0", "limit must be a whole number"),
         ("row=scripted@top output=a.xlsx", "ends in .csv or .jsonl"),
-        ("row=scripted@top output=runs/leaderboard.csv/a.csv", "Cannot write runs/"),
         ("row=scripted@top format=xlsx", "Choose from: auto, csv, jsonl"),
     ],
 )
