@@ -1,4 +1,5 @@
 import logging
+import os
 import threading
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -8,12 +9,18 @@ import pytest
 from hypothesis import settings
 
 import support
+from startup import stand_in_judge
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("quick")
 
 
 def pytest_runtest_setup(item):
+    # Not in a fixture, which would come after those of a wider scope.
+    if item.get_closest_marker("large"):
+        os.environ[stand_in_judge.USE_REAL] = "1"
+    else:
+        os.environ.pop(stand_in_judge.USE_REAL, None)
     if item.get_closest_marker("gpu"):
         import torch
 

@@ -14,15 +14,24 @@ import pytest
 import forked
 from bench.data import Example, Task
 from bench.systems import Candidate, Generation, System
+from startup import stand_in_judge
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "bench"]
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="int8 needs an x86 processor")
 
 
+def _before_python_path(folder):
+    return os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+
+
+# The stand-in judge: in this process, and through `sitecustomize.py` in all that it starts.
+stand_in_judge.install()
+os.environ["PYTHONPATH"] = _before_python_path(ROOT / "tests/startup")
+
 # The stand-in systems of `sweep_systems.py`, for jobs in other processes.
 STAND_INS = ["--config-dir", str(ROOT / "tests/sweep_conf")]
-WITH_TESTS = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
+WITH_TESTS = os.environ | {"PYTHONPATH": _before_python_path(ROOT / "tests")}
 
 
 def bench(*arguments, cwd, stdin="", succeeds=True, env=None, prefix=(), fresh=False):

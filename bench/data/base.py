@@ -16,7 +16,7 @@ from bench.core.storage import hash_json
 
 PARAPHRASING, INFILLING = "paraphrasing", "infilling"  # The kinds of task.
 
-# Default metrics need no model, so that a first run downloads nothing for them.
+# These need no model.
 BASIC_METRICS = ("sari", "bleu", "bleu2", "novelty")
 REFERENCE_METRICS = (*BASIC_METRICS, "iou", "wer", "copy_rate")
 SOURCE_METRICS = ("bleu_source", "novelty", "iou", "wer", "copy_rate")
@@ -73,7 +73,11 @@ class Task(Component, ABC):
 
     def default_metrics(self) -> Sequence[str]:
         """The names of the metrics of a run that names none."""
-        return BASIC_METRICS
+        return self._led_by_quality(*BASIC_METRICS)
+
+    def _led_by_quality(self, *names: str) -> Sequence[str]:
+        """The judge reads English paraphrases only."""
+        return ("quality", *names) if (self.lang, self.kind) == ("en", PARAPHRASING) else names
 
     def split_name(self, split: str) -> str:
         return f"the {split} split of {self.name}"
@@ -115,7 +119,7 @@ class Task(Component, ABC):
 
 
 def metrics_for(examples: Sequence[Example], kind: str) -> Sequence[str]:
-    """The defaults for a user's own data."""
+    """The defaults for a user's own data, apart from `quality`."""
     if not all(example.references for example in examples):
         return SOURCE_METRICS
     return INFILLING_METRICS if kind == INFILLING else REFERENCE_METRICS

@@ -71,7 +71,7 @@ class FileTask(Task):
         lacking = sum(not example.references for example in self._examples)
         if 0 < lacking < len(self._examples):
             log.warning("%d examples have no reference, so the default metrics use none.", lacking)
-        return metrics_for(self._examples, self.kind)
+        return self._led_by_quality(*metrics_for(self._examples, self.kind))
 
     def split_name(self, split: str) -> str:
         return str(self._path)

@@ -47,7 +47,7 @@ class IWSLT(Task):
         self.lang, self._url = require_choice("language of iwslt", lang, _LANGS), url
 
     def default_metrics(self) -> Sequence[str]:
-        return SOURCE_METRICS
+        return self._led_by_quality(*SOURCE_METRICS)
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
         names = [f"IWSLT16.TED.{name}.fr-en.{self.lang}.xml" for name in _SETS[split]]

@@ -17,7 +17,7 @@ class MRPC(Task):
         self._url = url
 
     def default_metrics(self) -> Sequence[str]:
-        return (*REFERENCE_METRICS, "meteor")
+        return self._led_by_quality(*REFERENCE_METRICS, "meteor")
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
         rows = rows_of(data_dir / "judgements", "mrpc/msr_paraphrase_test.txt", url=self._url)

@@ -28,7 +28,7 @@ class ParaNMT(Task):
         self._url = str(url or URL)
 
     def default_metrics(self) -> Sequence[str]:
-        return REFERENCE_METRICS
+        return self._led_by_quality(*REFERENCE_METRICS)
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
         folder = data_dir / self.name

@@ -29,7 +29,7 @@ class ParaSCI(Task):
         self.name = "parasci" if corpus == "acl" else f"parasci_{corpus}"
 
     def default_metrics(self) -> Sequence[str]:
-        return (*REFERENCE_METRICS, "meteor")
+        return self._led_by_quality(*REFERENCE_METRICS, "meteor")
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
         sources, targets = (self._lines(side, data_dir / "parasci") for side in ("src", "tgt"))

@@ -28,7 +28,7 @@ class _QcpgSplit(Task):
         self._url = str(url or f"{_URL}/{self._folder}")
 
     def default_metrics(self) -> Sequence[str]:
-        return (*REFERENCE_METRICS, "meteor")
+        return self._led_by_quality(*REFERENCE_METRICS, "meteor")
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
         part = "test" if split == "test" else "validation"

@@ -34,7 +34,7 @@ class Quora(Task):
         self._urls = [urls] if isinstance(urls, str) else list(urls or URLS)
 
     def default_metrics(self) -> Sequence[str]:
-        return (*REFERENCE_METRICS, "meteor")
+        return self._led_by_quality(*REFERENCE_METRICS, "meteor")
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
         folder = data_dir / self.name

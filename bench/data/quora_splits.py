@@ -24,7 +24,7 @@ class _PublishedSplit(Task):
         self._url = str(url or self._url)
 
     def default_metrics(self) -> Sequence[str]:
-        return (*REFERENCE_METRICS, "ibleu", "rougeL", "meteor")
+        return self._led_by_quality(*REFERENCE_METRICS, "ibleu", "rougeL", "meteor")
 
     @abstractmethod
     def _parse(self, path: Path) -> list[str]: ...

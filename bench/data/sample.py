@@ -13,7 +13,7 @@ class Sample(Task):
     name = "sample"
 
     def default_metrics(self) -> Sequence[str]:
-        return REFERENCE_METRICS
+        return self._led_by_quality(*REFERENCE_METRICS)
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
         records = json_objects(_FILE.read_bytes(), _FILE.name)

@@ -32,7 +32,7 @@ class Tatoeba(Task):
         self.lang, self._url = require_choice("language of tatoeba", lang, _LANGS), url
 
     def default_metrics(self) -> Sequence[str]:
-        return SOURCE_METRICS
+        return self._led_by_quality(*SOURCE_METRICS)
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
         held_out = _held_out(_read(_locate(data_dir, self._url)))

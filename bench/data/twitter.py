@@ -22,7 +22,7 @@ class Twitter(Task):
     splits = ("test", "sample")
 
     def default_metrics(self) -> Sequence[str]:
-        return (*REFERENCE_METRICS, "meteor")
+        return self._led_by_quality(*REFERENCE_METRICS, "meteor")
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
         folder = data_dir / self.name
