@@ -22,6 +22,7 @@ from bench.core.storage import (
     write_text,
 )
 from bench.data import Example
+from bench.old_scores import Scored, is_of_first_rules, todays_row, todays_selection
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,8 @@ _ROW_KEYS = {
     "scores": ("system", "n", "outputs_sha256", "metrics"),
     "statistics": ("outputs_sha256", "choices", "metrics"),
 }
+#: The parts of a row that have an entry for each of its columns.
+BY_COLUMN = ("metrics", "signatures", "old")
 #: What reading a damaged or hand-edited folder can raise, besides `BenchError`.
 DAMAGE = (OSError, LookupError, TypeError, ValueError, AttributeError)
 
@@ -76,6 +79,12 @@ def scored_outputs(records: Mapping[int, Record], statistics: dict[str, Any]) ->
     except LookupError:
         return []
     return outputs if hash_json(outputs) == statistics["outputs_sha256"] else []
+
+
+def _joined(key: str, kept: dict[str, Any], row: dict[str, Any]) -> dict[str, Any]:
+    """A column that `row` has takes nothing over from the row that it replaces."""
+    new, joined = row.get(key, {}), kept.get(key, {}) | row.get(key, {})
+    return {c: each for c, each in joined.items() if c in new or c not in row["metrics"]}
 
 
 @dataclass(frozen=True)
@@ -182,8 +191,7 @@ class RunFolder:
 
     def read_scores(self) -> list[tuple[str, dict[str, Any]]]:
         """The rows of every n that was scored, each after its selection."""
-        names = sorted(path.name for path in self.path.glob("scores/n*.json"))
-        return [row for name in names for row in self._read(f"scores/{name}").items()]
+        return [row for n in self.scored_sizes() for row in self.read_rows("scores", n).items()]
 
     def scored_sizes(self) -> list[int]:
         return sorted(int(path.stem[1:]) for path in self.path.glob("scores/n*.json"))
@@ -197,7 +205,7 @@ class RunFolder:
                     f"{self.path / name} is damaged: it lacks '{lacking[0]}'. Delete it, and run "
                     "its command again."
                 )
-        return rows
+        return self._migrate(kind, n, rows) if any(map(is_of_first_rules, rows.values())) else rows
 
     def count_records(self) -> int:
         """Without parsing them."""
@@ -216,9 +224,28 @@ class RunFolder:
         for selection, row in rows.items():
             old = stored.get(selection, {})
             kept = old if old.get("outputs_sha256") == row["outputs_sha256"] else {}
-            by_column = (key for key in ("metrics", "signatures") if key in row)
-            stored[selection] = row | {key: kept.get(key, {}) | row[key] for key in by_column}
+            by_column = (key for key in BY_COLUMN if key in row or key in kept)
+            stored[selection] = row | {key: _joined(key, kept, row) for key in by_column}
         write_json(self.path / f"{kind}/n{n}.json", stored, indent=1 if kind == "scores" else None)
+
+    def _migrate(self, kind: str, n: int, rows: dict[str, Any]) -> dict[str, Any]:
+        """The file itself changes only when something is next stored in it."""
+        records, migrated = self.read_records(), {}
+        statistics = self._read(f"statistics/n{n}.json", True) if kind == "scores" else rows
+        by_outputs = {row.get("outputs_sha256"): row for row in statistics.values()}
+        for key, row in rows.items():
+            if not is_of_first_rules(row):
+                migrated[key] = row
+                continue
+            outputs = scored_outputs(records, by_outputs.get(row["outputs_sha256"], {}))
+            examples = [
+                Scored(record.source, record.references, output, record.texts)
+                for index, output in enumerate(outputs)
+                if (record := records.get(index))
+            ]
+            known = examples if len(examples) == n else []
+            migrated[todays_selection(key)] = todays_row(kind, row | {"n": n}, known)
+        return migrated
 
     def _require_class(self, target: str) -> None:
         """The hash has only a class's own name. Ours may move, and a script's is unknown."""

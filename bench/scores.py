@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from bench.checks import dismissed_kinds
+from bench.checks.failures import blank_outputs
 from bench.core.errors import BenchError, require_language
 from bench.data import Example
 from bench.data.anlg import as_observations
@@ -27,6 +28,7 @@ from bench.runs.scoring import Author, Score, Scorer, summarise
 @dataclass(frozen=True)
 class DetailedScore(Score):
     per_example: list[float] = field(default_factory=list)  # Each output's score on its own.
+    reasons: list[str] = field(default_factory=list)  # Why each scored badly, if the metric says.
 
 
 class Scores(dict[str, DetailedScore]):
@@ -43,7 +45,7 @@ def score(
     metrics: Sequence[str | Metric] | None = None,
     lang: str = "en",
     kind: str = PARAPHRASING,
-    normalize: bool = False,
+    normalize: bool = True,
     device: str = "auto",
     dismiss: Sequence[str] = (),
 ) -> Scores:
@@ -73,13 +75,15 @@ def score(
     scorer = Scorer(split.lang, split.kind, chosen, ["top"], normalize, device)
     scorer.check(Author("outputs", ranked=False), examples)
     scores, names = Scores(), [metric.name for metric in scorer.metrics]
-    doubts = find_doubts(texts, examples, split, scorer.conditions)
+    doubts = [*find_doubts(texts, examples, split, scorer.conditions), *blank_outputs(texts)]
     scores.warnings = report_doubts(doubts, dismissed_kinds(dismiss))
     for metric in scorer.metrics:
         statistics = metric.measure(texts, examples)
         each = list(map(metric.aggregate_one, statistics))
         name = metric.name if names.count(metric.name) == 1 else metric.column
-        scores[name] = DetailedScore(**asdict(summarise(metric, statistics)), per_example=each)
+        reasons = list(map(metric.explain, statistics))
+        summary = asdict(summarise(metric, statistics))
+        scores[name] = DetailedScore(**summary, per_example=each, reasons=reasons)
     return scores
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from bench.checks import check_outputs, check_references
 from bench.data import Example, Split
 from bench.metrics import BLEU
+from bench.metrics.base import Conditions
 
 _WORDS = [f"{number:x}w" for number in range(30_000)]
 
@@ -25,7 +26,7 @@ def main() -> None:
         split, seconds = Split("made up", "en", examples, n), []
         for texts in (outputs, [outputs[i] for i in rng.permutation(n)]):
             started = time.process_time()
-            list(check_outputs(texts, split, None))
+            list(check_outputs(texts, split, Conditions().words))
             list(check_references([example.references for example in examples], split))
             seconds.append(time.process_time() - started)
         started = time.process_time()

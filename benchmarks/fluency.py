@@ -8,7 +8,6 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from bench.data import Example
-from bench.metrics.base import Conditions
 from bench.selection import select
 
 GPT2 = "openai-community/gpt2"
@@ -25,7 +24,7 @@ def main() -> None:
     examples = [Example(str(index), record["source"]) for index, record in enumerate(records)]
     candidates = [[each["text"] for each in record["candidates"]] for record in records]
     columns = {"sources": [example.source for example in examples]}
-    for each in select(arguments.selections, candidates, examples, Conditions("en", True)):
+    for each in select(arguments.selections, candidates, examples):
         columns[each.name] = each.outputs(candidates)
 
     tokenizer, model = (

@@ -7,7 +7,7 @@ from itertools import groupby
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-NOVELTY = "novelty@normalize=True"
+NOVELTY = "novelty"
 
 
 def dial_plot(table_csv: str) -> str:

@@ -139,7 +139,7 @@ def test_an_experiment_fetches_for_and_trains_its_baseline(tiny_t5, cli, shared_
     assert not (tmp_path / "runs/train").exists()
     cli(*arguments)
     row = read_csv(tmp_path / "runs/tables/rd_table1/table.csv")[0]
-    assert row["sari@normalize=True"] and "fine-tuned on 64 pairs of quora" in row["model"]
+    assert row["sari"] and "fine-tuned on 64 pairs of quora" in row["model"]
 
 
 @pytest.mark.large

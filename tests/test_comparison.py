@@ -54,7 +54,7 @@ def test_rows_are_compared_on_the_examples_that_they_share(runs):
     pair, examples = RowPair(runs, "copy", "truncate"), Sample().examples()[:20]
     differences = compare(pair)
     bleu = sacrebleu.corpus_bleu(
-        [e.source for e in examples], [[e.references[0] for e in examples]]
+        [e.source for e in examples], [[e.references[0] for e in examples]], lowercase=True
     )
     assert pair.n == 20 and differences["bleu"].a == pytest.approx(bleu.score)
     [stored] = (row for row in leaderboard(runs) if row["system"] == "truncate")
@@ -131,7 +131,7 @@ def test_diversity_counts_where_both_systems_keep_the_meaning(tmp_path):
         run(system, task, metrics=metrics, normalize=True, runs_dir=tmp_path)
     subsets = diversity(RowPair(tmp_path, "copy", "reference"), ["wer"])
     assert [(s.threshold, s.n) for s in subsets] == [(0.85, 3), (0.9, 2), (0.95, 0)]
-    wer = [s.differences["wer@normalize=True"].b for s in subsets[:2]]
+    wer = [s.differences["wer"].b for s in subsets[:2]]
     assert wer == pytest.approx([(50 + 100 / 3 + 50) / 3, (100 / 3 + 50) / 2])
     assert not subsets[2].differences
 
@@ -175,15 +175,16 @@ def test_normalize_reaches_the_selection_and_keeps_its_own_rows(tmp_path):
         run(system, task, normalize=flag, **options).rows[0].outputs for flag in (False, True)
     ]
     assert chosen == [[copy], ["Anne ne le connaît pas."]]
-    assert [row["settings"] for row in leaderboard(tmp_path)] == ["", "normalize=True"]
+    assert [row["settings"] for row in leaderboard(tmp_path)] == ["normalize=False", ""]
 
 
-def test_a_row_that_lacks_a_metric_points_to_its_normalized_twin(tmp_path):
+def test_a_row_that_lacks_a_metric_points_to_its_twin(tmp_path):
     task, options = Pairs([["a b c", "a b d"]]), {"selections": [45], "runs_dir": tmp_path}
-    run(Scripted(), task, metrics=[IoU()], **options)
+    run(Scripted(), task, metrics=[IoU()], normalize=False, **options)
     run(Scripted(), task, metrics=[WER()], normalize=True, **options)
     run(Copy(), task, metrics=[WER()], normalize=True, runs_dir=tmp_path)
     [folder] = tmp_path.glob("*/scripted-*")
-    with pytest.raises(BenchError, match=rf"name \S+/{folder.name}@45\+normalize for"):
-        compare(RowPair(tmp_path, f"{folder}@45", "copy"), ["wer"])
-    assert compare(RowPair(tmp_path, f"{folder}@45+normalize", "copy"), ["wer"])
+    with pytest.raises(BenchError, match=rf"name \S+/{folder.name}@45 for"):
+        compare(RowPair(tmp_path, f"{folder}@45+raw", "copy"), ["wer"])
+    for name in (f"{folder}@45", f"{folder}@45+normalize", "scripted@45"):
+        assert compare(RowPair(tmp_path, name, "copy"), ["wer"])

@@ -12,6 +12,7 @@ from bench.checks import check_outputs, check_references
 from bench.data import FileTask, Quora, QuoraUPSA, Sample, Split
 from bench.data.base import Example
 from bench.metrics import BLEU, SARI, ChrF, by_name
+from bench.metrics.base import Conditions
 from bench.published.unpacking import unpack_published
 from bench.run_folder import RunFolder
 from bench.systems import Copy, Outputs, Reference, Telegraph, Truncate, Unrelated
@@ -42,7 +43,7 @@ def bleu(row):
 
 def doubts(outputs, sources):
     split = Split("t", "en", [Example(i, text) for i, text in enumerate(sources)], len(outputs))
-    return [doubt.kind for doubt in check_outputs(outputs, split, None)]
+    return [doubt.kind for doubt in check_outputs(outputs, split, Conditions().words)]
 
 
 @pytest.mark.parametrize(
@@ -233,10 +234,8 @@ def test_no_false_alarm(shared_data, tmp_path):
         records, manifest = list(folder.read_records().values()), folder.read_manifest()
         if not manifest["control"] and manifest["identity"]["task"] != "anlg":
             outputs = [record.texts[0] if record.texts else "" for record in records]
-            # ParaSCI is lower-cased and tokenised, and most systems write ordinary text.
-            true_alarms = {"formatting"} if manifest["identity"]["task"] == "parasci" else set()
             found = doubts(outputs, [record.source for record in records])
-            assert set(found) <= true_alarms, folder.place
+            assert not found, folder.place
 
 
 def test_a_spreadsheets_placeholder_is_no_reference(tmp_path):

@@ -305,10 +305,9 @@ def test_from_export_to_leaderboard(cli, tmp_path):
     lowered = (tmp_path / references).read_text("utf-8").lower()
     save(tmp_path, "out.txt", "\n" + lowered.partition("\n")[2])
     command = ["system=outputs", "system.path=out.txt", "system.name=mine", "metrics=[bleu]"]
-    result = cli(*command)
-    assert "The outputs look lower-cased" in result.stderr and "mine: 1 empty" in result.stdout
-    assert "look" not in cli(*command, "normalize=true").stderr
+    assert "mine: 1 empty" in cli(*command).stdout
+    cli(*command, "normalize=false")
     [row] = leaderboard(tmp_path / "runs")
     assert (row["system"], row["n"], row["failed"]) == ("mine", "50", "0")
-    assert row["notes"] == "warning: the outputs look lower-cased, and the sources do not; 1 empty"
-    assert float(row["bleu"]) < 90 < float(row["bleu@normalize=True"]) < 100
+    assert row["notes"] == "1 empty"
+    assert float(row["bleu@normalize=False"]) < 90 < float(row["bleu"]) < 100

@@ -9,16 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import BenchError, metrics
-from bench.checks import check_outputs
-from bench.checks.formatting import formatting_differences
-from bench.data import Example, Split
+from bench.data import Example
 from bench.metrics import BLEU, BLEU2, SARI, Novelty, SelfBLEU, by_name
 from bench.metrics.formatting import normalize
 from oracle_cases import CASES, CORPORA, assert_cases, corpus_score
 from support import ROOT
 
 words = st.sampled_from(["the", "The", "bus", "is", "late", "café", "?", "it's"])
-sentences = st.lists(words, min_size=1, max_size=8).map(" ".join)
+sentences = (
+    st.lists(words, min_size=1, max_size=8).map(" ".join).filter(lambda text: text.strip("? "))
+)
 
 
 @pytest.mark.parametrize(
@@ -59,12 +59,15 @@ def test_summed_statistics_give_sacrebleus_corpus_scores(triples):
     sources, outputs, references = map(list, zip(*triples, strict=True))
     examples = [Example(i, source, [wanted]) for i, (source, _, wanted) in enumerate(triples)]
     bleu = sacrebleu.corpus_bleu(outputs, [references]).score
-    assert BLEU().score(outputs, examples) == pytest.approx(bleu)
+    assert BLEU().under(normalize=False).score(outputs, examples) == pytest.approx(bleu)
     for name, reference in (("chrf", sacrebleu.corpus_chrf), ("ter", sacrebleu.corpus_ter)):
         expected = reference(outputs, [references]).score
-        assert by_name(name).score(outputs, examples) == pytest.approx(expected)
+        assert by_name(name).under(normalize=False).score(outputs, examples) == pytest.approx(
+            expected
+        )
     bleu2 = sacrebleu.BLEU(lowercase=True, max_ngram_order=2, effective_order=True)
-    novelty = 100 - bleu2.corpus_score(outputs, [sources]).score
+    as_copies = [output or source for output, source in zip(outputs, sources, strict=True)]
+    novelty = 100 - bleu2.corpus_score(as_copies, [sources]).score
     assert Novelty().score(outputs, examples) == pytest.approx(novelty, abs=1e-6)
 
 
@@ -119,8 +122,8 @@ def test_other_settings_get_another_column_and_signature():
     assert f"sacrebleu:{sacrebleu.__version__}" in usual.signature
 
 
-def test_released_variants_keep_their_columns():
-    bleu = "BLEU|level:corpus|smooth:exp|effective_order:False|revision:1"
+def test_a_variant_names_what_changes_a_score():
+    bleu = "BLEU|level:corpus|smooth:exp|effective_order:False|revision:1|normalize:en|rules:2"
     assert BLEU().variant == bleu
     assert BLEU2().variant == bleu.replace("BLEU", "BLEU2").replace("|rev", "|max_order:2|rev")
 
@@ -165,7 +168,7 @@ def test_a_source_form_leaves_its_metric_as_it_was():
 def test_copy_rate_ignores_only_case_spacing_and_punctuation():
     outputs = ["is  the CAFE\u0301 open", "Is the café open ?", "Is the cafe open?", ""]
     rows = by_name("copy_rate").measure(outputs, [Example(0, "Is the café open?")] * 4)
-    assert rows[:, 0].tolist() == [100, 100, 0, 0]
+    assert rows[:, 0].tolist() == [100, 100, 0, 100]
 
 
 def test_rouge_keeps_accents_outside_english_and_says_where_it_drops_them():
@@ -183,7 +186,7 @@ def test_self_bleu_is_among_the_best_candidates_and_counts_those_with_one():
     metric, examples = SelfBLEU(candidates=3), [Example(i, "source") for i in range(3)]
     flat = [" ".join(text.split()) for text in texts[:3]]
     each = [sacrebleu.sentence_bleu(t, [o for o in flat if o != t]).score for t in flat]
-    outputs = [metric.join_candidates(candidates) for candidates in (texts, ["alone"], [])]
+    outputs = [metric.join_candidates(candidates) for candidates in (texts, ["alone"], ["single"])]
     assert metric.score(outputs, examples) == pytest.approx(sum(each) / 3)
     assert list(metric.remarks(metric.measure(outputs, examples).sum(0)).values()) == [2]
     with pytest.raises(BenchError, match="no example has two"):
@@ -214,41 +217,27 @@ def test_normalizing_undoes_the_usual_tokenisers(lang, forms):
 @pytest.mark.parametrize("name", ["bleu", "chrf", "ter", "iou", "wer", "sari", "ibleu", "novelty"])
 def test_normalized_scores_do_not_see_formatting(name):
     case = CASES["c24"]
-    plain = by_name(name)
-    metric, examples = plain.under(normalize=True), [Example(0, case["source"], case["references"])]
+    plain = by_name(name).under(normalize=False)
+    metric, examples = by_name(name), [Example(0, case["source"], case["references"])]
     outputs = [case["hypothesis"].lower()], [case["source"]]
     assert metric.score(outputs[0], examples) == metric.score(outputs[1], examples)
     assert plain.score(outputs[0], examples) != plain.score(outputs[1], examples)
-    assert metric.column == f"{name}@normalize=True" and "normalize:en" in metric.signature
+    assert (metric.column, plain.column) == (name, f"{name}@normalize=False")
+    assert "normalize:en" in metric.signature
 
 
-def test_normalizing_leaves_the_other_metrics_alone():
-    assert by_name("bertscore").under(normalize=True).column == "bertscore"
+@pytest.mark.parametrize("name", ["bleu", "chrf", "iou", "wer", "sari", "novelty", "copy_rate"])
+def test_a_disguised_copy_scores_as_a_copy(name):
+    examples = [Example(0, "Isn't it a fine day?", ["Is it not a fine day?"])]
+    disguised = "ISN’T i\u200bt \u0430 ﬁne d\u0430y ？"
+    assert by_name(name).score([disguised], examples) == by_name(name).score(
+        [examples[0].source], examples
+    )
 
 
-@pytest.mark.parametrize(
-    ("output", "source", "lang", "expected"),
-    [
-        ("Is it late ?", "Is it late?", "en", ["the outputs look tokenised"]),
-        ("is it late?", "Is it late?", "en", ["the outputs look lower-cased"]),
-        ("Is it late?", "is it late", "en", ["the sources look lower-cased"]),
-        ("is it late ?", "is it early ?", "en", []),
-        ("Est-il tard ?", "Il est tard.", "fr", []),
-        ("", "Is it late?", "en", []),
-    ],
-)
-def test_outputs_formatted_unlike_the_sources_are_noticed(output, source, lang, expected):
-    found = formatting_differences([output], [source], lang)
-    assert [doubt.summary.partition(",")[0] for doubt in found] == expected
-
-
-def test_accents_encoded_unlike_the_sources_are_noticed():
-    whole, in_two = "Is the caf\u00e9 open?", "Is the cafe\u0301 open?"
-    for output, source, count in [(in_two, whole, 1), (whole, in_two, 1), (in_two, in_two, 0)]:
-        split = Split("made up", "en", [Example(0, source)], 1)
-        assert [doubt.kind for doubt in check_outputs([output], split, None)] == [
-            "formatting"
-        ] * count
+def test_only_a_metric_that_normalize_changes_has_a_raw_column():
+    columns = [by_name(name).under(normalize=False).column for name in ("bertscore", "copy_rate")]
+    assert columns == ["bertscore@normalize=False", "copy_rate"]
 
 
 def test_ter_cuts_long_texts_and_counts_them():

@@ -143,7 +143,7 @@ def test_an_experiment_takes_published_rows(made, tmp_path, nothing_runs, capsys
     expected = SARI().under(normalize=True).score(outputs, Sample().examples()[:n])
     row = table(tmp_path)["ours"]
     assert (row["n"], row["notes"]) == (str(n), "published")
-    assert float(row["sari@normalize=True"]) == pytest.approx(expected, abs=1e-3)
+    assert float(row["sari"]) == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_a_changed_metric_rescores_and_nothing_is_generated(tmp_path, monkeypatc
     monkeypatch.setattr(ChrF, "statistics", lambda _, outputs, examples: [0.5] * len(outputs))
     monkeypatch.setattr(ChrF, "aggregate", bench.metrics.Metric.aggregate)
     experiment()
-    assert float(table(tmp_path)["ours"]["chrf@normalize=True"]) == 0.5
+    assert float(table(tmp_path)["ours"]["chrf"]) == 0.5
 
 
 def test_a_larger_limit_extends_a_row_with_the_same_hash_only(tmp_path, caplog):
@@ -234,7 +234,7 @@ def test_an_unpacked_row_renews_its_scores_and_keeps_the_rest(tmp_path, monkeypa
     assert [(row, row.read_body()["records"]) for row in published_rows()] == before
     unpack_published("elsewhere")
     [theirs] = [row for row in leaderboard(tmp_path / "elsewhere") if row["system"] == "paravmf"]
-    assert theirs["ter@normalize=True"] == table(tmp_path)["ours"]["ter@normalize=True"] != ""
+    assert theirs["ter"] == table(tmp_path)["ours"]["ter"] != ""
     edit_header(tmp_path, lambda header: header.update(examples=header["examples"] + 1))
     with pytest.raises(BenchError, match="unpack it again"):
         repack_scores(RunFolder(folder))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from bench.run_folder import RunFolder
 from bench.selection import CHECKED, critic
 from releases import (
     assert_kept,
@@ -40,11 +41,19 @@ def metric_of(column):
 
 
 def stored_rows(folder, kind):
-    """By the name of their file and their selection."""
+    """By their n and their selection, as today's code reads them."""
+    run = RunFolder(folder)
     return {
-        (path.name, selection): row
-        for path in folder.glob(f"{kind}/*.json")
-        for selection, row in read_json(path).items()
+        (n, key): row for n in run.scored_sizes() for key, row in run.read_rows(kind, n).items()
+    }
+
+
+def released_rows(folder, kind):
+    """The same keys, with the rows as the release wrote them."""
+    return {
+        (row["n"], f"{key}+raw" if key.isdigit() else key.removesuffix("+normalize")): row
+        for path in (RELEASE / folder).glob(f"{kind}/*.json")
+        for key, row in read_json(path).items()
     }
 
 
@@ -57,7 +66,7 @@ def assert_outputs_kept(folders):
         before, after = (read_json(folder / "status.json") for folder in (old, new))
         assert (after["state"], after["generated"]) == ("finished", before["generated"])
         rows = stored_rows(new, "statistics")
-        for key, row in stored_rows(old, "statistics").items():
+        for key, row in released_rows(new, "statistics").items():
             assert rows[key]["choices"] == row["choices"], f"{new} {key}"
 
 
@@ -65,7 +74,7 @@ def assert_scores_kept(folders):
     """Under any column. A metric that was redefined may replace its score, but must say so."""
     for folder in folders:
         rows = stored_rows(folder, "scores")
-        for key, row in stored_rows(RELEASE / folder, "scores").items():
+        for key, row in released_rows(folder, "scores").items():
             assert (rows[key]["failed"], rows[key]["empty"]) == (row["failed"], row["empty"])
             for column, old in row["metrics"].items():
                 scores = rows[key]["metrics"].items()
@@ -83,7 +92,7 @@ def figures(score):
 
 
 def assert_figures_shown(path, keys):
-    """Each column of a stored CSV file is still one column, so raw and normalised never mix."""
+    """Each column of a stored CSV file is still one column, with its old scores beside it."""
     old_rows, new_rows = read_csv(RELEASE / path), read_csv(path)
 
     def cells(row, column):
@@ -91,12 +100,17 @@ def assert_figures_shown(path, keys):
 
     def holds(name, column, old):
         same = (new for new in new_rows if all(new[key] == old[key] for key in keys))
-        return pytest.approx(cells(old, column), abs=1.5e-3) in [cells(new, name) for new in same]
+        shown = [cells(new, each) for new in same for each in (name, f"{name}@old")]
+        return pytest.approx(cells(old, column), abs=1.5e-3) in shown
 
     measured = [column for column in old_rows[0] if f"{column}_low" in old_rows[0]]
     assert measured
     for column in measured:
-        names = [name for name in new_rows[0] if metric_of(name) == metric_of(column)]
+        names = [
+            name.removesuffix("@old")
+            for name in new_rows[0]
+            if metric_of(name) == metric_of(column)
+        ]
         filled = [old for old in old_rows if old[column]]
         assert any(all(holds(name, column, old) for old in filled) for name in names), column
 

@@ -14,6 +14,12 @@ from releases import (
 )
 
 
+def assert_kept_callable(old, new, place):
+    """But for the default of `normalize`, which changed on purpose."""
+    old = [each.replace(" normalize=False", " normalize=True") for each in old]
+    assert_still_callable(old, new, place)
+
+
 @pytest.mark.parametrize(("release", "pin"), cases("names"))
 def test_a_name_imports_and_takes_its_arguments(release, pin):
     path = pin["path"]
@@ -21,7 +27,7 @@ def test_a_name_imports_and_takes_its_arguments(release, pin):
     if pin.get("exported"):
         assert name in pkgutil.resolve_name(package).__all__
     if "arguments" in pin:
-        assert_still_callable(pin["arguments"], now.get("arguments"), path)
+        assert_kept_callable(pin["arguments"], now.get("arguments"), path)
     if "members" not in pin:
         return
     assert now["fields"][: len(pin["fields"])] == pin["fields"]
@@ -33,7 +39,7 @@ def test_a_name_imports_and_takes_its_arguments(release, pin):
         if arguments is None:
             assert now["members"].get(member) is None, f"{path}.{member} is now a method"
         else:
-            assert_still_callable(arguments, now["members"][member], f"{path}.{member}")
+            assert_kept_callable(arguments, now["members"][member], f"{path}.{member}")
 
 
 @pytest.mark.parametrize(("release", "pin"), cases("configs"))

@@ -3,12 +3,17 @@
 import importlib
 import json
 import pkgutil
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
+from bench.metrics.names import metric_of
+from bench.old_scores import todays_column
+from bench.report.old import old_columns
+from bench.run_folder import RunFolder
 from releases import (
     RELEASES,
     assert_kept,
@@ -24,6 +29,7 @@ from releases import (
 )
 
 REBUILT = {("paravmf_plus", 1)}  # Revisions whose method was replaced on purpose.
+PAID_FOR_NOTHING = ("sari", "sari_easse", "ibleu", "iou", "wer", "pted", "bleurt", "reflective")
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
@@ -35,24 +41,62 @@ def _in_a_copy(release, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path / "copy")
 
 
-def assert_runs_kept(release):
+def assert_runs_kept(release, renewed=False):
     """The copy's `runs` holds the same folders, with all that they held."""
     assert run_folders("runs") == [p.relative_to(release) for p in run_folders(release / "runs")]
     for new in run_folders("runs"):
         old = release / new
         assert_kept(read_records(old), read_records(new), f"{new}", tolerance=0)
-        for path in [old / "run.json", *old.glob("scores/*"), *old.glob("statistics/*")]:
-            name = path.relative_to(release)
-            assert_kept(read_json(path), read_json(name), f"{name}")
+        assert_kept(read_json(old / "run.json"), read_json(new / "run.json"), f"{new}")
+        assert_scores_kept(RunFolder(old), RunFolder(new))
         before, after = (read_json(folder / "status.json") for folder in (old, new))
         assert (after["state"], after["generated"]) == ("finished", before["generated"])
         assert yaml.safe_load((new / "config.yaml").read_bytes())["system"]
-    assert_tables_kept(release)
+    assert_tables_kept(release, renewed)
 
 
-def assert_tables_kept(release):
+def assert_scores_kept(old, new):
+    """Only a row with an empty output has old scores here, and its command may renew those."""
+    for key, summary in old.read_scores():
+        renewable = old_columns(summary)
+        assert summary["empty"] or not renewable
+        for kind in ("scores", "statistics"):
+            before, after = (each.read_rows(kind, summary["n"])[key] for each in (old, new))
+            assert before["metrics"].keys() <= after["metrics"].keys()
+            before["metrics"] = {
+                c: each for c, each in before["metrics"].items() if c not in renewable
+            }
+            before.pop("old", None)
+            assert_kept(before, after, f"{new.path}/{kind}")
+
+
+def assert_tables_kept(release, renewed=False):
     for path in [release / "runs/leaderboard.csv", *release.glob("runs/tables/*/table.csv")]:
-        assert_rows_kept(read_csv(path), read_csv(path.relative_to(release)))
+        old_rows = [row for row in read_csv(path) if not (renewed and "empty" in row["notes"])]
+        new_rows = read_csv(path.relative_to(release))
+        assert_rows_kept([as_named_today(row) for row in old_rows], list(map(with_old, new_rows)))
+
+
+def as_named_today(row):
+    """A row of a CSV file. Who is best may change, since old scores no longer take part."""
+    named = {}
+    for heading, cell in row.items():
+        column, end = re.fullmatch(r"(.*?)(_low|_high|_sd|_best|)", heading).groups()
+        is_papers_own = row.get("kind") == "paper" and "@" not in column
+        if cell and end != "_best":
+            named[heading if is_papers_own else todays_column(column) + end] = cell
+    if row.get("tau"):
+        named["settings"] = "" if row["settings"] else "normalize=False"
+    return named
+
+
+def with_old(row):
+    return row | {heading.replace("@old", ""): cell for heading, cell in row.items() if cell}
+
+
+def rescore():
+    """`mine` has an empty output, so some of its scores compare with none until it is rescored."""
+    command("report", "--config-dir", "conf", "rescore=true", "device=cpu")
 
 
 def remove_tables():
@@ -74,13 +118,26 @@ def test_the_leaderboard_and_the_planned_tables_rebuild(release):
 def test_the_same_command_finds_its_folder_and_generates_nothing(release, pin):
     Path("runs/leaderboard.csv").unlink()
     command(*pin)
-    assert_runs_kept(release)
+    assert_runs_kept(release, renewed="experiment=pinned" in pin)
 
 
 @pytest.mark.parametrize(("release", "pin"), cases("comparisons"))
 def test_stored_rows_compare(release, pin):
+    rescore()
     command(*pin["arguments"], "output=comparison.csv")
-    assert_rows_kept(pin["rows"], read_csv("comparison.csv"))
+    rows = [
+        row
+        | {
+            "metric": todays_column(row["metric"]),
+            "row_a": re.sub(r"@\d+$", r"\g<0>+raw", row["row_a"]),
+        }
+        for row in pin["rows"]
+    ]
+    for row in rows:
+        if metric_of(row["metric"]) in PAID_FOR_NOTHING:
+            for figure in ("a", "difference", "low", "high", "p"):
+                del row[figure]
+    assert_rows_kept(rows, read_csv("comparison.csv"))
 
 
 @each_release
@@ -116,13 +173,24 @@ def test_a_system_has_its_hash_and_its_outputs(release, pin):
 
 @pytest.mark.parametrize(("release", "pin"), cases("metrics"))
 def test_a_metric_has_its_column_variant_signature_and_statistics(release, pin):
-    assert_kept(pin["metric"], observe_metric(*pin["arguments"]))
+    old, new = pin["metric"], observe_metric(*pin["arguments"])
+    assert new["variant"] == old["variant"] + "|rules:2"
+    assert_kept(old["signature"], new["signature"], "/signature")
+    assert re.sub(r"[@+]normalize=\w+$|normalize=False\+", "", new["column"]) == old[
+        "column"
+    ].removesuffix("@normalize=True")
+    if "statistics" in old:  # The last output is empty, and now scores its worst.
+        assert_kept(old["statistics"][:-1], new["statistics"][:-1])
 
 
 @pytest.mark.parametrize(("release", "pin"), cases("programs"))
 def test_a_users_program_gets_the_same_results(release, pin):
+    rescore()
     results = importlib.import_module(f"user_{release.name}").main()
-    assert_kept(pin, json.loads(json.dumps(results)))
+    # Its new runs are normalised now, and the stored scores that it compares are marked as raw.
+    new = json.loads(json.dumps(results).replace("@normalize=False", ""))
+    rows = [row | {"scores": {column: {} for column in row["scores"]}} for row in pin["rows"]]
+    assert_kept(pin | {"rows": rows}, new)
 
 
 @pytest.mark.parametrize(("release", "pin"), cases("half_done_runs"))

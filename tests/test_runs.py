@@ -216,5 +216,6 @@ def test_a_folder_of_format_1_opens_and_extends(tmp_path):
     assert run(Copy(), Sample(), limit=5, runs_dir=runs).folder == folder
     assert status(folder)["generated"] == 5
     old, new = leaderboard(runs)
-    assert stored.items() <= old.items()
+    raw = {key.replace("@normalize=False", ""): cell for key, cell in old.items() if cell}
+    assert {key: cell for key, cell in stored.items() if cell}.items() <= raw.items()
     assert new["n"] == "5" and new["sari"]

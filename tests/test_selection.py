@@ -39,15 +39,21 @@ def test_tau_is_the_largest_that_reaches_the_novelty(corpus, novelty):
     bleu2 = sacrebleu.BLEU(lowercase=True, max_ngram_order=2, effective_order=True)
     for twentieths in range(20, -1, -1):
         outputs = [plain_pick(texts, source, twentieths / 20) for source, texts in corpus]
-        answered = [i for i, texts in enumerate(candidates) if texts]
-        texts, theirs = [outputs[i] for i in answered], [sources[i] for i in answered]
-        score = bleu2.corpus_score(texts, [theirs]).score if answered else 100
+        as_copies = [output or source for output, source in zip(outputs, sources, strict=True)]
+        score = bleu2.corpus_score(as_copies, [sources]).score
         if reached := 100 - score >= novelty - 1e-9:
             break
     examples = [Example(i, source) for i, source in enumerate(sources)]
     [selection] = select([str(novelty)], candidates, examples)
     assert (selection.tau, selection.reached) == (twentieths / 20, reached)
     assert selection.outputs(candidates) == outputs
+
+
+def test_a_failed_candidate_is_neither_picked_nor_novel():
+    source = "one two three four five six"
+    candidates = [["[invalid]", source, "", "..."], ["None", "N/A"], []]
+    [selection] = select(["30"], candidates, [Example(i, source) for i in range(3)])
+    assert (selection.choices, selection.reached) == ([1, 0, None], False)
 
 
 def test_a_short_copy_is_not_novel():

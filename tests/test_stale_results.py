@@ -199,7 +199,7 @@ def test_refusals_of_the_command_line_name_their_cause(cli):
 
 def test_compare_says_what_parts_two_rows():
     run(Copy(), TASK, metrics=[BLEU()])
-    run(Truncate(), TASK, metrics=[BLEU()], normalize=True)
+    run(Truncate(), TASK, metrics=[BLEU()], normalize=False)
     with pytest.raises(BenchError, match="normalize= among them"):
         compare(RowPair("runs", "copy", "truncate"))
     run(Copy(), TASK, metrics=[BLEU()], seed=1)

@@ -145,8 +145,8 @@ def test_a_users_outputs_join_a_papers_table_and_their_name_stays_text(sweep, tm
     folder = tmp_path / "runs/tables/mine"
     rows = {row["system"]: row for row in read_csv(folder / "table.csv")}
     mine, theirs = rows["'=1+1 <script> ${x}"], rows["RD@30"]
-    assert (mine["bleu2@normalize=True"], mine["model"]) == ("100.0000", "50% of _it_")
-    assert (theirs["kind"], theirs["bleu2@normalize=True"], theirs["terp"]) == (
+    assert (mine["bleu2"], mine["model"]) == ("100.0000", "50% of _it_")
+    assert (theirs["kind"], theirs["bleu2"], theirs["terp"]) == (
         "paper",
         "46.8000",
         "57.0000",

@@ -3,21 +3,22 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from bench.checks.alignment import misplaced
-from bench.checks.formatting import formatting_differences, respaced_copies, unlike_accents
-from bench.checks.marks import echoed_sources, placeholders, shared_ends, shared_marks
+from bench.checks.failures import placeholders
+from bench.checks.formatting import respaced_copies
+from bench.checks.marks import echoed_sources, shared_ends, shared_marks
 from bench.core.errors import require_choice
 from bench.core.text import wording
 from bench.data.base import INFILLING, Doubt, Split
 
 #: What `dismiss` takes.
-KINDS = ("order", "marks", "formatting", "references", "labels", "surplus")
+KINDS = ("order", "marks", "formatting", "references", "labels", "surplus", "empty")
 _FEWEST = 3
 
 
 def check_outputs(
-    outputs: Sequence[str], split: Split, normalize: Callable[[str], str] | None
+    outputs: Sequence[str], split: Split, as_read: Callable[[str], str]
 ) -> Iterator[Doubt]:
-    """`outputs` are those of the split's first examples. `normalize` is the metrics', if any."""
+    """`outputs` are those of the split's first examples. `as_read` is the metrics'."""
     all_sources = [example.source for example in split.examples]
     sources = all_sources[: len(outputs)]
     if split.kind != INFILLING:  # A hypothesis need share no word with its observations.
@@ -25,11 +26,8 @@ def check_outputs(
         yield from echoed_sources(outputs, sources)
         yield from shared_ends(outputs, sources)
     yield from shared_marks(outputs, sources, "outputs", "marks")
-    yield from placeholders(outputs, "outputs", "marks")
-    if normalize is None:
-        yield from formatting_differences(outputs, sources, split.lang)
-        yield from unlike_accents(outputs, sources)
-    yield from respaced_copies(outputs, sources, normalize or str)
+    yield from placeholders(outputs, sources, "outputs", "marks")
+    yield from respaced_copies(outputs, sources, as_read)
 
 
 def check_references(references: Sequence[Sequence[str]], split: Split) -> Iterator[Doubt]:
@@ -44,7 +42,7 @@ def check_references(references: Sequence[Sequence[str]], split: Split) -> Itera
             yield Doubt("references", f"{copies} references equal their sources", advice)
         if split.kind != INFILLING and 2 * len(pairs) > len(column):
             yield from misplaced(column, all_sources, "references", "references")
-        yield from placeholders(column, "references", "references")
+        yield from placeholders(column, all_sources, "references", "references")
         yield from shared_marks(column, all_sources[: len(column)], "references", "references")
 
 

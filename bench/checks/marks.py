@@ -14,7 +14,6 @@ _TAG = (
 _SIGN = r"@@|@-@|##|\*\*|\|\|\||[▁Ġ￭\t\ufffd]|Ã.|â€"
 _MACHINE_MARK = re.compile(f"{_TAG}|{_SIGN}")
 _SYMBOL = re.compile(r"[^\w\s.,?!'\u0300-\u036f]|_|\n")
-_PLACEHOLDER = re.compile(r"#[A-Z/0]+[!?]?|nan|NaN|N/?A|<NA>|None|null|NULL|undefined")
 _TOKEN = re.compile(r"\w+|\S")
 _NUMBER = re.compile(r"\d+")
 # The shares of the texts from which a thing is no longer chance.
@@ -53,13 +52,6 @@ def shared_marks(
         several = " If it parts several texts, give each a column or a place in a list."
         advice = _ADVICE.format(holders[0][:100]) + (several if mark in _SEPARATORS else "")
         yield Doubt(kind, summary, advice)
-
-
-def placeholders(texts: Sequence[str], what: str, kind: str) -> Iterator[Doubt]:
-    """What a spreadsheet or a data frame writes where a text is missing."""
-    if found := [(n, text) for n, text in enumerate(texts, 1) if _PLACEHOLDER.fullmatch(text)]:
-        summary = f"{len(found)} of {len(texts)} {what} are a placeholder, such as {found[0][1]!r}"
-        yield Doubt(kind, summary, f"It is scored as a text. The first is number {found[0][0]}.")
 
 
 def shared_ends(outputs: Sequence[str], sources: Sequence[str]) -> Iterator[Doubt]:

@@ -4,13 +4,16 @@ from omegaconf import DictConfig
 
 from bench.cli.building import as_list, import_users_metrics, runs_dir
 from bench.cli.display import show_table
-from bench.core.errors import BenchError
+from bench.core.errors import BenchError, require_bool
 from bench.report import export_sheets, import_ratings, rebuild_leaderboard, write_report
 from bench.report.tables import rebuild_tables
+from bench.runs.rescoring import rescore
 
 
 def report(config: DictConfig) -> None:
     import_users_metrics()
+    if require_bool("rescore", config.rescore):
+        rescore(runs_dir(config), str(config.device))
     output = None if config.output is None else str(config.output)
     print(*write_report(str(config.runs_dir), output, config.get("rank_by")), sep="\n")
 

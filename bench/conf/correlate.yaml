@@ -8,7 +8,7 @@ sets: null  # Judgements of paraphrases, such as [paws, parabank], in place of t
 split: report  # Of the sets. Use tune while you work on a metric.
 metrics: [bleu, chrf]
 metric: {}
-normalize: false
+normalize: true
 limit: null  # The first so many judged segments of each pair, or a sample of each set.
 name: correlation  # The table goes to <runs_dir>/tables/<name>/.
 dry_run: false

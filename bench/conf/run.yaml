@@ -8,7 +8,7 @@ defaults:
 split: null  # The task's first: test.
 limit: null  # Score the first so many examples.
 metrics: null  # Such as [sari, bleu_source], or standard. By default, those of the task.
-normalize: false  # Lower-case and tokenise all texts alike for the word-level metrics.
+normalize: true  # With false, metrics get the raw texts, as the reference programs do.
 metric: {}  # metric.<name>.<key>=<value> changes a setting of metric/<name>.yaml.
 selections: null  # For systems that rank. By default [top, 30, 45], and for llm also checked.
 shards: 1  # Spread the run over so many jobs.

@@ -1,6 +1,7 @@
 """What every metric offers."""
 
 import copy
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from bench.core.component import Component
 from bench.core.errors import BenchError, require_bool
+from bench.core.failures import is_failure
+from bench.core.text import fold
 from bench.data import Example
 from bench.metrics import formatting
 from bench.models.files import ModelFiles
@@ -19,6 +22,13 @@ from bench.models.files import ModelFiles
 Floats = NDArray[np.float64]
 
 SOURCE_SUFFIX = "_source"
+#: Of what `measure` does for every metric. Raise it whenever that changes a score.
+RULES = 2
+RULES_MARK = f"|rules:{RULES}"  # It ends every variant and signature.
+#: What `normalize=false` adds to a column, and to the key of a selection by novelty.
+RAW_SETTING, RAW_SELECTION = "normalize=False", "+raw"
+FOLDED = "characters"  # In a signature, if `normalize` only folds.
+_RARE_LETTER = "ŧ"  # Tokenisers take it for a letter, and hardly any text has it.
 
 
 @dataclass(frozen=True)
@@ -26,14 +36,14 @@ class Conditions:
     """What a metric learns from the run, rather than from its own settings."""
 
     lang: str = "en"
-    normalize: bool = False
+    normalize: bool = True
     device: str = "auto"
     against_source: bool = False
     work_dir: Path | None = None  # Where a metric may keep work that a kill must not lose.
 
     def words(self, text: str) -> str:
         """As a word-level metric reads it."""
-        return formatting.normalize(text, self.lang) if self.normalize else text
+        return formatting.normalize(fold(text), self.lang) if self.normalize else text
 
 
 class MetricDescription(Component):
@@ -46,14 +56,18 @@ class MetricDescription(Component):
     needs_candidates = False
     #: For a table's arrow and bold type. With None, a column gets neither.
     higher_is_better: bool | None = None
-    #: Whether it measures distance from the source, of which an empty output has the most.
+    #: Whether it measures distance from the source. A failed output is then scored as a copy.
     measures_change = False
+    #: For a mean, the best that a failed output can get. None stands for the bad end of 0 to 100.
+    worst_score: float | None = None
     #: The languages in which it has a meaning; None for any.
     languages: ClassVar[tuple[str, ...] | None] = None
     #: Whether it takes an output for a restatement of its source, which an infilling is not.
     needs_paraphrases = False
-    #: Whether `normalize=true` applies to the texts that it gets.
+    #: Whether `normalize=true` folds, lower-cases and tokenises the texts that it gets.
     word_level = False
+    #: Whether `normalize=true` only folds them, as for a model that reads case and spacing.
+    character_level = False
     #: Whether the source can stand in for the references: not if it compares with both.
     has_source_form = True
     #: Whether a run reuses stored statistics with the same signature, rather than recomputing.
@@ -80,8 +94,14 @@ class Metric(MetricDescription, ABC):
 
     #: For a metric that is word-level only in part, and calls `_words` for that part.
     _normalizes_itself = False
+    #: For a corpus score, on which a wrong output weighs more than an empty one.
+    _counts_wrong_words = False
 
-    conditions = Conditions()
+    _asked = Conditions()
+
+    @property
+    def conditions(self) -> Conditions:
+        return self._asked if self._heeds_normalize else replace(self._asked, normalize=False)
 
     @abstractmethod
     def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> ArrayLike:
@@ -94,6 +114,17 @@ class Metric(MetricDescription, ABC):
     def aggregate_one(self, statistics: Floats) -> float:
         """The score of one example on its own."""
         return self.aggregate(statistics, 1)
+
+    def at_worst(self, statistics: Floats, example: Example) -> Floats:
+        """A failed output's statistics, from those of the text that stood in for it.
+
+        Override it if the score is not a mean, and an empty output is not its worst case.
+        """
+        if self.higher_is_better is None or type(self).aggregate is not Metric.aggregate:
+            return statistics
+        worse, end = (min, 0.0) if self.higher_is_better else (max, 100.0)
+        worst = end if self.worst_score is None else self.worst_score
+        return np.array([worse(worst, statistics[0]), *statistics[1:]])
 
     def texts_to_score(
         self, outputs: Sequence[str], candidates: Sequence[Sequence[str]]
@@ -109,14 +140,14 @@ class Metric(MetricDescription, ABC):
         """Why one example scored badly, in a few words. The report shows it beside the output."""
         return ""
 
-    def under(self, lang: str = "en", normalize: bool = False, device: str = "auto") -> Self:
+    def under(self, lang: str = "en", normalize: bool = True, device: str = "auto") -> Self:
         """This metric for a task in `lang`. A run calls it with its own settings."""
-        normalize = require_bool("normalize", normalize) and self.word_level
-        return self._with(replace(self.conditions, lang=lang, normalize=normalize, device=device))
+        require_bool("normalize", normalize)
+        return self._with(replace(self._asked, lang=lang, normalize=normalize, device=device))
 
     def working_in(self, folder: Path) -> Self:
         """The caller must hold the folder's lock."""
-        return self._with(replace(self.conditions, work_dir=folder))
+        return self._with(replace(self._asked, work_dir=folder))
 
     def against_source(self) -> Self:
         """The form `<name>_source`, which has the source as its only reference."""
@@ -124,7 +155,7 @@ class Metric(MetricDescription, ABC):
             raise BenchError(f"{self.name} uses no references, so it has no {SOURCE_SUFFIX} form.")
         if not self.has_source_form:
             raise BenchError(f"{self.name} needs both the source and references.")
-        metric = self._with(replace(self.conditions, against_source=True))
+        metric = self._with(replace(self._asked, against_source=True))
         metric.name, metric.needs_references = self.name + SOURCE_SUFFIX, False
         return metric
 
@@ -145,7 +176,8 @@ class Metric(MetricDescription, ABC):
     @property
     def column(self) -> str:
         """The name, with a tag if any setting is not the default."""
-        changed = self.changed_settings | ({"normalize": True} if self.conditions.normalize else {})
+        is_raw = self._heeds_normalize and not self.conditions.normalize
+        changed = self.changed_settings | ({"normalize": False} if is_raw else {})
         tag = "+".join(f"{key}={value}" for key, value in sorted(changed.items()))
         return f"{self.name}@{tag}" if tag else self.name
 
@@ -164,22 +196,23 @@ class Metric(MetricDescription, ABC):
             )
 
     def measure(self, outputs: Sequence[str], examples: Sequence[Example]) -> Floats:
-        """`statistics`, checked: [examples, statistics]."""
+        """`statistics`, checked, with the worst for each failed output: [examples, statistics]."""
         if isinstance(outputs, str) or not examples or len(outputs) != len(examples):
             given = "one string" if isinstance(outputs, str) else f"{len(outputs)} outputs"
             raise BenchError(f"{self.name} got {given} for {len(examples)} examples.")
         self.check(examples)
-        if self.conditions.against_source:
-            examples = [replace(example, references=(example.source,)) for example in examples]
-        if self.conditions.normalize and not self._normalizes_itself:
-            words, outputs = self._words, list(map(self._words, outputs))
-            examples = [
-                Example(e.id, words(e.source), tuple(map(words, e.references))) for e in examples
-            ]
-        rows = np.asarray(self.statistics(outputs, examples), dtype=np.float64)
+        pairs = enumerate(zip(outputs, examples, strict=True))
+        failed = [index for index, (output, e) in pairs if is_failure(output, e.source)]
+        outputs, examples = list(map(self._read_text, outputs)), list(map(self._as_read, examples))
+        for index in failed:
+            outputs[index], examples[index] = self._stand_in(examples[index])
+        rows = np.array(self.statistics(outputs, examples), dtype=np.float64)
         if rows.shape[:1] != (len(examples),) or not np.isfinite(rows).all():
             raise BenchError(f"{self.name} must give finite statistics, one row for each example.")
-        return rows.reshape(len(examples), -1)
+        rows = rows.reshape(len(examples), -1)
+        for index in failed:
+            rows[index] = self.at_worst(rows[index], examples[index])
+        return rows
 
     def score(self, outputs: Sequence[str], examples: Sequence[Example]) -> float:
         return self.aggregate(self.measure(outputs, examples).sum(0), len(examples))
@@ -193,15 +226,49 @@ class Metric(MetricDescription, ABC):
         if self.conditions.against_source:
             facts["against"] = "source"
         if self.conditions.normalize:
-            facts["normalize"] = self.conditions.lang
-        return "|".join([type(self).__name__, *(f"{k}:{v}" for k, v in facts.items())])
+            facts["normalize"] = self.conditions.lang if self.word_level else FOLDED
+        return "|".join([type(self).__name__, *(f"{k}:{v}" for k, v in facts.items())]) + RULES_MARK
+
+    @property
+    def _heeds_normalize(self) -> bool:
+        return self.word_level or self.character_level
+
+    def _as_read(self, example: Example) -> Example:
+        references = (example.source,) if self.conditions.against_source else example.references
+        return replace(
+            example,
+            source=self._read_text(example.source),
+            references=tuple(map(self._read_text, references)),
+        )
+
+    def _read_text(self, text: str) -> str:
+        if self.word_level and not self._normalizes_itself:
+            return self._words(text)
+        return fold(text) if self.conditions.normalize else text
+
+    def _stand_in(self, example: Example) -> tuple[str, Example]:
+        """What is measured in place of a failed output."""
+        if self.measures_change:
+            return example.source, example
+        # On raw text, an empty output gets what the reference programs give it.
+        if not (self._counts_wrong_words and self.conditions.normalize):
+            return "", example
+        # Of references that fit equally badly, a metric takes the first.
+        references = tuple(sorted(example.references, key=len, reverse=True))
+        return wrong_output(example), replace(example, references=references)
 
     def _with(self, conditions: Conditions) -> Self:
-        if conditions == self.conditions:
+        if conditions == self._asked:
             return self
         metric = copy.copy(self)
-        metric.conditions = conditions
+        metric._asked = conditions
         return metric
 
     def _words(self, text: str) -> str:
         return self.conditions.words(text)
+
+
+def wrong_output(example: Example) -> str:
+    """It matches nothing, and is as long as the source and the longest reference together."""
+    longest = max(example.references, key=len, default="")
+    return re.sub(r"\S", _RARE_LETTER, f"{example.source} {longest}")

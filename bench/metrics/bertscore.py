@@ -76,7 +76,9 @@ class BERTScore(ModelMetric):
 
         references = [self._references(example) for example in examples]
         weigh = self._token_weights([text for texts in references for text in texts])
-        groups, rows = [(o, *r) for o, r in zip(outputs, references, strict=True)], []
+        # An empty output scores 0 against anything, so its references need not be read.
+        groups = [(o, *r) if o else (o, o) for o, r in zip(outputs, references, strict=True)]
+        rows = []
         for start in range(0, len(groups), _EXAMPLES_AT_ONCE):
             chunk = groups[start : start + _EXAMPLES_AT_ONCE]
             embedded = self._model().embed(text for group in chunk for text in group)
@@ -147,7 +149,7 @@ class BERTiBLEU(BERTScore):
 
     name = "bert_ibleu"
     needs_references = False
-    word_level = True  # Its BLEU is; the encoder reads the texts as they are.
+    word_level = True  # Its BLEU is; the encoder reads the texts only folded.
     _normalizes_itself = True
 
     def __init__(self, model: str | None = None, layer: int | None = None, beta: float = 4) -> None:

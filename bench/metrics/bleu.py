@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 from functools import cache
 
+import numpy as np
 import sacrebleu
 
 from bench.core.errors import require_bool, require_choice, require_int, require_number
@@ -24,6 +25,7 @@ class BLEU(Metric):
     name = "bleu"
     higher_is_better = True
     word_level = True
+    _counts_wrong_words = True
     _effective_order = False
 
     def __init__(
@@ -60,22 +62,38 @@ class BLEU(Metric):
         if self._level == "sentence":
             return round(float(totals[0] / count), 10)
         output_length, reference_length, *ngrams = (round(total) for total in totals)
-        bleu = sacrebleu.BLEU.compute_bleu(
-            correct=ngrams[: self._order],
-            total=ngrams[self._order :],
-            sys_len=output_length,
-            ref_len=reference_length,
-            smooth_method=self._smooth,
-            effective_order=self._effective_order,
-            max_ngram_order=self._order,
-        )
-        return round(float(bleu.score), 10)  # exp(log(100)) is not quite 100.
+        correct, total = ngrams[: self._order], ngrams[self._order :]
+        bleu = self._pooled(correct, total, reference_length)
+        # Failed outputs count as wrong words, or as none if the brevity penalty makes that worse.
+        if of_failures := total[0] - output_length:
+            as_empty = [each - of_failures for each in total]
+            return min(bleu, self._pooled(correct, as_empty, reference_length))
+        return bleu
+
+    def at_worst(self, statistics: Floats, example: Example) -> Floats:
+        """No length, but the wrong output's count of words at every order: see `aggregate`."""
+        if self._level == "sentence" or self.measures_change:
+            return statistics
+        words, reference_length = statistics[:2]
+        return np.array([0, reference_length, *[0] * self._order, *[words] * self._order])
 
     def aggregate_one(self, statistics: Floats) -> float:
         """Sentence BLEU: without effective order, any output of three words would score 0."""
         sentence = copy.copy(self)
         sentence._effective_order = True
         return sentence.aggregate(statistics, 1)
+
+    def _pooled(self, correct: list[int], total: list[int], reference_length: int) -> float:
+        bleu = sacrebleu.BLEU.compute_bleu(
+            correct=list(correct),
+            total=total,
+            sys_len=total[0],
+            ref_len=reference_length,
+            smooth_method=self._smooth,
+            effective_order=self._effective_order,
+            max_ngram_order=self._order,
+        )
+        return round(float(bleu.score), 10)  # exp(log(100)) is not quite 100.
 
     def _references(self, example: Example) -> Sequence[str]:
         return example.references
@@ -136,6 +154,11 @@ class IBLEU(BLEU):
     def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
         pairs = zip(outputs, examples, strict=True)
         return [self._row(o, e.references) + self._row(o, [e.source]) for o, e in pairs]
+
+    def at_worst(self, statistics: Floats, example: Example) -> Floats:
+        """As far from the references as can be, and as near to the source."""
+        to_references = super().at_worst(statistics.reshape(2, -1)[0], example)
+        return np.array([*to_references, *self._row(example.source, [example.source])])
 
     def aggregate(self, totals: Floats, count: int) -> float:
         bleu, (to_references, to_source) = super().aggregate, totals.reshape(2, -1)

@@ -14,6 +14,7 @@ class _SacreBLEUMetric(Metric):
     """sacreBLEU has no public way to a segment's statistics; its own bootstrap uses these two."""
 
     word_level = True
+    _counts_wrong_words = True
     _scorer: sacrebleu.CHRF | sacrebleu.TER
 
     def versions(self) -> dict[str, str]:

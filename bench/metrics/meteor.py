@@ -47,6 +47,7 @@ class Meteor(Metric):
     languages = tuple(_PARAMETERS)
     word_level = True
     costly = True
+    _counts_wrong_words = True
 
     def __init__(self, paraphrase: bool = True) -> None:
         self._paraphrase = require_bool("paraphrase", paraphrase)

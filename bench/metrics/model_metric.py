@@ -15,6 +15,7 @@ class ModelMetric(Metric):
     """An example's statistics are its score, and whether any of its texts was cut."""
 
     higher_is_better = True
+    character_level = True
     costly = True
     _given_name: str
 

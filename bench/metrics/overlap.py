@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import Levenshtein
 
-from bench.core.text import wording
+from bench.core.text import fold, wording
 from bench.data import Example
 from bench.metrics.base import Metric
 
@@ -58,4 +58,4 @@ class CopyRate(_Overlap):
         return {"ignores": "case, spacing and punctuation"}
 
     def _share(self, output: str, source: str) -> float:
-        return wording(output) == wording(source)
+        return wording(fold(output)) == wording(fold(source))

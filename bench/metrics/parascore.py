@@ -22,6 +22,7 @@ class ParaScore(BERTScore):
     ) -> None:
         super().__init__(model, layer)
         self._weight = require_number("weight", weight, 0, 1)
+        self.worst_score = -100 * self._weight
 
     def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
         rows = super().statistics(outputs, examples)

@@ -26,6 +26,7 @@ class PTED(Metric):
     measures_change = True
     higher_is_better = True
     needs_references = False
+    character_level = True
     costly = True
 
     def __init__(
@@ -53,13 +54,17 @@ class PTED(Metric):
         """The distance, and whether either text was cut."""
         pairs = [(output, e.source) for output, e in zip(outputs, examples, strict=True)]
         shortened = {text: _shorten(text) for pair in pairs for text in pair}
-        parses = self._parser().parse(list(shortened.values()))
+        changed = list(dict.fromkeys(text for a, b in pairs if a != b for text in (a, b)))
+        parses = self._parser().parse([shortened[text] for text in changed]) if changed else []
         trees = {
             text: prune(sentences[: self._sentences], self._pruning)
-            for text, sentences in zip(shortened, parses, strict=True)
+            for text, sentences in zip(changed, parses, strict=True)
         }
         return [
-            [tree_distance(trees[a], trees[b]), (a, b) != (shortened[a], shortened[b])]
+            [
+                0 if a == b else tree_distance(trees[a], trees[b]),
+                (a, b) != (shortened[a], shortened[b]),
+            ]
             for a, b in pairs
         ]
 

@@ -7,7 +7,7 @@ import sacrebleu
 from numpy.typing import ArrayLike
 
 from bench.data import Example
-from bench.metrics.base import Floats, Metric
+from bench.metrics.base import Floats, Metric, wrong_output
 from bench.metrics.formatting import tokenize_13a
 
 Ngrams = Counter[tuple[str, ...]]
@@ -45,6 +45,15 @@ class PooledSARI(SARI):
     def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> ArrayLike:
         pairs = zip(outputs, examples, strict=True)
         return [_operation_counts(e.source, output, e.references) for output, e in pairs]
+
+    def at_worst(self, statistics: Floats, example: Example) -> Floats:
+        """Nothing is right, though it adds a wrong output, and keeps and deletes the source."""
+        counts = statistics.reshape(len(_ORDERS), 3, 3).copy()
+        right, made = counts[..., 0], counts[..., 1]  # [orders, adding or keeping or deleting]
+        right[:] = 0
+        made[:, 0] = len(wrong_output(example).split())
+        made[:, 1] = made[:, 2]  # An empty output stood in, and deleted everything.
+        return counts.ravel()
 
     def aggregate(self, totals: Floats, count: int) -> float:
         right, made, wanted = totals.reshape(-1, 3).T

@@ -6,6 +6,7 @@ from statistics import fmean
 import sacrebleu
 
 from bench.core.errors import BenchError, require_int
+from bench.core.failures import is_failure
 from bench.data import Example
 from bench.metrics.base import Floats, Metric
 from bench.metrics.bleu import sentence_bleu
@@ -44,8 +45,12 @@ class SelfBLEU(Metric):
     def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
         """The score, whether there is one, and whether there is none."""
         rows: list[list[float]] = []
-        for output in outputs:
-            texts = list(map(self._words, output.split("\n")[: self._candidates]))
+        for output, example in zip(outputs, examples, strict=True):
+            candidates = output.split("\n")[: self._candidates]
+            if any(is_failure(text, example.source) for text in candidates):
+                rows.append([100, 1, 0])  # A failed candidate counts as a copy of all the others.
+                continue
+            texts = list(map(self._words, candidates))
             others = (texts[:i] + texts[i + 1 :] for i in range(len(texts)))
             rows.append(
                 [fmean(map(sentence_bleu, texts, others)), 1, 0] if texts[1:] else [0, 0, 1]

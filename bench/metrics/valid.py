@@ -23,7 +23,7 @@ class Valid(ModelMetric):
     name = "valid"
     needs_references = False
     languages = ("en",)
-    word_level = True  # Its test of wording is; the model reads the texts as they are.
+    word_level = True  # Its test of wording is; the model reads the texts only folded.
     _normalizes_itself = True
 
     def __init__(self, model: str = "facebook/bart-large-mnli") -> None:

@@ -18,8 +18,9 @@ from bench.published.catalogue import (
     rebuild_task,
 )
 from bench.report.leaderboard import rebuild_leaderboard
+from bench.report.old import has_old_scores
 from bench.run_folder import Record, RunFolder
-from bench.runs.generation import to_record
+from bench.runs.generation import lacking, to_record
 from bench.runs.merging import Busy, Conflict, take_in_run
 from bench.systems.attempt import attempt
 
@@ -55,10 +56,12 @@ def unpack_published(
 def unpack(row: PublishedRow, task: Task, examples: list[Example], root: Path) -> RunFolder | None:
     """`examples` must have the row's hash. None if the folder holds other outputs, which stay."""
     target = row.folder_in(root)
-    if row.is_control and target.exists():
+    if row.is_control and target.exists() and not has_old_scores(target):
         return target
     body = row.read_body()
-    records = _run_control(row, task, examples) if row.is_control else _decode(body, examples)
+    records = (
+        _of_control(row, task, examples, target) if row.is_control else _decode(body, examples)
+    )
     with tempfile.TemporaryDirectory() as temporary:
         folder = RunFolder(Path(temporary))
         _write(folder, row, body, records)
@@ -86,7 +89,12 @@ def _decode(body: dict[str, Any], examples: list[Example]) -> list[Record]:
     return records
 
 
-def _run_control(row: PublishedRow, task: Task, examples: list[Example]) -> list[Record]:
+def _of_control(
+    row: PublishedRow, task: Task, examples: list[Example], target: RunFolder
+) -> list[Record]:
+    stored = target.read_records()
+    if not lacking(range(row.examples), stored):
+        return [stored[index] for index in range(row.examples)]
     system, identity = rebuild_system(row.config), row.identity
     system.see_split(task.as_split(identity["split"], examples, row.examples))
     return [

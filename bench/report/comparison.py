@@ -1,7 +1,7 @@
 """Two rows against each other: the paired test, and the PARAvMF paper's diversity protocol."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from bench.core.errors import BenchError, require_number
 from bench.metrics.base import Floats, Metric
 from bench.metrics.bootstrap import Difference, paired_bootstrap
 from bench.metrics.names import metric_of
+from bench.report.old import how_to_renew, old_columns
 from bench.report.rows import RowPair
 
 log = logging.getLogger(__name__)
@@ -33,12 +34,15 @@ def compare(pair: RowPair, metrics: Sequence[str] | None = None) -> dict[str, Di
     differences = {}
     for column in pair.columns if metrics is None else _columns(pair, metrics):
         try:
-            differences[column] = paired_bootstrap(*pair.statistics(column))
+            differences[pair.a.label(column)] = paired_bootstrap(*pair.statistics(column))
         except BenchError as error:
             if metrics is not None:
                 raise
             log.warning("Left out: %s", error)
+    _warn_of_old_scores(pair, differences)
     if not differences:
+        if old := old_columns(pair.a.summary) or old_columns(pair.b.summary):
+            raise BenchError(f"Nothing compares, as one row has {how_to_renew(old)}.")
         names = [{metric_of(c) for c in row.summary["metrics"]} for row in (pair.a, pair.b)]
         ours, theirs = (", ".join(row.summary["metrics"]) for row in (pair.a, pair.b))
         if alike := sorted(names[0] & names[1]):
@@ -63,7 +67,8 @@ def diversity(
         raise BenchError(f"Both {gate} and {others[0]} are stored. Name one: 'meaning=\"{gate}\"'")
     gate_metric, *statistics = pair.statistics(gate)
     columns = _columns(pair, metrics or _DIVERSITY)
-    stored, subsets = {column: pair.statistics(column) for column in columns}, []
+    stored, subsets = {pair.a.label(column): pair.statistics(column) for column in columns}, []
+    _warn_of_old_scores(pair, [pair.a.label(gate), *stored])
     for threshold in thresholds:
         kept = np.all([reaches(gate_metric, each, threshold) for each in statistics], axis=0)
         differences = {
@@ -81,6 +86,11 @@ def reaches(metric: Metric, statistics: Floats, threshold: float) -> NDArray[np.
     return np.array([metric.aggregate_one(row) >= least for row in statistics])
 
 
+def _warn_of_old_scores(pair: RowPair, labels: Collection[str]) -> None:
+    if old := [column for column in old_columns(pair.a.summary) if pair.a.label(column) in labels]:
+        log.warning("Both rows have %s.", how_to_renew(old))
+
+
 def _columns(pair: RowPair, names: Sequence[str]) -> list[str]:
     """A metric's name stands for its tagged columns too."""
     return [c for name in names for c in pair.columns if name in (c, metric_of(c))]
@@ -89,8 +99,8 @@ def _columns(pair: RowPair, names: Sequence[str]) -> list[str]:
 def _require(pair: RowPair, names: Sequence[str]) -> None:
     if missing := [name for name in names if not _columns(pair, [name])]:
         advice = f"Run both with metrics=[{','.join(names)}]"
-        if twin := pair.a.normalized_twin() or pair.b.normalized_twin():
-            advice += f", or name {twin} for the row that has normalize=true"
+        if twin := pair.a.twin() or pair.b.twin():
+            advice += f", or name {twin} for the row that has the other value of normalize"
         raise BenchError(
             f"{pair.a.address} (n={pair.a.n}) and {pair.b.address} (n={pair.b.n}) are not both "
             f"scored on {missing[0]}. {advice}."

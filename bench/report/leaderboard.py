@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 from bench.core.errors import BenchError
 from bench.core.storage import hash_json, locked, write_text
 from bench.files.table import as_csv, as_text_cell
+from bench.metrics.base import RAW_SELECTION
 from bench.report.human.study import RatesByRow, rates_by_row
 from bench.report.listed import LeaderboardRow
 from bench.report.notes import Outdated, outdated_runs, row_notes
+from bench.report.old import OLD, RESCORE, is_old, names_of, old_columns
 from bench.report.ranking import choose_metric, write_rankings
 from bench.report.rows import StoredRow
 from bench.run_folder import DAMAGE, RunFolder
@@ -30,6 +32,7 @@ class _Variant(NamedTuple):
     lang: str
     revision: int
     description: str
+    is_old: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,15 @@ def write_leaderboard(
                 root, rank_by, [column for row in board.rows for column in row.directions]
             )
         write_rankings(root, board.rows, task if rank_by is None else None)
+    shown = (row for row in board.rows if task in (None, row.cells["task"]))
+    if old := sorted({column for row in shown for column in old_columns(row.stored.summary)}):
+        log.warning(
+            "Some rows have old scores of %s, which are marked %s and not ranked. %s scores their "
+            "stored outputs again.",
+            names_of(old),
+            OLD,
+            RESCORE,
+        )
     return board
 
 
@@ -114,16 +126,20 @@ def _read_entries(folder: RunFolder, rates: RatesByRow, outdated: Outdated) -> l
             "folder": place,
         }
         scores = {
-            _Variant(column, str(identity["lang"]), int(score["revision"]), score["variant"]): [
-                f"{score[key]:.4f}" for key in ("value", "low", "high")
-            ]
+            _Variant(
+                column,
+                str(identity["lang"]),
+                int(score["revision"]),
+                score["variant"],
+                is_old(score),
+            ): [f"{score[key]:.4f}" for key in ("value", "low", "high")]
             for column, score in row["metrics"].items()
         }
         for rate in rated:
             numbers = [f"{number:.4f}" for number in (rate.value, rate.low, rate.high)]
             scores[_Variant(rate.column, str(identity["lang"]), 1, rate.study)] = numbers
         all_facts = {**facts, **identity["settings"]}
-        all_facts |= {"normalize": True} if row.get("normalized") else {}
+        all_facts |= {"normalize": False} if selection.endswith(RAW_SELECTION) else {}
         listed = LeaderboardRow(cells, StoredRow(folder, identity, selection, row), *about)
         entries.append(_Entry(listed, family, all_facts, dict(manifest["settings"]), scores))
     return entries
@@ -150,6 +166,7 @@ def _differing_facts(entries: list[_Entry]) -> dict[tuple[str, ...], list[str]]:
             key
             for key in sorted(set().union(*runs))
             if any(facts.get(key) != runs[0].get(key) for facts in runs)
+            or key == "normalize"
             or (key == "data" and len(data[family[:-1]]) > 1)
         ]
         for family, runs in families.items()
@@ -168,9 +185,10 @@ def _label(entry: _Entry, keys: list[str]) -> str:
 
 def _column_names(entries: list[_Entry]) -> dict[_Variant, str]:
     """In one language, variants never share a column. A sole latest revision has the plain name."""
-    names = {variant: variant.column for entry in entries for variant in entry.scores}
-    for variant in names:
-        rivals = (other for other in names if other != variant and other[:2] == variant[:2])
+    plain = {v: v.column + (OLD if v.is_old else "") for entry in entries for v in entry.scores}
+    names = dict(plain)
+    for variant, name in plain.items():
+        rivals = (v for v in plain if v != variant and (plain[v], v.lang) == (name, variant.lang))
         if any(rival.revision >= variant.revision for rival in rivals):
             names[variant] += f"@{hash_json(variant.description)[:6]}"
             log.warning("Column %s holds %s", names[variant], variant.description)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from bench.report.old import is_old
 from bench.report.rows import StoredRow
 
 
@@ -25,10 +26,11 @@ class LeaderboardRow:
 
     @property
     def directions(self) -> dict[str, bool]:
-        """Whether higher is better, for the columns whose metric says."""
+        """Whether higher is better, for the columns whose metric says. Old ones do not rank."""
         scores = self.stored.summary["metrics"]
         found = {
             name: (scores[column].get("metric") or {}).get("higher_is_better")
             for name, column in self.stored_columns.items()
+            if not is_old(scores[column])
         }
         return {name: higher for name, higher in found.items() if higher is not None}

@@ -7,6 +7,7 @@ from typing import Any
 
 from bench.core.errors import BenchError
 from bench.core.storage import hash_json
+from bench.report.old import how_to_renew, old_columns
 from bench.run_folder import DAMAGE, RunFolder
 
 Outdated = dict[RunFolder, str]  # With a note for each.
@@ -19,6 +20,8 @@ def row_notes(folder: RunFolder, summary: dict[str, Any], outdated: Outdated) ->
     found, n = [outdated[folder]] if folder in outdated else [], summary["n"]
     if folder.count_records() < n:
         found.append("warning: its outputs are gone, so run its command again")
+    if old := old_columns(summary):
+        found.append(how_to_renew(old))
     warnings, dismissed = summary.get("warnings", []), summary.get("dismissed", [])
     found += [f"warning: {text}" for kind, text in warnings if kind not in dismissed]
     if first := folder.read_publication().get("examples"):

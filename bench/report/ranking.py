@@ -166,7 +166,7 @@ def _measure(standing: Standing) -> _Measured | None:
 
 def _line(standing: Standing) -> list[object]:
     row, words = standing.row, {True: "yes", False: "no", None: ""}
-    unscored = "" if standing.column in row.scores else f"not scored on {standing.column}"
+    unscored = "" if standing.column in ("", *row.scores) else f"not scored on {standing.column}"
     failed = f"{row.cells['failed']} failed" if row.cells["failed"] else ""
     notes = [unscored, failed, row.cells["flag"], row.cells["notes"], *standing.notes]
     cells = row.cells | {

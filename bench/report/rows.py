@@ -3,6 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,10 +14,11 @@ import numpy as np
 from bench.core.errors import BenchError, require_int, unknown_name
 from bench.data import Example
 from bench.metrics import Metric, by_name
-from bench.metrics.base import Floats
-from bench.metrics.names import metric_classes
+from bench.metrics.base import RAW_SELECTION, RAW_SETTING, SOURCE_SUFFIX, Floats
+from bench.metrics.names import metric_classes, metric_of
+from bench.old_scores import NORMALIZED_SELECTION
+from bench.report.old import OLD, how_to_renew, is_old
 from bench.run_folder import Record, RunFolder, scored_outputs
-from bench.selection import NORMALIZED
 
 log = logging.getLogger(__name__)
 
@@ -56,8 +58,12 @@ class StoredRow:
 
     def measured(self, column: str) -> tuple[Metric, Floats]:
         """What aggregates the column, and its [examples, statistics]."""
-        metric = _rebuild(column, self.summary["metrics"][column].get("metric"))
+        metric = _aggregator(column, self.summary["metrics"][column])
         return metric.under(self.identity["lang"]), np.array(self.statistics[column], np.float64)
+
+    def label(self, column: str) -> str:
+        """The name to show the column under."""
+        return column + OLD if is_old(self.summary["metrics"][column]) else column
 
     def per_example(self, column: str) -> list[float]:
         metric, statistics = self.measured(column)
@@ -75,10 +81,12 @@ class StoredRow:
             )
         return outputs
 
-    def normalized_twin(self) -> str | None:
-        """The address of this selection under `normalize=true`, if that is another stored row."""
+    def twin(self) -> str | None:
+        """The address of this selection under the other value of `normalize`, if that is stored."""
+        name = self.selection.removesuffix(RAW_SELECTION)
+        other = name + RAW_SELECTION if name == self.selection else name
         stored = self.folder.read_rows("scores", self.n)
-        return self.address + NORMALIZED if self.selection + NORMALIZED in stored else None
+        return f"{self.folder.place}@{other}" if other in stored else None
 
     def example_keys(self) -> list[tuple[object, ...]]:
         """By content, so that rows of two tasks pair too. Repeats are told apart by a count."""
@@ -170,6 +178,10 @@ class RowPair:
     def statistics(self, column: str) -> tuple[Metric, Floats, Floats]:
         """What aggregates the column, and both rows' [shared examples, statistics]."""
         ours, theirs = (row.summary["metrics"][column] for row in (self.a, self.b))
+        if is_old(ours) != is_old(theirs):
+            raise BenchError(
+                f"{(self.a if is_old(ours) else self.b).address} has {how_to_renew([column])}."
+            )
         if ours["variant"] != theirs["variant"]:
             raise BenchError(
                 f"{column} is {ours['variant']} in one, {theirs['variant']} in the other."
@@ -179,9 +191,7 @@ class RowPair:
             raise BenchError(
                 f"{column} depends on the examples scored; use one limit for both runs."
             )
-        metric = _rebuild(column, recipe).under(self.a.identity["lang"])
-        if not recipe and metric.variant != ours["variant"]:
-            raise BenchError(f"{column} is of another revision; run both commands again.")
+        metric = _aggregator(column, ours | {"metric": recipe}).under(self.a.identity["lang"])
         rows = zip((self.a, self.b), self._positions, strict=True)
         a, b = (np.array(row.statistics[column], np.float64)[kept] for row, kept in rows)
         return metric, a, b
@@ -194,19 +204,42 @@ class Mean(Metric):
         raise NotImplementedError("It aggregates stored statistics only.")
 
 
-def _rebuild(column: str, recipe: dict[str, Any] | None) -> Metric:
-    """A run folder may be someone else's, so no module that it names is imported."""
-    if recipe is None:
-        try:
-            return by_name(column)
-        except BenchError:
-            raise BenchError(f"{column} lacks its settings; run either command again.") from None
-    kinds = {f"{kind.__module__}.{kind.__qualname__}": kind for kind in metric_classes()}
-    if recipe["is_mean"] and kinds.get(recipe["class"], Mean).explain is Metric.explain:
-        return Mean()
-    if recipe["class"] not in kinds:
+def rebuild_metric(column: str, score: dict[str, Any]) -> Metric:
+    """Today's form of the metric that gave `score`, before any conditions.
+
+    A run folder may be someone else's, so no module that it names is imported.
+    """
+    if not (recipe := score.get("metric")):
+        name = metric_of(column)
+        with suppress(BenchError):
+            if column in (name, f"{name}@{RAW_SETTING}"):
+                return by_name(name.removesuffix(SOURCE_SUFFIX))
+        raise BenchError(f"{column} lacks its settings; run either command again.")
+    if not (kind := _imported_class(recipe)):
         raise BenchError(f"{column} is your own metric: name it in metrics=, with --config-dir.")
-    return kinds[recipe["class"]](**recipe["settings"])
+    return kind(**recipe["settings"])
+
+
+def _aggregator(column: str, score: dict[str, Any]) -> Metric:
+    """Statistics of another revision may be laid out otherwise, so they are not explained."""
+    recipe = score.get("metric")
+    if recipe and recipe["is_mean"]:
+        kind = _imported_class(recipe) or Mean
+        if kind.explain is Metric.explain or kind.revision != score["revision"]:
+            return Mean()
+    metric = rebuild_metric(column, score)
+    if not recipe and metric.revision != score["revision"]:
+        raise BenchError(f"{column} is of another revision; run both commands again.")
+    return metric
+
+
+def _imported_class(recipe: dict[str, Any]) -> type[Metric] | None:
+    def key(path: str) -> str:
+        """Ours go by their names alone, since some have moved."""
+        return path.rpartition(".")[2] if path.startswith("bench.") else path
+
+    kinds = {key(f"{kind.__module__}.{kind.__qualname__}"): kind for kind in metric_classes()}
+    return kinds.get(key(recipe["class"]))
 
 
 def _stored_rows(root: Path) -> list[StoredRow]:
@@ -227,8 +260,10 @@ def _fitting_runs(rows: list[StoredRow], name: str) -> dict[str, Sizes]:
     """Each run and selection that `name` may mean, by its address."""
     found: dict[str, Sizes] = defaultdict(dict)
     for row in rows:
-        if name == row.system or f"/{name.rstrip('/')}".endswith(f"/{row.address}"):
+        if _is_named(row, name.rstrip("/")):
             found[row.address][row.n] = row
+    for address in list(found):  # A raw selection is meant only if the default one is not stored.
+        found.pop(address + RAW_SELECTION, None)
     if not found:
         raise unknown_name(
             "row", name, {row.address if "/" in name else row.system for row in rows}
@@ -238,6 +273,13 @@ def _fitting_runs(rows: list[StoredRow], name: str) -> dict[str, Sizes]:
         log.info("'%s' is taken to mean your own run, %s, not a published one.", name, *own)
         return own
     return found
+
+
+def _is_named(row: StoredRow, name: str) -> bool:
+    is_raw = row.selection.endswith(RAW_SELECTION)
+    name = name.removesuffix(RAW_SELECTION if is_raw else NORMALIZED_SELECTION)
+    address = row.address.removesuffix(RAW_SELECTION)
+    return name == row.system or f"/{name}".endswith(f"/{address}")
 
 
 def _only_run(name: str, found: dict[str, Sizes], settled_tasks: set[str]) -> Sizes:

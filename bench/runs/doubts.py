@@ -18,7 +18,7 @@ def find_doubts(
     references = [] if split.is_fixed else [example.references for example in examples]
     doubts = list(check_references(references, split))
     if outputs is not None:
-        doubts += check_outputs(outputs, split, conditions.words if conditions.normalize else None)
+        doubts += check_outputs(outputs, split, conditions.words)
     return doubts
 
 
@@ -35,15 +35,7 @@ def report_doubts(doubts: Iterable[Doubt], dismissed: Collection[str]) -> list[s
     return messages
 
 
-def as_stored(
-    doubts: Iterable[Doubt], dismissed: Collection[str], old: dict[str, Any]
-) -> dict[str, Any]:
-    """For a row's summary. `old` is the one that it replaces, for the same outputs.
-
-    Scores without `normalize` stay in the row, and so must the doubt about them.
-    """
+def as_stored(doubts: Iterable[Doubt], dismissed: Collection[str]) -> dict[str, Any]:
+    """For a row's summary."""
     found = [[doubt.kind, doubt.summary] for doubt in doubts]
-    found += [
-        each for each in old.get("warnings", []) if each[0] == "formatting" and each not in found
-    ]
     return {"warnings": found, "dismissed": sorted(dismissed)}

@@ -10,7 +10,8 @@ from typing import Any
 from bench.core.errors import BenchError
 from bench.core.storage import hash_file, hash_json, locked, locked_if_free
 from bench.report.leaderboard import rebuild_leaderboard
-from bench.run_folder import DAMAGE, Record, RunFolder
+from bench.report.old import is_old
+from bench.run_folder import BY_COLUMN, DAMAGE, Record, RunFolder
 from bench.runs.status import add_work
 
 log = logging.getLogger(__name__)
@@ -166,7 +167,7 @@ def _join_records(
 
 
 def _join_scores(theirs: RunFolder, ours: RunFolder, n: int, rivals: list[str]) -> bool:
-    """Add the columns that we lack. Those that we have in another variant go into `rivals`."""
+    """Add the columns that we lack, or have only as old scores. Other variants go into `rivals`."""
     stored, statistics = ours.read_rows("scores", n), theirs.read_rows("statistics", n)
     grew = False
     for selection, row in theirs.read_rows("scores", n).items():
@@ -174,12 +175,14 @@ def _join_scores(theirs: RunFolder, ours: RunFolder, n: int, rivals: list[str]) 
         if old["outputs_sha256"] != row["outputs_sha256"]:
             rivals.append(f"{row['system']} at n={n}")
             continue
-        rivals += [
-            f"{column} of {row['system']}"
-            for column, score in row["metrics"].items()
-            if old["metrics"].get(column, score)["variant"] != score["variant"]
-        ]
-        if lacking := [column for column in row["metrics"] if column not in old["metrics"]]:
+        lacking = []
+        for column, score in row["metrics"].items():
+            own = old["metrics"].get(column)
+            if own is None or (is_old(own) and not is_old(score)):
+                lacking.append(column)
+            elif own["variant"] != score["variant"] and not is_old(score):
+                rivals.append(f"{column} of {row['system']}")
+        if lacking:
             if selection in statistics:
                 ours.merge("statistics", n, {selection: _only(statistics[selection], lacking)})
             # Our row keeps what we have dismissed, and no warning of either is lost.
@@ -194,7 +197,7 @@ def _join_scores(theirs: RunFolder, ours: RunFolder, n: int, rivals: list[str]) 
 
 
 def _only(row: dict[str, Any], columns: list[str]) -> dict[str, Any]:
-    by_column = (key for key in ("metrics", "signatures") if key in row)
+    by_column = (key for key in BY_COLUMN if key in row)
     return row | {key: {c: row[key][c] for c in columns if c in row[key]} for key in by_column}
 
 

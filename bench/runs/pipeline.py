@@ -47,7 +47,7 @@ def run(
     precision: str = "auto",
     runs_dir: str | Path = "runs",
     data_dir: str | Path | None = None,
-    normalize: bool = False,
+    normalize: bool = True,
     shards: int = 1,
     shard: int | None = None,
     dismiss: Sequence[str] | None = None,

@@ -14,7 +14,7 @@ from bench.core.text import lacks_spaces
 from bench.data import Example
 from bench.data.base import INFILLING, Doubt, Split
 from bench.metrics import Metric
-from bench.metrics.base import Conditions, Floats
+from bench.metrics.base import RULES, Conditions, Floats
 from bench.metrics.bootstrap import confidence_interval
 from bench.run_folder import Record, RunFolder, scored_outputs
 from bench.runs.doubts import as_stored, find_doubts, report_doubts
@@ -132,17 +132,12 @@ class Scorer:
             old = old if old.get("outputs_sha256") == hash_json(row.outputs) else {}
             dismissed = old.get("dismissed", []) if self._dismiss is None else self._dismiss
             row.warnings.extend(rows[0].warnings if rows else report_doubts(doubts, dismissed))
-            store = partial(_store, row, selection, as_stored(doubts, dismissed, old), folder)
+            store = partial(_store, row, selection, as_stored(doubts, dismissed), folder)
             unsaved: list[tuple[Metric, Floats]] = []
             if selection.chosen_by:  # The critic is costly too.
                 store(unsaved)
             for metric in self.metrics:
-                outputs = _as_scored(metric, row.outputs, selection.choices, records)
-                texts = list(metric.texts_to_score(outputs, candidates))
-                if metric.costly:
-                    statistics = _measure_costly(metric, texts, examples, records, folder)
-                else:
-                    statistics = metric.measure(texts, examples)
+                statistics = measure_stored(metric, row.outputs, examples, records, folder)
                 row.scores[metric.column] = summarise(metric, statistics)
                 unsaved.append((metric, statistics))
                 if metric.costly:  # So that a kill does not lose it.
@@ -188,21 +183,23 @@ def _checked_before(records: Mapping[int, Record], folder: RunFolder) -> dict[in
     return choices
 
 
-def _as_scored(
-    metric: Metric, outputs: list[str], choices: list[int | None], records: Mapping[int, Record]
-) -> list[str]:
-    """A miss earns nothing: it is empty, but to a measure of change it is a copy."""
-    if not metric.measures_change:
-        return outputs
-    return [
-        records[index].source if choices[index] is None and records[index].candidates else output
-        for index, output in enumerate(outputs)
-    ]
+def measure_stored(
+    metric: Metric,
+    outputs: list[str],
+    examples: Sequence[Example],
+    records: Mapping[int, Record],
+    folder: RunFolder,
+) -> Floats:
+    """The statistics of outputs that were chosen from the folder's `records`."""
+    texts = _texts_to_score(metric, outputs, records)
+    if metric.costly:
+        return _measure_costly(metric, texts, examples, records, folder)
+    return metric.measure(texts, examples)
 
 
 def _measure_costly(
     metric: Metric,
-    outputs: list[str],
+    texts: list[str],
     examples: Sequence[Example],
     records: Mapping[int, Record],
     folder: RunFolder,
@@ -210,19 +207,27 @@ def _measure_costly(
     """Only what no earlier command has measured, under any selection or limit."""
     known: dict[int, list[float]] = {}
     column, signature = metric.column, metric.signature
-    for n in [len(outputs)] if metric.depends_on_sample else folder.scored_sizes():
+    for n in [len(texts)] if metric.depends_on_sample else folder.scored_sizes():
         for row in folder.read_rows("statistics", n).values():
             if row.get("signatures", {}).get(column) != signature or column not in row["metrics"]:
                 continue
-            theirs = _as_scored(metric, scored_outputs(records, row), row["choices"], records)
-            if theirs == outputs or not metric.depends_on_sample:
-                pairs = enumerate(zip(theirs, outputs, strict=False))
-                known |= {i: row["metrics"][column][i] for i, (a, b) in pairs if a == b}
-    if new := [index for index in range(len(outputs)) if index not in known]:
+            theirs = _texts_to_score(metric, scored_outputs(records, row), records)
+            old = set(row.get("old", {}).get(column, []))
+            if (theirs == texts and not old) or not metric.depends_on_sample:
+                pairs = enumerate(zip(theirs, texts, strict=False))
+                known |= {
+                    i: row["metrics"][column][i] for i, (a, b) in pairs if a == b and i not in old
+                }
+    if new := [index for index in range(len(texts)) if index not in known]:
         measure = metric.working_in(folder.path).measure
-        measured = measure([outputs[i] for i in new], [examples[i] for i in new])
+        measured = measure([texts[i] for i in new], [examples[i] for i in new])
         known |= zip(new, measured.tolist(), strict=True)
-    return np.array([known[index] for index in range(len(outputs))], np.float64)
+    return np.array([known[index] for index in range(len(texts))], np.float64)
+
+
+def _texts_to_score(metric: Metric, outputs: list[str], records: Mapping[int, Record]) -> list[str]:
+    candidates = [records[index].texts for index in range(len(outputs))]
+    return list(metric.texts_to_score(outputs, candidates))
 
 
 def summarise(metric: Metric, statistics: Floats) -> Score:
@@ -240,7 +245,12 @@ def _store(
     statistics: list[tuple[Metric, Floats]],
 ) -> None:
     n = len(row.outputs)
-    shared = {"system": row.system, "n": n, "outputs_sha256": hash_json(row.outputs)}
+    shared = {
+        "system": row.system,
+        "n": n,
+        "outputs_sha256": hash_json(row.outputs),
+        "rules": RULES,
+    }
     shared |= {"chosen_by": selection.chosen_by} if selection.chosen_by else {}
     per_example = shared | {
         "choices": selection.choices,
@@ -260,7 +270,7 @@ def _store(
             "reached": row.reached,
             "fallbacks": len(selection.fallbacks),
             "metrics": {
-                metric.column: asdict(row.scores[metric.column]) | _provenance(metric)
+                metric.column: stored_score(metric, row.scores[metric.column])
                 for metric, _ in statistics
             },
         }
@@ -270,8 +280,8 @@ def _store(
     folder.merge("scores", n, {selection.key: summary})
 
 
-def _provenance(metric: Metric) -> dict[str, Any]:
-    """What a report needs to tell variants apart, and to aggregate the statistics again."""
+def stored_score(metric: Metric, score: Score) -> dict[str, Any]:
+    """With what a report needs to tell variants apart, and to aggregate the statistics again."""
     kind = type(metric)
     recipe = {
         "class": f"{kind.__module__}.{kind.__qualname__}",
@@ -280,4 +290,8 @@ def _provenance(metric: Metric) -> dict[str, Any]:
         "depends_on_sample": metric.depends_on_sample,
         "higher_is_better": metric.higher_is_better,
     }
-    return {"variant": metric.variant, "revision": metric.revision, "metric": recipe}
+    return asdict(score) | {
+        "variant": metric.variant,
+        "revision": metric.revision,
+        "metric": recipe,
+    }

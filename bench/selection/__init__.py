@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from bench.core.errors import BenchError
 from bench.core.progress import progress
 from bench.data import Example
-from bench.metrics.base import Conditions, Metric
+from bench.metrics.base import Conditions
 from bench.selection import critic
-from bench.selection.base import CHECKED, NORMALIZED, TOP, Selection
+from bench.selection.base import CHECKED, TOP, Selection
 from bench.selection.novelty import NoveltyChooser, source_overlap
 
 __all__ = [
     "CHECKED",
-    "NORMALIZED",
     "TOP",
     "USUAL",
     "Selection",
@@ -23,6 +22,7 @@ __all__ = [
 ]
 
 USUAL = (TOP, 30, 45)
+_DEFAULT_CONDITIONS = Conditions()
 _SOURCES_AT_ONCE = 50
 
 
@@ -45,7 +45,7 @@ def select(
     names: Sequence[str],
     candidates: Sequence[Sequence[str]],
     examples: Sequence[Example],
-    conditions: Conditions = Metric.conditions,
+    conditions: Conditions = _DEFAULT_CONDITIONS,
     checked_before: Mapping[int, int | None] | None = None,
 ) -> list[Selection]:
     """References play no part. `checked_before` has choices that the critic need not make again."""

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-TOP, CHECKED, NORMALIZED = "top", "checked", "+normalize"
+from bench.metrics.base import RAW_SELECTION
+
+TOP, CHECKED = "top", "checked"
 
 
 @dataclass(frozen=True)
@@ -13,13 +15,14 @@ class Selection:
     tau: float | None = None
     reached: bool = True
     fallbacks: tuple[int, ...] = ()  # Examples with nothing under τ, given their most novel.
-    normalized: bool = False
+    normalized: bool = False  # Of the texts whose novelty it went by.
     chosen_by: str | None = None  # The signature of the critic, if it chose.
 
     @property
     def key(self) -> str:
         """In a run folder. `normalize` can change the choices, so it gets a row of its own."""
-        return self.name + NORMALIZED if self.normalized else self.name
+        is_raw = self.tau is not None and not self.normalized
+        return self.name + RAW_SELECTION if is_raw else self.name
 
     def outputs(self, candidates: Sequence[Sequence[str]]) -> list[str]:
         pairs = zip(candidates, self.choices, strict=True)

@@ -1,11 +1,13 @@
 """The Reflective Decoding paper's selection: the best candidate that overlaps less than τ."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 
 import sacrebleu
 
+from bench.core.failures import is_failure
 from bench.data import Example
 from bench.metrics import Novelty
 from bench.metrics.base import Conditions
@@ -30,10 +32,7 @@ class NoveltyChooser:
         if tau not in self._novelties:
             metric = Novelty().under(self.conditions.lang, self.conditions.normalize)
             outputs = self._under("", tau, True).outputs(self.candidates)
-            # A failed example's empty output is as novel as can be, and must not count.
-            answered = [i for i, texts in enumerate(self.candidates) if "".join(texts).strip()]
-            texts, examples = [outputs[i] for i in answered], [self.examples[i] for i in answered]
-            self._novelties[tau] = metric.score(texts, examples) if answered else 0
+            self._novelties[tau] = metric.score(outputs, self.examples)
         return self._novelties[tau]
 
     def _under(self, name: str, tau: float, reached: bool) -> Selection:
@@ -43,10 +42,16 @@ class NoveltyChooser:
 
     @cached_property
     def _overlaps(self) -> list[list[float]]:
+        """That of a failed candidate is infinite, so that any other is picked before it."""
         words = cache(self.conditions.words)
         return [
-            [source_overlap(words(text), words(example.source)) for text in texts]
-            for texts, example in zip(self.candidates, self.examples, strict=True)
+            [
+                math.inf
+                if is_failure(text, e.source)
+                else source_overlap(words(text), words(e.source))
+                for text in texts
+            ]
+            for texts, e in zip(self.candidates, self.examples, strict=True)
         ]
 
 

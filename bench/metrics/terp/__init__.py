@@ -31,6 +31,7 @@ class _TERp(Metric):
     languages = ("en",)
     word_level = True
     costly = True
+    _counts_wrong_words = True
 
     @abstractmethod
     def _entries(self) -> Iterable[Entry]:

@@ -3,6 +3,7 @@
 from statistics import fmean
 
 from bench.metrics.names import metric_of
+from bench.report.old import OLD
 from bench.report.tables.layout import PAPER, SYSTEM, Cell, Line, Section
 
 MEAN_RANK = "mean_rank"
@@ -12,7 +13,8 @@ def across(sections: list[Section], metric: str) -> Section:
     """A column for each section. Ranks are among the systems that have a score in all of them."""
     summary, lines = Section(f"{metric} by task", {}, {}, []), dict[str, Line]()
     for section in sections:
-        column = next((each for each in section.columns if metric_of(each) == metric), "")
+        current = (each for each in section.columns if not each.endswith(OLD))
+        column = next((each for each in current if metric_of(each) == metric), "")
         summary.columns[section.name] = section.columns.get(column)
         for line in (each for each in section.lines if each.kind != PAPER):
             own = lines.setdefault(line.name, Line(line.name, line.kind, line.model, line.n))

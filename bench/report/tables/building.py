@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from bench.core.errors import BenchError
 from bench.core.storage import hash_json
 from bench.metrics import bootstrap
-from bench.metrics.base import Floats
+from bench.metrics.base import FOLDED, Floats
 from bench.metrics.names import metric_of
 from bench.report.comparison import MEANING, reaches
 from bench.report.human.study import RatesByRow
 from bench.report.notes import Outdated, outdated_runs, row_notes
+from bench.report.old import OLD
 from bench.report.rows import StoredRow
 from bench.report.tables.layout import CONTROL, SYSTEM, Cell, Line, Section
 from bench.report.tables.papers import add_paper
@@ -66,7 +67,10 @@ def build_sections(root: Path, table: PlannedTable, rates: RatesByRow) -> Iterat
             section.lines.append(Line(row.name, row.kind, row.model, n, seeds, {}, list(row.notes)))
         for column in columns:
             if threshold is None or column not in gates:
-                _fill(section, column, rows, kept)
+                for label in dict.fromkeys(
+                    sorted(each.label(column) for each in stored) or [column]
+                ):
+                    _fill(section, column, label, rows, kept)
         if threshold is None:
             _add_ratings(section, rows, rates)
         if table.paper:
@@ -117,13 +121,19 @@ def _remarks(seeds: list[StoredRow], outdated: Outdated) -> list[str]:
     return remarks
 
 
-def _fill(section: Section, column: str, rows: list[_Row], kept: NDArray[np.bool_]) -> None:
-    scored = [(row, line) for row, line in zip(rows, section.lines, strict=True) if row.seeds]
+def _fill(
+    section: Section, column: str, label: str, rows: list[_Row], kept: NDArray[np.bool_]
+) -> None:
+    """Old scores get a `label` of their own, and no winner. A row with both kinds gets no cell."""
+    lines = zip(rows, section.lines, strict=True)
+    scored = [(row, line) for row, line in lines if {s.label(column) for s in row.seeds} == {label}]
     scores = [each.summary["metrics"][column] for row, _ in scored for each in row.seeds]
-    if len({score["variant"] for score in scores}) > 1:
+    is_old, variants = label.endswith(OLD), {score["variant"] for score in scores}
+    if len(variants) > 1 and not is_old:
         raise BenchError(f"The rows hold different variants of {column}; run the experiment again.")
-    higher = scores[0]["metric"].get("higher_is_better") if scores else None
-    section.columns[column] = higher
+    higher = scores[0]["metric"].get("higher_is_better") if scores and not is_old else None
+    section.columns[label] = higher
+    section.is_normalized |= any("|normalize:" in v and f":{FOLDED}|" not in v for v in variants)
     rivals: list[tuple[Cell, Floats]] = []
     for row, line in scored if kept.any() else []:
         measured = [each.measured(column) for each in row.seeds]
@@ -134,9 +144,9 @@ def _fill(section: Section, column: str, rows: list[_Row], kept: NDArray[np.bool
         stream = int(hash_json(row.outputs), 16) if are_models else None
         samples = bootstrap.over_seeds(measured[0][0], [s[kept] for _, s in measured], stream)
         deviation = stdev(values) if len(set(row.outputs)) > 1 else None
-        line.cells[column] = Cell(fmean(values), bootstrap.middle(samples), deviation)
+        line.cells[label] = Cell(fmean(values), bootstrap.middle(samples), deviation)
         if row.kind == SYSTEM:
-            rivals.append((line.cells[column], samples))
+            rivals.append((line.cells[label], samples))
     if higher is not None and len(rivals) > 1 and kept.sum() >= bootstrap.FEWEST_TO_TEST:
         for cell, samples in rivals:
             gaps = ((other.value - cell.value, theirs - samples) for other, theirs in rivals)

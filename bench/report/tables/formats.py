@@ -7,8 +7,8 @@ from itertools import groupby
 from bench.files.table import as_csv, as_text_cell
 from bench.metrics.bootstrap import SIGNIFICANCE
 from bench.metrics.names import metric_of
+from bench.report.old import OLD
 from bench.report.tables.layout import (
-    NORMALIZE_TAG,
     PAPER,
     SYSTEM,
     TAU,
@@ -164,7 +164,7 @@ def _heading(column: str, higher_is_better: bool | None) -> str:
     name, _, tag = column.partition("@")
     plain = name.removesuffix("_source")
     details = [] if plain == name else ["source"]
-    details += [setting for setting in tag.split("+") if setting not in ("", NORMALIZE_TAG)]
+    details += filter(None, tag.replace(OLD, "+old").split("+"))
     heading = _HEADINGS.get(plain, plain) + (f" ({', '.join(details)})" if details else "")
     return heading + {True: " ↑", False: " ↓", None: ""}[higher_is_better]
 
@@ -188,7 +188,7 @@ def _notes(section: Section) -> list[str]:
     if any(cell.deviation is not None for cell in cells):
         seeds = max(line.seeds or 0 for line in section.lines)
         notes.append(f"Mean ± standard deviation of {seeds} seeds; intervals cover their spread.")
-    if any(NORMALIZE_TAG in column for column in section.columns):
+    if section.is_normalized:
         notes.append("Word-level metrics are on lower-cased, tokenised text.")
     for shared, lines in groupby(section.lines, lambda line: line.notes):
         if shared:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 SYSTEM, CONTROL, PAPER = "system", "control", "paper"
 TAU = "tau"  # The column of a correlation, which runs from -1 to 1.
-NORMALIZE_TAG = "normalize=True"  # In a column's name.
 
 
 @dataclass
@@ -33,3 +32,4 @@ class Section:
     columns: dict[str, bool | None]  # Whether higher is better.
     lines: list[Line]
     notes: list[str] = field(default_factory=list)
+    is_normalized: bool = False  # Whether any column is word-level, and not on raw text.

@@ -6,8 +6,9 @@ from typing import Any
 
 import yaml
 
+from bench.metrics.base import RAW_SETTING
 from bench.metrics.names import metric_of
-from bench.report.tables.layout import NORMALIZE_TAG, PAPER, Cell, Line, Section
+from bench.report.tables.layout import PAPER, Cell, Line, Section
 
 
 @cache
@@ -24,7 +25,7 @@ def add_paper(section: Section, key: str, part: float | str | None) -> None:
     ours = {
         metric_of(column): column
         for column in section.columns
-        if column.partition("@")[2] in ("", NORMALIZE_TAG) or column.startswith("human_")
+        if column.partition("@")[2] in ("", RAW_SETTING) or column.startswith("human_")
     }
     columns = [ours.get(name, name) for name in table["columns"]]
     for name, values in rows.items():

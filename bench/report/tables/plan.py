@@ -4,8 +4,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from bench.core.storage import read_versioned, write_json
+from bench.old_scores import todays_column, todays_selection
 
-PLAN, FORMAT = "plan.json", 1
+PLAN, FORMAT = "plan.json", 2
 SKIP_PREFIX = "skipped: "  # How a problem starts that is no failure.
 
 
@@ -51,9 +52,12 @@ class Plan:
 
     @classmethod
     def load(cls, folder: Path) -> "Plan":
-        stored = read_versioned(folder / PLAN, FORMAT)
+        stored = read_versioned(folder / PLAN, 1, FORMAT)
         for table in stored["tables"]:
             for row in table["rows"]:
+                for run in row["runs"] if stored["format"] == 1 else []:
+                    run["selections"] = list(map(todays_selection, run["selections"]))
+                    run["columns"] = list(map(todays_column, run["columns"]))
                 row["runs"] = [PlannedRun(**run) for run in row["runs"]]
             table["rows"] = [PlannedRow(**row) for row in table["rows"]]
         tables = [PlannedTable(**table) for table in stored["tables"]]

@@ -1,0 +1,34 @@
+"""Outputs that are none: blanks, bare marks, and what programs write in place of a text."""
+
+import re
+
+from bench.core.text import fold
+
+_WORDS = (
+    r"n/?a|n\.a|nan|none|null|nil|undefined|empty|blank|missing|unknown|invalid|err(?:or)?|fail"
+    r"|failure|(?:generation |request )?failed|skipped|timeout|timed out|todo|tbd|placeholder"
+    r"|(?:no|empty|invalid) (?:output|answer|response|result|text|paraphrase)|not available"
+    r"|object object"
+)
+_TAG = r"<[\w|/▁-]+>|\[[\w/-]+\]|\([\w/-]+\)|#[a-z/0]+[!?]"  # <pad>, [UNK], (empty), #REF!
+_PLACEHOLDER = re.compile(rf"{_TAG}|(?<![^\W_])(?:{_WORDS})(?![^\W_])")
+_ERROR_MESSAGE = re.compile(r"\W*\w*(?:error|exception)(?: code)?[:\]].*|traceback \(most[\s\S]*")
+_MOST_WORDS_OF_A_REPLY = 3
+
+
+def is_failure(output: str, source: str) -> bool:
+    """Whether `output` is blank, or is a placeholder although its source is a real text."""
+    output, source = (fold(text).strip().casefold() for text in (output, source))
+    if not output:
+        return True
+    if _ERROR_MESSAGE.fullmatch(output):
+        return "error" not in source and "exception" not in source
+    if not _is_placeholder(output) or _is_placeholder(source):
+        return False
+    # "None." may well be how "Not one." is said anew.
+    is_sentence = re.fullmatch(r"[a-z ]+[.!?]", output)
+    return not (is_sentence and len(source.split()) <= _MOST_WORDS_OF_A_REPLY)
+
+
+def _is_placeholder(text: str) -> bool:
+    return not any(map(str.isalnum, _PLACEHOLDER.sub("", text)))

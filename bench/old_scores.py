@@ -1,0 +1,144 @@
+"""Rows that were scored under the first rules, as today's code reads them.
+
+Raw text was the default then, nothing was folded, and a failed output was scored as any text. Such
+a score counts as today's if today's rules read every one of its examples alike.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from bench.core.failures import is_failure
+from bench.core.text import fold, wording
+from bench.metrics.base import FOLDED, RAW_SELECTION, RAW_SETTING, RULES, RULES_MARK
+from bench.metrics.formatting import normalize
+
+#: How the key of a selection by normalised novelty ended.
+NORMALIZED_SELECTION = "+normalize"
+_NORMALIZED_SETTING = "normalize=True"
+# These list the metrics of that time, so they never grow. By name, since a plan has no more.
+_WORD_LEVEL = re.compile(
+    r"(sari(_easse)?|i?bleu|bleu2|novelty|chrf|ter|terp(_meteor)?|rouge[12L]|meteor(_nltk)?|iou|wer"
+    r"|bert_ibleu|valid|self_bleu)(_source)?"
+)
+_NOW_FOLDED = ("BERTScore", "RescaledBERTScore", "ParaScore", "BLEURT", "ReflectiveScore", "PTED")
+_WITH_WORDS_AND_A_MODEL = ("BERTiBLEU", "Valid")
+_WITHOUT_REFERENCES = ("Novelty", "IoU", "WER", "CopyRate", "PTED", "SelfBLEU")
+# These gave an empty output the statistics that they give it today; the second lot on raw text.
+_AS_BEFORE_IF_EMPTY = (
+    "BERTScore",
+    "RescaledBERTScore",
+    "MeteorNLTK",
+    "Rouge1",
+    "Rouge2",
+    "RougeL",
+    *_WITH_WORDS_AND_A_MODEL,
+)
+_POOLED = ("BLEU", "BLEU2", "ChrF", "TER", "Meteor", "TERp", "TERpMeteor")
+
+
+class Scored(NamedTuple):
+    """The texts of one example."""
+
+    source: str
+    references: Sequence[str]
+    output: str
+    candidates: Sequence[str]
+
+
+def is_of_first_rules(row: dict[str, Any]) -> bool:
+    return "rules" not in row
+
+
+def todays_selection(key: str) -> str:
+    return key + RAW_SELECTION if key.isdigit() else key.removesuffix(NORMALIZED_SELECTION)
+
+
+def todays_column(column: str) -> str:
+    name, _, tag = column.partition("@")
+    settings = tag.split("+") if tag else []
+    if _NORMALIZED_SETTING in settings:
+        settings.remove(_NORMALIZED_SETTING)
+    elif _WORD_LEVEL.fullmatch(name):
+        later = (i for i, each in enumerate(settings) if "=" in each and each > RAW_SETTING)
+        settings.insert(next(later, len(settings)), RAW_SETTING)
+    return f"{name}@{'+'.join(settings)}" if settings else name
+
+
+def todays_row(kind: str, row: dict[str, Any], examples: Sequence[Scored]) -> dict[str, Any]:
+    """A row of `scores` or `statistics`. Without its `examples`, no score can be vouched for.
+
+    A score that today's rules would change keeps its variant, and so compares with none of today's.
+    Its statistics can still be reused, but for the examples that are listed under `old`.
+    """
+    failed = [is_failure(each.output, each.source) for each in examples]
+
+    def read_otherwise(signature: str) -> list[int]:
+        if not examples:
+            return list(range(row["n"]))
+        differs = _difference(signature)
+        return [i for i, each in enumerate(examples) if differs(each, failed[i])]
+
+    scores = row["metrics"].items() if kind == "scores" else ()
+    signatures = row.get("signatures") or {column: score["variant"] for column, score in scores}
+    # An older program that adds to a row keeps the columns that today's has written.
+    todays = {column for column, each in signatures.items() if each.endswith(RULES_MARK)}
+    earlier = {column: each for column, each in signatures.items() if column not in todays}
+    old = {column: found for column, each in earlier.items() if (found := read_otherwise(each))}
+    if kind == "scores":
+        renewed = {c: _todays_score(score) for c, score in scores if c in earlier and c not in old}
+        by_column = {"metrics": row["metrics"] | renewed}
+    else:
+        renewed_signatures = {column: _todays_signature(each) for column, each in earlier.items()}
+        by_column = {
+            "metrics": row["metrics"],
+            "signatures": signatures | renewed_signatures,
+            "old": old,
+        }
+    renamed = {
+        key: {c if c in todays else todays_column(c): value for c, value in each.items()}
+        for key, each in by_column.items()
+    }
+    return row | renamed | {"rules": RULES}
+
+
+def _todays_score(score: dict[str, Any]) -> dict[str, Any]:
+    return score | {key: _todays_signature(score[key]) for key in ("variant", "signature")}
+
+
+def _todays_signature(signature: str) -> str:
+    folded = f"|normalize:{FOLDED}" if signature.partition("|")[0] in _NOW_FOLDED else ""
+    return signature + folded + RULES_MARK
+
+
+def _difference(signature: str) -> Callable[[Scored, bool], bool]:
+    """Whether an example's statistics may be others today, given whether its output failed."""
+    kind, read = signature.partition("|")[0], _reading(signature)
+    is_of_source = "|against:source" in signature
+    has_references = not is_of_source and kind not in _WITHOUT_REFERENCES + _WITH_WORDS_AND_A_MODEL
+    keeps_empty = kind in _AS_BEFORE_IF_EMPTY or (kind in _POOLED and read is None)
+
+    def differs(example: Scored, is_failed: bool) -> bool:
+        if is_failed:
+            return bool(example.output) or not keeps_empty
+        texts = [example.source, example.output, *(example.references if has_references else ())]
+        if kind == "SelfBLEU":
+            texts = list(example.candidates)
+            if any(is_failure(text, example.source) for text in texts):
+                return True
+        return read is not None and any(
+            (folded := fold(text)) != text and read(folded) != read(text) for text in texts
+        )
+
+    return differs
+
+
+def _reading(signature: str) -> Callable[[str], str] | None:
+    """What the metric makes of a text after folding. None if it still gets it unfolded."""
+    kind = signature.partition("|")[0]
+    if normalized := re.search(r"\|normalize:([^|]+)$", signature):
+        lang = normalized[1]
+        return str if kind in _WITH_WORDS_AND_A_MODEL else lambda text: normalize(text, lang)
+    if kind == "CopyRate":
+        return wording
+    return str if kind in _NOW_FOLDED else None
