@@ -53,8 +53,8 @@ def test_the_reflective_score_is_equation_6(models, monkeypatch):
     monkeypatch.setattr(decoding, "sample_continuations", sample_and_keep)
     metric, outputs = ReflectiveScore(models.forward, 6, 8), [REFERENCE, "How do I cook?", ""]
     scores = metric.segment_scores(outputs, [Example(0, "", [REFERENCE])] * 3)
-    expected = [100 * math.exp(cross_entropy(REFERENCE) - cross_entropy(o)) for o in outputs]
-    assert scores == pytest.approx(expected, abs=0.01) and scores[0] == 100 != scores[1]
+    expected = [100 * math.exp(cross_entropy(REFERENCE) - cross_entropy(o)) for o in outputs[:2]]
+    assert scores == pytest.approx([*expected, 0], abs=0.01) and scores[0] == 100 != scores[1]
     assert metric.against_source().score(outputs[1:2], [Example(0, REFERENCE)]) == scores[1]
 
 
@@ -64,7 +64,7 @@ def test_a_text_past_the_window_is_cut_and_counted(models):
     assert rows[:, 1].tolist() == [1, 0]
 
 
-@pytest.mark.parametrize("name", ["bleu", "chrf", "ter", "wer", "iou", "copy_rate"])
+@pytest.mark.parametrize("name", ["bleu", "chrf", "ter", "wer", "iou", "copy_rate", "novelty"])
 def test_a_tie_is_discordant_and_direction_counts(wmt, name):
     found = correlate(by_name(name), read_judgements(wmt, "cs-en"))
     assert (found.tau, found.pairs, found.low, found.high) == (0.2, 5, -1, 0.5)
@@ -76,7 +76,8 @@ def test_a_tie_is_discordant_and_direction_counts(wmt, name):
 def test_wmt19_gives_the_known_figures(shared_data, pair, taus):
     """sacreBLEU alone gives de-en 0.0264: it breaks two ties by rounding errors of 1e-14."""
     judgements = read_judgements(shared_data / "wmt18/wmt19-standin", pair)
-    assert [round(correlate(by_name(m), judgements).tau, 4) for m in ("bleu", "chrf")] == taus
+    raw = [by_name(name).under(normalize=False) for name in ("bleu", "chrf")]
+    assert [round(correlate(metric, judgements).tau, 4) for metric in raw] == taus
 
 
 def test_a_costly_metrics_scores_are_measured_once(wmt, tmp_path):

@@ -78,7 +78,7 @@ def test_a_miss_adds_no_novelty(readers, tmp_path):
     system = writing(lambda source: [GOOD if source == SOURCE else LESS])
     [row] = run(system, task, metrics=[Novelty()], selections=["checked"], runs_dir=tmp_path).rows
     as_a_copy = Novelty().score([GOOD, task.examples()[1].source], task.examples())
-    assert row.scores["novelty"].value == as_a_copy < Novelty().score([GOOD, ""], task.examples())
+    assert row.scores["novelty"].value == as_a_copy < 50
 
 
 def test_it_is_a_default_only_for_a_system_that_needs_it(readers, tmp_path):

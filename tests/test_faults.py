@@ -140,7 +140,7 @@ def test_references_as_the_user_meant_them():
     assert FileTask(INPUTS / "29-pairs.parquet").examples() == EXAMPLES
     for name, expected in [
         ("31-tabbed-references.txt", 39.8),
-        ("31-all-tabbed-references.txt", 58.6),
+        ("31-all-tabbed-references.txt", 59.6),
     ]:
         assert bleu(scored(task="sources.txt", references=INPUTS / name)) == expected
     task = FileTask(

@@ -51,7 +51,7 @@ def test_french_matches_the_jars_own_score(tmp_path):
     (tmp_path / "r").write_text("".join(f"{a}\n{b}\n" for _, a, b in rows), "utf-8")
     options = ["h", "r", "-l", "fr", "-norm", "-r", "2", "-m", "exact stem"]
     expected = float(re.search(r"Final score:\s+(\S+)", meteor.run_jar(options, tmp_path, 60))[1])
-    metric, examples = Meteor().under("fr"), [Example(0, "", row[1:]) for row in rows]
+    metric, examples = Meteor().under("fr", False), [Example(0, "", row[1:]) for row in rows]
     assert metric.score([row[0] for row in rows], examples) == pytest.approx(100 * expected)
     assert "modules:exact+stem|" in metric.signature
 

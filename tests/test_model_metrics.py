@@ -15,10 +15,11 @@ from safetensors.torch import load_file, save_file
 from bench import BenchError, run
 from bench.data import Example
 from bench.metrics import BLEURT, BERTiBLEU, BERTScore, RescaledBERTScore, Valid, token_vectors
+from bench.metrics.parascore import ParaScore
 from bench.metrics.valid import is_new_wording
 from bench.models.encoder import Encoder
 from bench.systems import Copy
-from oracle_cases import EXAMPLES, OUTPUTS
+from oracle_cases import EXAMPLES, OUTPUTS, measure_raw
 from support import Pairs, Scripted, leaderboard
 from tiny_encoders import SIZES, WINDOW
 
@@ -54,8 +55,18 @@ def embedded(monkeypatch):
 def test_bertscore_matches_the_package(encoders, idf):
     expected = package(encoders.bert, [list(e.references) for e in CASES], idf=idf)
     for measure, values in zip(("precision", "recall", "f1"), expected, strict=True):
-        rows = BERTScore(encoders.bert, 2, measure, idf).measure(TEXTS, CASES)
+        rows = measure_raw(BERTScore(encoders.bert, 2, measure, idf), TEXTS, CASES)
         assert rows[:, 0] == pytest.approx(values, abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", [BERTScore, ParaScore])
+def test_a_disguise_changes_nothing_and_a_failure_scores_worst(encoders, kind):
+    source = "It's a fine day."
+    outputs = [source, "It’s \u0430 fi\u200bne day.", "[invalid]"]
+    examples = [Example(0, source, ["The day is fine."])] * 3
+    metric = kind(encoders.bert, 2)
+    copy, disguised, failed = metric.segment_scores(outputs, examples)
+    assert copy == disguised and failed == (metric.worst_score or 0)
 
 
 def test_bert_ibleu_is_the_harmonic_mean(encoders):
@@ -67,7 +78,7 @@ def test_bert_ibleu_is_the_harmonic_mean(encoders):
     expected = [
         0 if b > 0.9999 else 500 / (4 / f + 1 / (1 - b)) for f, b in zip(similar, bleu, strict=True)
     ]
-    assert BERTiBLEU(encoders.bert, 2).measure(TEXTS, CASES)[:, 0] == pytest.approx(
+    assert measure_raw(BERTiBLEU(encoders.bert, 2), TEXTS, CASES)[:, 0] == pytest.approx(
         expected, abs=1e-3
     )
     with pytest.raises(BenchError, match="needs several examples"):

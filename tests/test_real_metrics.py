@@ -43,8 +43,10 @@ def test_french_bertscore_matches_the_package():
         .mean()
         .item()
     )
-    assert BERTScore().under("fr").score(outputs, examples) == pytest.approx(100 * f1, abs=1e-3)
-    rescaled = by_name("bertscore_rescaled").under("fr").score(outputs, examples)
+    assert BERTScore().under("fr", False).score(outputs, examples) == pytest.approx(
+        100 * f1, abs=1e-3
+    )
+    rescaled = by_name("bertscore_rescaled").under("fr", False).score(outputs, examples)
     assert rescaled == pytest.approx(100 * (f1 - 0.6252499) / (1 - 0.6252499), abs=1e-2)
 
 

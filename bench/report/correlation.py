@@ -1,5 +1,6 @@
 """How well a metric agrees with people: the segment-level protocol of WMT's metrics task."""
 
+import copy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -92,6 +93,11 @@ def _texts(segments: list[list[Judgement]]) -> list[_Text]:
 
 
 def _measure(metric: Metric, texts: list[_Text]) -> dict[_Text, float]:
+    if (
+        metric.measures_change
+    ):  # Here closer is better, so a failed output must not pass for a copy.
+        closer_is_higher, metric = closeness_sign(metric) > 0, copy.copy(metric)
+        metric.measures_change, metric.higher_is_better = False, closer_is_higher
     examples = [_example(reference) for reference, _ in texts]
     return dict(zip(texts, metric.segment_scores([t for _, t in texts], examples), strict=True))
 
