@@ -71,10 +71,13 @@ def test_a_tie_is_discordant_and_direction_counts(wmt, name):
 
 
 @pytest.mark.parametrize(
-    ("pair", "taus"), [("kk-en", [0.2845, 0.3230]), ("de-en", [0.0262, 0.1081])]
+    ("pair", "taus"), [("kk-en", [0.2845, 0.3228]), ("de-en", [0.0262, 0.1081])]
 )
 def test_wmt19_gives_the_known_figures(shared_data, pair, taus):
-    """sacreBLEU alone gives de-en 0.0264: it breaks two ties by rounding errors of 1e-14."""
+    """sacreBLEU alone gives de-en 0.0264: it breaks two ties by rounding errors of 1e-14.
+
+    Its chrF gives kk-en 0.3230, since it pays for a translation that is only marks.
+    """
     judgements = read_judgements(shared_data / "wmt18/wmt19-standin", pair)
     raw = [by_name(name).under(normalize=False) for name in ("bleu", "chrf")]
     assert [round(correlate(metric, judgements).tau, 4) for metric in raw] == taus

@@ -43,8 +43,9 @@ def test_upsas_outputs_get_their_published_scores(cli, shared_data, tmp_path):
     cli(
         *("system=outputs", f"system.path={shared_data}/quora/upsa/gen.txt.gz", "task=quora_upsa"),
         *(f"data_dir={shared_data}", "metrics=[bleu,ibleu]", "metric.ibleu.alpha=0.9"),
+        "normalize=false",
         *(f"metric.{name}.{setting}" for name in ("bleu", "ibleu") for setting in settings),
     )
-    [row], tag = leaderboard(tmp_path / "runs"), "+".join(settings)
+    [row], tag = leaderboard(tmp_path / "runs"), "+".join(sorted([*settings, "normalize=False"]))
     scores = float(row[f"bleu@{tag}"]), float(row[f"ibleu@alpha=0.9+{tag}"])
     assert scores == pytest.approx((18.21, 12.03), abs=0.1)

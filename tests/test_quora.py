@@ -101,10 +101,10 @@ def test_a_failed_download_says_what_to_put_where(server, cli, tmp_path):
 
 
 def test_the_controls_on_the_real_test_set(shared_data, cli, tmp_path):
-    cli("-m", "system=copy,reference", "task=quora", f"data_dir={shared_data}")
+    cli("-m", "system=copy,reference", "task=quora", f"data_dir={shared_data}", "normalize=false")
     copy, reference = leaderboard(tmp_path / "runs")
     assert copy["n"] == reference["n"] == "1000"
-    scores = [copy[name] for name in ("sari", "bleu", "bleu2", "novelty")]
-    scores += [reference["sari"], reference["novelty"]]
+    scores = [copy[f"{name}@normalize=False"] for name in ("sari", "bleu", "bleu2", "novelty")]
+    scores += [reference[f"{name}@normalize=False"] for name in ("sari", "novelty")]
     expected = [15.548, 29.303, 48.467, 0, 91.412, 51.566]
     assert list(map(float, scores)) == pytest.approx(expected, abs=6e-4)
