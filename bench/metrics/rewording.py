@@ -1,4 +1,4 @@
-"""Whether an output is really in other words. The one rule that the judge and the critic share."""
+"""Whether an output is in other words at all: the critic's rule. `credit.py` says how far."""
 
 import re
 import unicodedata
@@ -73,7 +73,7 @@ def is_reworded(output: str, source: str) -> bool:
     """Other words or another order. Only dropping words, or only adding some, is neither."""
     if is_trivial_change(output, source):
         return False
-    ours, theirs = map(_outline, _compared_words(output, source))
+    ours, theirs = map(_outline, compared_words(output, source))
     return not _is_within(ours, theirs) and not _is_within(theirs, ours)
 
 
@@ -81,11 +81,11 @@ def is_trivial_change(output: str, source: str) -> bool:
     """They differ at most in case, punctuation, contractions, articles, tenses and plurals."""
     if wording(output) == wording(source):
         return True
-    ours, theirs = _compared_words(output, source)
+    ours, theirs = compared_words(output, source)
     return _stems(ours) == _stems(theirs)
 
 
-def _compared_words(output: str, source: str) -> tuple[list[str], list[str]]:
+def compared_words(output: str, source: str) -> tuple[list[str], list[str]]:
     ours, theirs = _words(output), _words(source)
     return _joined(ours, theirs), _joined(theirs, ours)
 
@@ -104,14 +104,14 @@ def _words(text: str) -> list[str]:
 
 def _joined(words: list[str], others: list[str]) -> list[str]:
     """`web site` is one word, if the other text has `website`."""
-    whole = set(map(_stem, others)) - set(map(_stem, words))
-    joins = {i for i, (a, b) in enumerate(pairwise(words), start=1) if _stem(a + b) in whole}
+    whole = set(map(stem, others)) - set(map(stem, words))
+    joins = {i for i, (a, b) in enumerate(pairwise(words), start=1) if stem(a + b) in whole}
     return "".join(word if i in joins else f" {word}" for i, word in enumerate(words)).split()
 
 
 def _stems(words: list[str]) -> list[str]:
     """What is left without articles, tenses and plurals."""
-    return [_stem(word) for word in words if word not in _ARTICLES | _TENSE_CARRIERS]
+    return [stem(word) for word in words if word not in _ARTICLES | _TENSE_CARRIERS]
 
 
 def _outline(words: list[str]) -> list[str]:
@@ -119,12 +119,12 @@ def _outline(words: list[str]) -> list[str]:
 
     They keep a place, so that "own a car" does not merely add to "have a car".
     """
-    stems = ("be" if w in _TENSE_CARRIERS else _stem(w) for w in words if w not in _ARTICLES)
+    stems = ("be" if w in _TENSE_CARRIERS else stem(w) for w in words if w not in _ARTICLES)
     return [stem for stem, _ in groupby(stems)]
 
 
 @lru_cache(maxsize=2**16)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     """Endings go until none is left, so that bus and buses, or crisis and crises, meet."""
     while not word[-1].isdigit() and (shorter := _ENDING.sub("", word)) != word:
         word = shorter

@@ -5,10 +5,10 @@ from abc import abstractmethod
 from collections.abc import Sequence
 
 from bench.core.errors import BenchError
+from bench.core.function_words import ENGLISH_FUNCTION_WORDS, FUNCTION_WORDS
 from bench.core.text import wording
 from bench.data import Example, Split
 from bench.systems.base import Candidate, Generation, System, example_rng
-from bench.systems.function_words import ENGLISH_FUNCTION_WORDS, FUNCTION_WORDS
 
 _FINAL_MARKS = re.compile(r"\s*[.?!…]+$")
 _WORD = re.compile(r"(?i)\b(?:[cdjlmnst]|qu)['’](?=\w)|\w+(?:['’-]\w+)*")

@@ -7,10 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
+from bench.core.function_words import ENGLISH_FUNCTION_WORDS
 from bench.data import Example
 from bench.systems.base import example_rng
 from bench.systems.controls import Control
-from bench.systems.function_words import ENGLISH_FUNCTION_WORDS
 
 _WORD = re.compile(r"(\w+(?:['’-]\w+)*)")
 _BEFORE_NOUNS = frozenset(["a", "an", "the", "my", "your", "our", "of", "on", "in", "for", "with"])
@@ -20,7 +20,7 @@ _CONTRACTIONS = {"don't": "do not", "can't": "cannot", "i'm": "I am", "what's": 
 _CONTRACTIONS |= {"it's": "it is", "isn't": "is not", "didn't": "did not", "i've": "I have"}
 
 
-class _Spoiler(Control):
+class Spoiler(Control):
     """It changes the words, and leaves the marks and spaces between them."""
 
     def languages(self) -> Sequence[str]:
@@ -43,7 +43,7 @@ class _Spoiler(Control):
         return "".join(parts)
 
 
-class Inflect(_Spoiler):
+class Inflect(Spoiler):
     """Only trivial changes: articles, tenses and contractions, and the number of one word."""
 
     name = "inflect"
@@ -61,7 +61,7 @@ class Inflect(_Spoiler):
             words[last] = _other_number(words[last]) if is_countable else words[last]
 
 
-class Swap(_Spoiler):
+class Swap(Spoiler):
     """The same words in other roles: two content words change places."""
 
     name = "swap"
@@ -84,7 +84,7 @@ class Swap(_Spoiler):
             words[a], words[b] = words[b], words[a]
 
 
-class Garble(_Spoiler):
+class Garble(Spoiler):
     """Broken grammar: about one word in three changes places with its neighbour."""
 
     name = "garble"

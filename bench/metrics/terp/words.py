@@ -1,12 +1,10 @@
 """How TERp cuts a text into words, and which words it takes for the same."""
 
 import re
-import zipfile
-from collections import defaultdict
 from functools import cache, lru_cache
 from typing import Any
 
-from bench.metrics.meteor import meteor_files
+from bench.metrics.synsets import synsets_of
 
 # Snover et al.'s list, which is part of the metric: a shift must move some other word.
 _STOP_LIST = """
@@ -28,12 +26,6 @@ _SPLITS = [
     (re.compile(r"(?<!\S)([^\s.]+)\.(?!\S)"), r"\1 ."),  # So u.s. stays whole.
     (re.compile(r"(?<!\S)([^\s,]+),(?!\S)"), r"\1 ,"),
 ]
-# WordNet's rules for the base form of a noun, a verb or an adjective.
-_ENDINGS = [
-    *(("s", ""), ("ses", "s"), ("xes", "x"), ("zes", "z"), ("ches", "ch"), ("shes", "sh")),
-    *(("men", "man"), ("ies", "y"), ("es", "e"), ("es", ""), ("ed", "e"), ("ed", "")),
-    *(("ing", "e"), ("ing", ""), ("er", ""), ("est", ""), ("er", "e"), ("est", "e")),
-]
 
 
 def tokenize(text: str) -> tuple[str, ...]:
@@ -51,11 +43,7 @@ def are_alike(one: str, other: str) -> bool:
 
 @lru_cache(maxsize=2**16)
 def _senses(word: str) -> frozenset[str]:
-    synsets, bases = _wordnet()
-    regular = (word.removesuffix(end) + base for end, base in _ENDINGS if word.endswith(end))
-    forms = [word, *(bases.get(word) or regular)]
-    stem = f"stem {_stemmer().stem(word)}"
-    return frozenset([stem, *(synset for form in forms for synset in synsets.get(form, ()))])
+    return synsets_of(word) | {f"stem {_stemmer().stem(word)}"}
 
 
 @cache
@@ -63,18 +51,3 @@ def _stemmer() -> Any:
     from nltk.stem import PorterStemmer
 
     return PorterStemmer(PorterStemmer.MARTIN_EXTENSIONS)
-
-
-@cache
-def _wordnet() -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    """Each word's synsets, and each irregular form's bases. Meteor's jar has WordNet 3.0's."""
-    with zipfile.ZipFile(meteor_files().jar) as jar:
-        synsets, irregular = (
-            jar.read(f"synonym/english.{name}").decode().splitlines()
-            for name in ("synsets", "exceptions")
-        )
-    bases = defaultdict(list)
-    for base, forms in zip(irregular[::2], irregular[1::2], strict=True):
-        for form in forms.split():
-            bases[form].append(base)
-    return dict(zip(synsets[::2], map(str.split, synsets[1::2]), strict=True)), dict(bases)

@@ -2,10 +2,10 @@
 
 import regex
 
+from bench.core.function_words import ENGLISH_FUNCTION_WORDS
 from bench.core.mood import QUESTION, REQUEST, STATEMENT, mood_of
 from bench.core.text import STRAIGHT_QUOTES, wording
 from bench.selection.roles import keeps_roles
-from bench.systems.function_words import ENGLISH_FUNCTION_WORDS
 
 _NUMBER = regex.compile(r"\d+(?:[.,:]\d+)*")
 _SPELT = "two three four five six seven eight nine ten eleven twelve"  # "One" is often "a".

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from bench.core.errors import ExampleError
+from bench.core.function_words import ENGLISH_FUNCTION_WORDS
 from bench.core.text import tidy, wording
 from bench.models.lm import decoding
 from bench.models.lm.model import LanguageModel
 from bench.models.lm.vocabulary import Vocabulary
 from bench.systems.baselines.metropolis import Words
-from bench.systems.function_words import ENGLISH_FUNCTION_WORDS
 
 MOST_WORDS, _SPARE_WORDS = 60, 10
 _ENDING = re.compile(r"\s*[.?!]+$")
