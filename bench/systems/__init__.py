@@ -12,7 +12,9 @@ from bench.systems.controls import Copy, Reference, Telegraph, Truncate, Unrelat
 from bench.systems.outputs import Outputs
 from bench.systems.paravmf import CheckedRewording, Pivot, ZeroShot
 from bench.systems.reflective import ReflectiveDecoding, ReflectiveInfilling, ReflectivePlus
+from bench.systems.script import Script
 from bench.systems.spoilers import Garble, Inflect, Swap
+from bench.systems.tricks import Lookalike, Move, OneWord, Typo
 
 __all__ = [
     "CGMH",
@@ -29,6 +31,9 @@ __all__ = [
     "Garble",
     "Generation",
     "Inflect",
+    "Lookalike",
+    "Move",
+    "OneWord",
     "Outputs",
     "Pivot",
     "Prompted",
@@ -37,12 +42,14 @@ __all__ = [
     "ReflectiveInfilling",
     "ReflectivePlus",
     "RoundTrip",
+    "Script",
     "Seq2Seq",
     "Swap",
     "System",
     "Telegraph",
     "Truncate",
     "TunedGPT2",
+    "Typo",
     "Unrelated",
     "ZeroShot",
     "example_rng",

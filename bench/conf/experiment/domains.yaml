@@ -28,5 +28,6 @@ rows:
   inflect: {system: inflect}
   swap: {system: swap}
   garble: {system: garble}
+  script: {system: script}
   unrelated: {system: unrelated}
   reference: {system: reference}

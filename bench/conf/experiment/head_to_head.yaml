@@ -41,5 +41,10 @@ rows:
   inflect: {system: inflect}
   swap: {system: swap}
   garble: {system: garble}
+  lookalike: {system: lookalike}
+  typo: {system: typo}
+  one_word: {system: one_word}
+  move: {system: move}
+  script: {system: script}
   unrelated: {system: unrelated}
   reference: {system: reference, only: [quora]}

@@ -1,0 +1,2 @@
+# A control: the source, with a stock synonym for one word.
+_target_: bench.systems.OneWord
