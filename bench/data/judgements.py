@@ -1,5 +1,6 @@
 """People's judgements of paraphrases. Each set has a part to tune on and a part to report on."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ _CHOICE_FIELDS = dict.fromkeys(("dataset", "source", "output_a", "output_b"), st
     "votes_b": int,
 }
 _TWEET_FIELDS = {"source": str, "candidate": str, "score": int | float}
+_PAIR_FIELDS = {"source": str, "output": str}
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class JudgementSet:
     question: str
     measure: str
     read: Callable[[Path, str], Iterator[Rated]]  # From the folder of the sets, and a split.
+    #: The rating from which a pair counts as equal in meaning.
+    equal_from: float = 0.8
 
 
 def read_set(name: str, split: str, data_dir: Path) -> list[Rated]:
@@ -131,6 +135,19 @@ def _cola(folder: Path, split: str) -> Iterator[Rated]:
             yield Rated("", (sentence,), (float(label),))
 
 
+def _pairs(
+    folder: Path, split: str, name: str, field: str = MEANING, scale: tuple[int, int] = (0, 1)
+) -> Iterator[Rated]:
+    """Half of the sources are for tuning. Copies are left out."""
+    worst, best = scale
+    for row in objects_of(folder, f"{name}/pairs.jsonl", _PAIR_FIELDS | {field: int | float}):
+        source = wording(row["source"])
+        is_for_tuning = zlib.crc32(source.encode()) < 2**31
+        if is_for_tuning == (split == TUNE) and wording(row["output"]) != source:
+            rating = max(0.0, (row[field] - worst) / (best - worst))
+            yield Rated(row["source"], (row["output"].strip(),), (rating,))
+
+
 SETS = {
     "choices": JudgementSet(MEANING, CHOICE, _choices),
     "choices_quora": JudgementSet(MEANING, CHOICE, partial(_choices, only="qqp")),
@@ -140,6 +157,16 @@ SETS = {
     "mrpc": JudgementSet(MEANING, AUC, _mrpc),
     "stsb": JudgementSet(MEANING, SPEARMAN, _stsb),
     "twitter": JudgementSet(MEANING, SPEARMAN, _tweets),
+    "tpme": JudgementSet(MEANING, AUC, partial(_pairs, name="tpme")),
+    "demetr": JudgementSet(MEANING, AUC, partial(_pairs, name="demetr")),
+    # A major error costs 5, and so half of this scale. Only a pair without an error is equal.
+    "mqm_ted": JudgementSet(MEANING, SPEARMAN, partial(_pairs, name="mqm_ted", scale=(-10, 0)), 1),
+    "apty": JudgementSet(MEANING, SPEARMAN, partial(_pairs, name="apty")),
+    "paranlu": JudgementSet(MEANING, AUC, partial(_pairs, name="paranlu")),
+    "simpeval": JudgementSet(
+        MEANING, SPEARMAN, partial(_pairs, name="simpeval2022", scale=(0, 100))
+    ),
+    "tpme_grammar": JudgementSet(FLUENCY, MATTHEWS, partial(_pairs, name="tpme", field=FLUENCY)),
     "parabank_grammar": JudgementSet(FLUENCY, SPEARMAN, partial(_parabank, question=FLUENCY)),
     "cola": JudgementSet(FLUENCY, MATTHEWS, _cola),
 }
