@@ -76,6 +76,7 @@ def test_a_plain_run_is_ranked_by_it_and_has_reasons(cli, tmp_path, monkeypatch,
 def test_a_run_that_cannot_fetch_the_judge_stops_before_generating(cli, tmp_path, no_hub):
     [message] = cli("system=copy", env=no_hub, succeeds=False).stderr.splitlines()
     assert Quality().pretrained_models()[0] in message
+    assert "bench fetch" in message and "metrics=[bleu_source,novelty]" in message
     assert not (tmp_path / "runs").exists()
     cli("system=copy", "metrics=[bleu_source,novelty]", env=no_hub)
 

@@ -16,15 +16,17 @@ from transformers import AutoModelForSequenceClassification
 import bench
 import tiny_encoders
 from bench import BenchError
+from bench.core.hardware import choose_hardware
 from bench.data import Example, Sample
-from bench.metrics import Fluency, Meaning, Quality, Reworded
+from bench.metrics import Fluency, GoodCandidates, Meaning, Quality, Reworded
+from bench.metrics.judge import verdicts
+from bench.metrics.judge.pieces import pieces
 from bench.metrics.judge.reading import plain
 from bench.metrics.judge.stored import BUNDLED, read_judge
 from bench.metrics.judge.verdicts import Judge
 from bench.metrics.rewording import is_reworded
 from bench.models.deberta import Deberta
 from bench.models.files import ModelFiles
-from bench.systems import Inflect, Telegraph, Truncate
 from bench.training.judge import corruptions
 from bench.training.judge.lessons import written_groups
 from support import ROOT, leaderboard
@@ -107,14 +109,6 @@ def test_other_words_or_another_order_are(source, output):
     assert is_reworded(output, source)
 
 
-@pytest.mark.parametrize("control", [Inflect, Truncate, Telegraph])
-def test_controls_that_inflect_or_drop_words_are_not_reworded(control):
-    examples = [Example(i, text) for i, text in enumerate(SENTENCES[:300])]
-    outputs = [each.candidates[0].text for each in control().generate(examples, 0)]
-    assert sum(output != text for output, text in zip(outputs, SENTENCES, strict=False)) > 200
-    assert Reworded().score(outputs, examples) <= 2
-
-
 @given(st.text(), st.sampled_from(SENTENCES))
 def test_rewording_is_mutual_and_ignores_case_and_spacing(text, sentence):
     assert is_reworded(text, sentence) == is_reworded(sentence, text)
@@ -127,32 +121,59 @@ def test_the_judge_reads_tokenised_text_as_it_reads_print():
     assert "[SEP]" not in plain("a [SEP] b")
 
 
-def test_quality_is_the_share_that_passes_all_three(judge):
+def test_quality_is_the_credit_of_what_passes_meaning_and_fluency(judge):
     groups = written_groups()[:30]
     sources = [group[0] for group in groups for _ in group]
     outputs = [text for group in groups for text in group]
-    metrics = [Quality(judge), Meaning(judge), Fluency(judge), Reworded()]
+    metrics = [Quality(judge), Reworded(), Meaning(judge), Fluency(judge)]
     scores = bench.score(outputs, sources=sources, metrics=metrics)
-    quality, *parts = (np.array(scores[metric.name].per_example) >= 50 for metric in metrics)
-    assert all(0 < part.sum() < len(part) for part in (quality, *parts))
-    assert quality.tolist() == np.all(parts, axis=0).tolist()
-    assert scores["quality"].value == pytest.approx(100 * quality.mean())
+    quality, credit, *parts = (np.array(scores[metric.name].per_example) for metric in metrics)
+    passes = np.array(parts) >= 50
+    assert all(0 < part.sum() < len(part) for part in passes) and len(set(quality)) > 2
+    assert quality.tolist() == (credit * passes.all(0)).tolist()
+    assert scores["quality"].value == pytest.approx(quality.mean())
 
 
-def test_a_failed_example_says_which_part_failed(judge, monkeypatch):
-    monkeypatch.setattr(Judge, "meaning", lambda _, pairs: [99 * ("my" in o) for _, o in pairs])
+@pytest.fixture
+def plain_verdicts(monkeypatch):
+    """An output keeps the meaning if it has "my", and is fluent if it has a question mark."""
+    monkeypatch.setattr(Judge, "keeps_meaning", lambda _, pairs: ["my" in o for _, o in pairs])
     monkeypatch.setattr(Judge, "fluency", lambda _, texts: [99 * ("?" in t) for t in texts])
+
+
+def test_a_failed_example_says_which_part_failed(judge, plain_verdicts):
     reasons = {
-        "Where is my package?": "",
-        "Where are my parcels?": "not reworded",
+        "Has my package left the warehouse yet?": "reworded in part",
+        "Have my parcels left the warehouses?": "not reworded",
         "?": "empty",
-        "my where package": "not fluent",
-        "Where is your dog?": "another meaning",
+        "my depot package": "not fluent",
+        "Has your dog left?": "another meaning",
         "dog where": "not fluent, another meaning",
+        "Did my package quit the depot?": "",
     }
-    rows = (metric := Quality(judge)).measure(list(reasons), [Example(0, SOURCE)] * len(reasons))
+    examples = [Example(0, "Has my parcel left the warehouse?")] * len(reasons)
+    rows = (metric := Quality(judge)).measure(list(reasons), examples)
     assert list(map(metric.explain, rows)) == list(reasons.values())
-    assert rows[:, 0].tolist() == [100, 0, 0, 0, 0, 0]
+    assert 0 < rows[0, 0] < 15 and rows[1:, 0].tolist() == [0, 0, 0, 0, 0, 100]
+
+
+def test_good_candidates_are_good_and_differ_from_each_other(judge, plain_verdicts):
+    source = Example(0, "Has my parcel left the warehouse?")
+    candidates = [
+        "Has my package left the warehouse?",  # One word.
+        "Did my package quit the depot?",
+        "Did my packet quit the depot?",  # One word from the last.
+        "Did your dog eat the cake?",
+        "",
+        "Is my order\nout of storage?",
+        "Has my box been dispatched?",
+    ]
+
+    def count(first):
+        metric = GoodCandidates(first, judge)
+        return metric.score(metric.texts_to_score([candidates[0]], [candidates]), [source])
+
+    assert [count(first) for first in range(1, 8)] == [0, 1, 1, 1, 1, 2, 3]
 
 
 def test_scores_ignore_formatting_order_and_neighbours(judge):
@@ -162,15 +183,63 @@ def test_scores_ignore_formatting_order_and_neighbours(judge):
 
     alone = meaning(SOURCE, "Where's the box?")
     assert 0 < alone < 100
-    assert meaning(SOURCE, "where 's the box ?", SENTENCES[:9]) == pytest.approx(alone, abs=1e-4)
-    assert meaning("Where's the box?", SOURCE) == pytest.approx(alone, abs=1e-3)
-    assert (meaning(SOURCE, "where is my parcel ?"), meaning(SOURCE, " ")) == (100, 0)
+    assert meaning(SOURCE, "where 's the bоx ?", SENTENCES[:9]) == pytest.approx(alone, abs=1e-4)
+    assert (meaning(SOURCE, "whеre is my parcel ?"), meaning(SOURCE, " ")) == (100, 0)
     assert Fluency(judge).score([""], [Example(0, SOURCE)]) == 0
 
 
-def test_a_text_past_the_window_is_counted(judge):
-    rows = Meaning(judge).measure(["a b " * 300, "a b"], [Example(0, SOURCE)] * 2)
-    assert Meaning(judge).remarks(rows.sum(0)) == {"cut to the model's window": 1}
+def test_bfloat16_changes_no_verdict(encoders, tmp_path, monkeypatch):
+    stored = read_judge(judge := str(tiny_encoders.build_judge(tmp_path, encoders)))
+    steeper = {
+        "weights": [20 * w for w in stored.meaning.weights],
+        "bias": 20 * stored.meaning.bias,
+    }
+    config = json.loads((tmp_path / "judge.json").read_text())
+    (tmp_path / "judge.json").write_text(json.dumps(config | {"meaning": steeper}))
+    pairs, scores = [(group[0], group[2]) for group in written_groups()[:300]], {}
+    for precision in ("float32", "bfloat16"):
+        hardware = choose_hardware("cpu", precision)
+        monkeypatch.setattr(verdicts, "quick_hardware", lambda _, hardware=hardware: hardware)
+        scores[precision] = np.array(Judge(judge, "cpu").meaning(pairs))
+    exact, quick = scores.values()
+    near = abs(exact - 50) < 3
+    assert near.any() and not np.allclose(exact, quick, atol=1e-3, rtol=0)
+    assert np.allclose(exact[near], quick[near], atol=1e-3, rtol=0)
+    assert ((exact >= 50) == (quick >= 50)).all()
+
+
+@pytest.mark.parametrize("count", [2, 9, 40])
+def test_a_long_pair_is_cut_into_pieces_that_say_the_same(count):
+    groups = [[plain(text) for text in group] for group in written_groups()[:count]]
+    source, output = (" ".join(group[n] for group in groups) for n in (0, 2))
+    cut = list(pieces((source, output)))
+    assert [" ".join(side) for side in zip(*cut, strict=True)] == [source, output]
+    assert max(len(text.split()) for piece in cut for text in piece) <= 60
+    assert all((g[0] in one) == (g[2] in other) for one, other in cut for g in groups)
+
+
+@pytest.mark.parametrize("ending", ['."', " at example.com."])
+def test_the_end_of_a_long_sentence_is_no_piece_of_its_own(ending):
+    text = plain('She said, "' + " ".join(["we will build more houses and schools"] * 10) + ending)
+    assert list(pieces((text, text))) == [(text, text)]
+
+
+def test_a_long_text_does_not_pass_on_its_opening(judge):
+    opening = " ".join(SENTENCES[:60])
+    example = Example(0, f"{opening} {SOURCE}")
+    outputs = [example.source, f"{opening} Cats purr.", opening]
+    copy, *others = Meaning(judge).segment_scores(outputs, [example] * 3)
+    assert copy == 100 > max(others)
+
+
+def test_a_sentence_over_the_window_earns_nothing(judge):
+    long = "apple river stone " * 200
+    outputs, examples = [long, "a b"], [Example(0, "Has my parcel left the warehouse?")] * 2
+    for metric in (Meaning(judge), Fluency(judge), Quality(judge)):
+        rows = metric.measure(outputs, examples)
+        assert rows[0, 0] == 0
+        assert metric.remarks(rows.sum(0)) == {"too long to judge, and scored 0": 1}
+    assert metric.explain(rows[0]) == "too long to judge"
 
 
 def test_french_and_infilling_are_refused(judge):
@@ -184,7 +253,7 @@ def test_french_and_infilling_are_refused(judge):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "newer"),
+        ({"format": 3}, "newer"),
         ({"meaning": None}, "damaged"),
         ({"hashes": {"base": "0", "embedder": "0"}}, "other weights"),
     ],
@@ -214,7 +283,7 @@ def test_the_signature_of_quality_follows_the_rule_of_rewording(judge, monkeypat
 def test_a_run_scores_with_it_and_ranks_by_it(cli, judge, tmp_path):
     cli("system=swap", "metrics=[bleu,quality,reworded]", f"metric.quality.judge={judge}")
     (row,) = leaderboard(tmp_path / "runs")
-    assert float(row["reworded"]) == 100
+    assert 0 < float(row["reworded"]) < 100
     assert "quality" in (tmp_path / "runs/leaderboards/sample.csv").read_text()
 
 

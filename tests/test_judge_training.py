@@ -1,12 +1,16 @@
 """`recipe=judge`, on the real judgements and with tiny random models."""
 
+import copy
 import json
 
 import pytest
+import torch
 from safetensors.torch import load_file
 
+import tiny_encoders
+from bench import BenchError
 from bench.core.text import wording
-from bench.data import Example, Quora
+from bench.data import MRPC, MSCOCO, Example, ParaBank2, ParaSCI, Quora, WikiAnswers
 from bench.data.judgements import REPORT, SETS, read_set
 from bench.metrics import Fluency, Meaning
 from bench.training import JudgeRecipe
@@ -41,7 +45,18 @@ def test_it_learns_no_sentence_that_is_reported_on(recipe, shared_data):
     kept = [
         text for name in SETS for row in read_set(name, REPORT, shared_data) for text in row.texts
     ]
-    kept += [example.source for example in Quora().examples("test", shared_data)]
+    for task in (
+        Quora(),
+        MSCOCO(),
+        WikiAnswers(),
+        ParaBank2(),
+        ParaSCI(),
+        ParaSCI("arxiv"),
+        MRPC(),
+    ):
+        sources = [example.source for example in task.examples("test", shared_data)]
+        assert all(recipe._unseen.holds_any([source]) for source in sources if wording(source))
+        kept += sources
     assert len(taught) > 10_000
     assert taught.isdisjoint(filter(None, map(wording, kept)))
 
@@ -55,4 +70,16 @@ def test_it_makes_a_judge_that_scores_and_makes_the_same_one_again(recipe, tmp_p
     for metric in (Meaning(one), Fluency(one)):
         assert 0 < metric.score(["Where is the box?"], [Example(0, "Where is my parcel?")]) < 100
     scores = json.loads((one.parent / "training.json").read_text())["scores"]
-    assert {each["n"] for each in scores.values()} == {30}
+    assert set(scores["meaning"]) == {"equal", "bold", "different", "close"}
+    assert "cola" in scores["fluency"] and "choices" in scores["closeness"]
+
+
+def test_it_goes_on_from_an_earlier_judge(recipe, encoders, tmp_path):
+    still, earlier = copy.copy(recipe), recipe.train(tmp_path, precision="float32")
+    still.start_from, still.learning_rate = str(earlier), 1e-9
+    later = still.train(tmp_path, precision="float32")
+    for name in ("meaning.safetensors", "fluency.safetensors"):
+        torch.testing.assert_close(load_file(later / name), load_file(earlier / name))
+    still.start_from = str(tiny_encoders.build_judge(tmp_path / "other", encoders))
+    with pytest.raises(BenchError, match="another base, rank or adapted_layers"):
+        still.train(tmp_path)

@@ -14,8 +14,7 @@ from transformers import (
     DebertaV2ForSequenceClassification,
 )
 
-from bench.metrics.judge.evidence import FEATURES
-from bench.metrics.judge.stored import Scale, StoredJudge
+from bench.metrics.judge.stored import FEATURES, Scale, StoredJudge
 from bench.models.files import ModelFiles
 from oracle_cases import EXAMPLES
 
@@ -62,10 +61,11 @@ def build_judge(folder, encoders):
     models = {"base": str(encoders.deberta), "embedder": str(encoders.bert)}
     hashes = {role: ModelFiles(name).short_hash for role, name in models.items()}
     meaning, fluency = Scale([0.1] * (len(FEATURES) - 1) + [4], -4), Scale([1], 0)
+    closeness = Scale([1, 1, 1, 1], -2)
     torch.manual_seed(0)
     adapter = {"layers.2.mix.down": torch.randn(2, 32), "layers.2.mix.up": torch.randn(32, 2)}
     adapter["classify.weight"] = torch.randn(3, 32) / 8
-    StoredJudge(folder, models, hashes, meaning, fluency).save(
+    StoredJudge(folder, models, hashes, meaning, fluency, closeness, both_orders=False).save(
         {"meaning": adapter, "fluency": adapter}
     )
     return folder

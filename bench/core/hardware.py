@@ -77,9 +77,15 @@ def choose_hardware(
 
 
 def exact_hardware(device: str) -> Hardware:
-    """For metrics, always float32: bfloat16 would move scores in their first decimal."""
+    """For metrics, float32: bfloat16 would move scores in their first decimal."""
     limit_threads()
     return choose_hardware(device, "float32")
+
+
+def quick_hardware(device: str) -> Hardware:
+    """For a metric that reads again in float32 wherever rounding could decide a verdict."""
+    exact = exact_hardware(device)
+    return choose_hardware(device) if exact.device.type == "cpu" else exact
 
 
 def can_run_int8(device: torch.device) -> bool:

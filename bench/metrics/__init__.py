@@ -5,7 +5,7 @@ from bench.metrics.bertscore import BERTiBLEU, BERTScore, RescaledBERTScore
 from bench.metrics.bleu import BLEU, BLEU2, IBLEU, Novelty
 from bench.metrics.bleurt import BLEURT
 from bench.metrics.chrf_ter import TER, ChrF
-from bench.metrics.judge import Fluency, Meaning, Quality, Reworded
+from bench.metrics.judge import Fluency, GoodCandidates, Meaning, Quality, Reworded
 from bench.metrics.llm_judge import LLMJudge
 from bench.metrics.meteor import Meteor
 from bench.metrics.meteor_nltk import MeteorNLTK
@@ -34,6 +34,7 @@ __all__ = [
     "ChrF",
     "CopyRate",
     "Fluency",
+    "GoodCandidates",
     "IoU",
     "LLMJudge",
     "Meaning",

@@ -1,4 +1,4 @@
-"""`llm_judge`: the three questions of `quality`, put to a model on a server."""
+"""`llm_judge`: `quality`, with a model on a server to judge fluency and meaning."""
 
 import json
 import re
@@ -16,7 +16,8 @@ from bench.core.text import tidy, wording
 from bench.core.threads import as_they_end
 from bench.data import Example
 from bench.metrics.base import Floats, Metric
-from bench.models.prompting import Prompt, Sampling
+from bench.metrics.credit import CREDIT_REVISION, credit
+from bench.models.prompting import BROKEN_OFF, Prompt, Sampling
 from bench.models.prompting.replies import without_reasoning
 from bench.models.prompting.server import (
     NO_MORE_FIELDS,
@@ -26,13 +27,10 @@ from bench.models.prompting.server import (
     Server,
 )
 
+_REWORDED = "reworded"  # A rule answers it, and not the model.
 # Each question, and the fault that a no stands for.
 _QUESTIONS = {
-    "reworded": (
-        "Is the candidate worded differently from the original, by more than case, punctuation, "
-        "contractions, or words that were only added or only dropped?",
-        "not reworded",
-    ),
+    _REWORDED: ("", "not reworded"),
     "fluency": ("Is the candidate grammatical and natural?", "not fluent"),
     "meaning": (
         "Does the candidate mean the same as the original, with nothing added, lost or changed?",
@@ -50,13 +48,14 @@ _TOO_MANY_TO_BE_CHANCE = 10
 
 
 class LLMJudge(Metric):
-    """The share of outputs that get a yes to every question.
+    """The mean credit for rewording, of which an output gets none without a yes to each question.
 
     An example's statistics are its score, whether a question went unanswered, the prompt and
     completion tokens, and a 1 for each question that got a no.
     """
 
     name = "llm_judge"
+    revision = CREDIT_REVISION
     needs_references = False
     needs_paraphrases = True
     higher_is_better = True
@@ -98,6 +97,11 @@ class LLMJudge(Metric):
 
     def check(self, examples: Sequence[Example]) -> None:
         super().check(examples)
+        if _REWORDED in self._questions and self.conditions.lang != "en":
+            raise BenchError(
+                "The credit for rewording is defined for English. For another language, set "
+                "'metric.llm_judge.questions=[fluency,meaning]'."
+            )
         if self._connection is None or not self._model:
             raise BenchError(
                 "llm_judge needs a server and its model: set metric.llm_judge.base_url and "
@@ -105,11 +109,13 @@ class LLMJudge(Metric):
             )
 
     def statistics(self, outputs: Sequence[str], examples: Sequence[Example]) -> list[list[float]]:
+        pairs = [(output, e.source) for output, e in zip(outputs, examples, strict=True)]
+        credits = [self._credit(*pair) for pair in pairs]
         asked = [
-            [_ask(question, output, example.source) for question in self._questions]
-            if wording(output)
+            [_ask(question, *pair) for question in self._questions if question != _REWORDED]
+            if earned
             else []
-            for output, example in zip(outputs, examples, strict=True)
+            for pair, earned in zip(pairs, credits, strict=True)
         ]
         answers = self._answers(list(dict.fromkeys(text for each in asked for text in each)))
         verdicts = [answer["verdict"] for answer in answers.values()]
@@ -118,7 +124,8 @@ class LLMJudge(Metric):
                 f"'{self._model}' answered most questions with neither yes nor no. If it reasons "
                 "first, raise metric.llm_judge.max_tokens."
             )
-        return [self._row([answers[text] for text in each]) for each in asked]
+        given = ([answers[text] for text in each] for each in asked)
+        return list(map(self._row, credits, given))
 
     def remarks(self, totals: Floats) -> dict[str, int]:
         names = (_UNANSWERED, "prompt tokens", "completion tokens")
@@ -129,14 +136,21 @@ class LLMJudge(Metric):
         found = zip(faults, [statistics[1], *statistics[4:]], strict=True)
         return ", ".join(fault for fault, has in found if has)
 
-    def _row(self, answers: list[dict[str, Any]]) -> list[float]:
-        if not answers:  # The output has no words.
-            return [0.0] * (4 + len(self._questions))
-        verdicts = [answer["verdict"] for answer in answers]
+    def _credit(self, output: str, source: str) -> float:
+        if _REWORDED in self._questions:
+            return credit(output, source)
+        return 100.0 * bool(wording(output))
+
+    def _row(self, earned: float, answers: list[dict[str, Any]]) -> list[float]:
+        """There are no `answers` for an output without credit."""
+        asked = [question for question in self._questions if question != _REWORDED]
+        verdicts = dict(zip(asked, (answer["verdict"] for answer in answers), strict=False))
+        verdicts[_REWORDED] = earned > 0
         tokens = [
             sum(a["tokens"].get(kind, 0) for a in answers) for kind in ("prompt", "completion")
         ]
-        return [100.0 * all(verdicts), None in verdicts, *tokens, *(v is False for v in verdicts)]
+        faults = [verdicts.get(question) is False for question in self._questions]
+        return [earned * all(verdicts.values()), None in verdicts.values(), *tokens, *faults]
 
     def _answers(self, questions: list[str]) -> dict[str, dict[str, Any]]:
         """Each is written down as it comes, so that a killed run does not pay for it again."""
@@ -151,6 +165,10 @@ class LLMJudge(Metric):
             except (ExampleError, RejectedOnce):  # The server will not read this text.
                 return {"verdict": None, "tokens": {}}
             [reply] = said.replies
+            if reply.fault == BROKEN_OFF:  # That is no fault of the output's.
+                raise BenchError(
+                    "The server broke off an answer of llm_judge. The same command goes on."
+                )
             # What was cut off might have gone on to say otherwise.
             find = _VERDICT.fullmatch if reply.fault else _VERDICT.match
             found = find(without_reasoning(reply.text).strip())

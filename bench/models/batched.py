@@ -107,7 +107,7 @@ class _PackedLinear(nn.Module):
         self._product = Linear(layer.weight.detach(), bias, hardware)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self._product(x)
+        return self._product(x).to(x.dtype)
 
 
 def equal_length_batches(lengths: Sequence[int], most_tokens: int) -> Iterator[list[int]]:

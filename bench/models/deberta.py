@@ -42,21 +42,25 @@ class Deberta(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         """[batch, tokens] to [batch, classes]."""
-        buckets = self._buckets(ids.shape[1]).to(ids.device)
+        places = self._places(ids.shape[1]).to(ids.device)
         states = self.norm(self.words(ids))  # [batch, tokens, width]
         for layer in self.layers[:-1]:
-            states = layer(states, buckets)
-        first = self.layers[-1](states, buckets[:1])[:, 0]  # No other token is read after this.
+            states = layer(states, states, places)
+        first = self.layers[-1](states[:, :1], states, places)[:, 0]  # No other is read after it.
         logits: Tensor = self.classify(gelu(self.pool(first)))
         return logits
 
-    def _buckets(self, tokens: int) -> Tensor:
-        """[queries, keys]: their distance, which is exact when near and logarithmic beyond."""
-        distance = torch.arange(tokens)[:, None] - torch.arange(tokens)
+    def _places(self, tokens: int) -> Tensor:
+        """The embedding's row for each distance from a key to a query, from 1 - tokens upwards.
+
+        Distances are exact when near, and logarithmic beyond.
+        """
+        distance = torch.arange(1 - tokens, tokens)
         near, farthest = self.config.position_buckets // 2, self.config.max_position_embeddings - 1
         share = torch.log(distance.abs().clamp(min=near) / near) / math.log(farthest / near)
         far = distance.sign() * (near + torch.ceil(share * (near - 1)).long())
-        return torch.where(distance.abs() <= near, distance, far).clamp(-2 * near, 2 * near - 1)
+        buckets = torch.where(distance.abs() <= near, distance, far)
+        return torch.clamp(buckets + 2 * near, 0, 4 * near - 1)
 
 
 class _Layer(nn.Module):
@@ -75,26 +79,36 @@ class _Layer(nn.Module):
         self.register_buffer("position_queries", self._split(self.query(positions)), False)
         self.register_buffer("position_keys", self._split(self.key(positions)), False)
 
-    def forward(self, states: Tensor, buckets: Tensor) -> Tensor:
-        """The new states of as many tokens, from the first, as `buckets` has rows."""
-        asking = states[:, : len(buckets)]
+    def forward(self, asking: Tensor, states: Tensor, places: Tensor) -> Tensor:
+        """The new states of `asking`, which are the first of `states`."""
         queries, keys = self._split(self.query(asking)), self._split(self.key(states))
-        weights = self._scores(queries, keys, buckets).softmax(-1)  # [batch, heads, queries, keys]
+        weights = self._scores(queries, keys, places).softmax(-1)  # [batch, heads, queries, keys]
         read = (weights @ self._split(self.value(states))).transpose(1, 2).flatten(2)
         mixed = self.mix_norm(asking + self.mix(read))
         result: Tensor = self.norm(mixed + self.narrow(gelu(self.widen(mixed))))
         return result
 
-    def _scores(self, queries: Tensor, keys: Tensor, buckets: Tensor) -> Tensor:
+    def _scores(self, queries: Tensor, keys: Tensor, places: Tensor) -> Tensor:
         """Content to content, content to position and position to content (their Equation 4)."""
-        middle, lowest = self.position_keys.shape[1] // 2, int(buckets.min())
-        reached = slice(middle + lowest, middle + int(buckets.max()) + 1)
-        index = (buckets - lowest).expand(*keys.shape[:2], -1, -1)  # [batch, heads, queries, keys]
-        to_position = torch.einsum("bhqw,hpw->bhqp", queries, self.position_keys[:, reached])
-        to_content = torch.einsum("hpw,bhkw->bhpk", self.position_queries[:, reached], keys)
-        scores = queries @ keys.mT + to_position.gather(3, index) + to_content.gather(2, index)
+        asking, tokens = queries.shape[2], keys.shape[2]
+        rising = places[: tokens + asking - 1]
+        to_position = torch.einsum("bhqw,hpw->bhqp", queries, self.position_keys[:, rising.flip(0)])
+        to_content = torch.einsum("bhkw,hpw->bhkp", keys, self.position_queries[:, rising])
+        scores = queries @ keys.mT + _skewed(to_position, tokens) + _skewed(to_content, asking).mT
         return scores / math.sqrt(3 * keys.shape[-1])
 
     def _split(self, states: Tensor) -> Tensor:
         """[..., tokens, width] to [..., heads, tokens, head width]."""
         return states.view(*states.shape[:-1], self.heads, -1).transpose(-3, -2)
+
+
+def _skewed(by_distance: Tensor, columns: int) -> Tensor:
+    """[..., rows, distances] to [..., rows, columns], with no copy.
+
+    Each row starts one distance before the row above it, and the last starts at the first.
+    """
+    *outer, rows, _ = by_distance.shape
+    *outer_strides, row_stride, stride = by_distance.stride()
+    start = int(by_distance.storage_offset()) + (rows - 1) * stride
+    strides = (*outer_strides, row_stride - stride if rows > 1 else 0, stride)
+    return by_distance.as_strided((*outer, rows, columns), strides, start)

@@ -16,10 +16,13 @@ class StandInJudge:
     def meaning(self, pairs):
         return [100.0 * bool(_words(source) & _words(output)) for source, output in pairs]
 
+    def keeps_meaning(self, pairs):
+        return list(map(bool, self.meaning(pairs)))
+
     def fluency(self, texts):
         return [100.0 * bool(_words(text)) for text in texts]
 
-    def is_cut(self, *texts):
+    def is_too_long(self, *texts):
         return False
 
 
@@ -51,7 +54,7 @@ def _ask_for_no_models(judge):
 
         return check
 
-    for kind in (judge.Quality, judge.Meaning, judge.Fluency):
+    for kind in (judge.Quality, judge.Meaning, judge.Fluency, judge.GoodCandidates):
         kind.check = without_models(kind.check)
 
 

@@ -1,4 +1,4 @@
-# The three questions of quality, put to a model on an OpenAI-compatible server.
+# Quality, with a model on an OpenAI-compatible server as the judge.
 _target_: bench.metrics.LLMJudge
 base_url: null
 model: null

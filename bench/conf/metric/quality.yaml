@@ -1,3 +1,3 @@
-# The share of outputs that the judge finds reworded, fluent and equal in meaning.
+# The credit for rewording, given only to outputs that are fluent and equal in meaning.
 _target_: bench.metrics.Quality
 judge: bundled  # Or a folder that recipe=judge made.

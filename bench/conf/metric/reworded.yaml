@@ -1,2 +1,2 @@
-# The share of outputs that change more than articles, plurals, tenses, contractions or case.
+# A credit for how much of its source an output says anew.
 _target_: bench.metrics.Reworded

@@ -1,6 +1,8 @@
 """The judge's cross-encoder: an NLI model whose three classes give way to three questions."""
 
+import copy
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,17 +13,16 @@ from bench.core.errors import BenchError
 from bench.core.hardware import Hardware
 from bench.core.progress import progress
 from bench.metrics.base import Floats
+from bench.metrics.judge.pieces import Texts
 from bench.models.batched import equal_length_batches, pack_linears, within_memory
 from bench.models.deberta import Deberta
-from bench.models.files import ModelFiles
+from bench.models.files import ModelFiles, loaded_once
 from bench.models.low_rank import merge_adapter
 
 #: Its logits: that a pair means the same, how close a pair is, and that a single text is fluent.
 SAME, CLOSE, FLUENT = range(3)
 MOST_TOKENS = 512
 _BATCH_TOKENS = 1024
-
-Texts = tuple[str, ...]  # One, or a pair.
 
 
 def untrained_network(files: ModelFiles) -> Deberta:
@@ -44,25 +45,45 @@ def encode(tokenizer: Any, texts: Texts) -> list[int]:
     return list(tokenizer(*([text] for text in texts), **options)["input_ids"][0])
 
 
+@loaded_once
+def load_tokenizer(base: str) -> Any:
+    return ModelFiles(base).tokenizer()
+
+
+@loaded_once
+def _load_untrained(base: str) -> Deberta:
+    return untrained_network(ModelFiles(base))
+
+
+def is_over_window(base: str, texts: Texts) -> bool:
+    return len(encode(load_tokenizer(base), texts)) >= MOST_TOKENS
+
+
 class Reader:
     """The network with a trained adapter. It reads each input once."""
 
     def __init__(self, base: str, adapter: dict[str, Tensor], hardware: Hardware) -> None:
-        files = ModelFiles(base)
-        self._tokenizer, self._network = files.tokenizer(), untrained_network(files)
-        merged = merge_adapter(self._network.state_dict(), adapter)
-        self._network.load_state_dict(merged, assign=True)
-        pack_linears(self._network.to(hardware.device), hardware)
-        self._device, self._logits = hardware.device, dict[Texts, list[float]]()
+        self._base, self._adapter, self._hardware = base, adapter, hardware
+        self._logits: dict[Texts, list[float]] = {}
+
+    @cached_property
+    def _network(self) -> Deberta:
+        """All readers share the tensors that their adapters leave as they are."""
+        untrained = _load_untrained(self._base)
+        shared = {id(each): each for each in (*untrained.parameters(), *untrained.buffers())}
+        network = copy.deepcopy(untrained, shared)
+        network.load_state_dict(merge_adapter(network.state_dict(), self._adapter), assign=True)
+        pack_linears(network.to(self._hardware.device), self._hardware)
+        return network
 
     def read(self, inputs: Sequence[Texts]) -> Floats:
         """[inputs, 3]"""
         new = [texts for texts in dict.fromkeys(inputs) if texts not in self._logits]
-        sequences = [encode(self._tokenizer, texts) for texts in new]
+        sequences = [encode(load_tokenizer(self._base), texts) for texts in new]
         batches = list(equal_length_batches(list(map(len, sequences)), _BATCH_TOKENS))
 
         def classify(batch: list[int]) -> Any:
-            ids = torch.tensor([sequences[index] for index in batch], device=self._device)
+            ids = torch.tensor([sequences[index] for index in batch], device=self._hardware.device)
             return self._network(ids).tolist()
 
         with torch.no_grad(), progress("judging", len(batches), transient=True) as advance:
@@ -71,6 +92,3 @@ class Reader:
                     self._logits |= zip((new[i] for i in part), logits, strict=True)
                 advance()
         return np.array([self._logits[texts] for texts in inputs]).reshape(-1, 3)
-
-    def is_cut(self, texts: Texts) -> bool:
-        return len(encode(self._tokenizer, texts)) >= MOST_TOKENS

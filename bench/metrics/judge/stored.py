@@ -1,26 +1,38 @@
 """A judge's folder: two adapters, and `judge.json`, which names its models and weighs them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bench.core.errors import BenchError
 from bench.core.storage import atomic_path, hash_json, read_json, write_json
+from bench.metrics.base import Floats
 from bench.models.files import ModelFiles, hash_unchanged
 
-JUDGE_FORMAT = 1
+JUDGE_FORMAT = 2
 BUNDLED = Path(__file__).parents[2] / "weights" / "judge"
 _CONFIG = "judge.json"
 _ADAPTERS = {"meaning": "meaning.safetensors", "fluency": "fluency.safetensors"}
+#: The evidence on a pair: two logits of the adapter, then two measures of the embedder.
+FEATURES = ("same", "close", "cosine", "matched")
 
 
 @dataclass(frozen=True)
 class Scale:
-    """A score is 100 · sigmoid(weights · evidence + bias), and 50 passes."""
+    """A weighted sum of evidence, in logits."""
 
     weights: list[float]
     bias: float
+
+    def margins(self, evidence: Floats) -> Floats:
+        return np.asarray(evidence @ np.array(self.weights) + self.bias)
+
+    @property
+    def needs_embedder(self) -> bool:
+        return any(self.weights[FEATURES.index("cosine") :])
 
 
 @dataclass(frozen=True)
@@ -28,8 +40,10 @@ class StoredJudge:
     folder: Path
     models: dict[str, str]  # `base` and `embedder`.
     hashes: dict[str, str]  # Of their weights.
-    meaning: Scale
+    meaning: Scale  # An output passes from 0 upwards, here and on `fluency`.
     fluency: Scale
+    closeness: Scale | None  # It orders the pairs on each side of the pass mark.
+    both_orders: bool  # Whether a pair is also read with the output first.
 
     @property
     def adapters(self) -> dict[str, Path]:
@@ -38,12 +52,12 @@ class StoredJudge:
     @property
     def fingerprint(self) -> str:
         """Of all that makes its scores, since it holds the hashes of the two models."""
-        scales = [asdict(self.meaning), asdict(self.fluency)]
-        return hash_json([self.hashes, scales, *map(hash_unchanged, self.adapters.values())])[:12]
+        config = {k: v for k, v in asdict(self).items() if k not in ("folder", "models")}
+        return hash_json([config, *map(hash_unchanged, self.adapters.values())])[:12]
 
-    def check_models(self) -> None:
+    def check_models(self, names: Collection[str]) -> None:
         for role, name in self.models.items():
-            if ModelFiles(name).short_hash != self.hashes[role]:
+            if name in names and ModelFiles(name).short_hash != self.hashes[role]:
                 raise BenchError(f"The judge was trained on other weights than '{name}' now has.")
 
     def save(self, adapters: Mapping[str, dict[str, Any]]) -> None:
@@ -64,9 +78,18 @@ def read_judge(name: str) -> StoredJudge:
             raise BenchError(f"{folder} is not a judge: it has no {file}.")
     config = read_json(folder / _CONFIG)
     try:
-        if config["format"] != JUDGE_FORMAT:
+        if config["format"] == 1:
+            config |= {"closeness": None, "both_orders": True}
+        elif config["format"] != JUDGE_FORMAT:
             raise BenchError(f"{folder} is from a newer paraphrase-bench; upgrade to use it.")
-        scales = (Scale(**config[question]) for question in _ADAPTERS)
-        return StoredJudge(folder, config["models"], config["hashes"], *scales)
+        return StoredJudge(
+            folder,
+            config["models"],
+            config["hashes"],
+            meaning=Scale(**config["meaning"]),
+            fluency=Scale(**config["fluency"]),
+            closeness=config["closeness"] and Scale(**config["closeness"]),
+            both_orders=config["both_orders"],
+        )
     except (KeyError, TypeError) as error:
         raise BenchError(f"{folder / _CONFIG} is damaged ({error!r}).") from error

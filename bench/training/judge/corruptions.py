@@ -196,6 +196,16 @@ def run_into(words: Words, other: Words, rng: random.Random) -> Words | None:
     return words[: rng.choice(ours) + 1] + other[rng.choice(theirs) :] if ours and theirs else None
 
 
+def misspell(words: Words, other: Words, rng: random.Random) -> Words | None:
+    """A longer word runs into the end of another, as a weak decoder's do."""
+    ours, theirs = ([w for w in each if len(w) > 5 and w.islower()] for each in (words, other))
+    if not ours or not theirs:
+        return None
+    place = words.index(rng.choice(ours))
+    blend = words[place][: rng.randint(3, 5)] + rng.choice(theirs)[-rng.randint(3, 5) :]
+    return _splice(words, place, place + 1, [blend])
+
+
 # One that is listed twice is drawn more often.
 OF_MEANING: Sequence[Corruption] = (
     *(put_rival, put_rival, exchange_roles, exchange_roles, change_number, negate),
@@ -203,4 +213,5 @@ OF_MEANING: Sequence[Corruption] = (
 )
 OF_GRAMMAR: Sequence[Corruption] = (
     *(misform, misinflect, drop_link, add_link, stutter, displace, displace, break_off, run_into),
+    misspell,
 )

@@ -1,4 +1,4 @@
-"""What the judge learns from: people's ratings, model-written sentences and spoiled open text."""
+"""What the judge learns from: people's ratings, a model's sentences and labels, spoiled text."""
 
 import random
 import re
@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from bench.core.text import wording
-from bench.data.judgements import TUNE, Rated, read_set
+from bench.data.judgements import FLUENCY, MEANING, TUNE, Rated, read_set
 from bench.data.tatoeba import TatoebaCorpus
 from bench.files.text import read_text, split_lines
-from bench.metrics.judge.network import Texts
+from bench.metrics.judge.pieces import Texts
 from bench.metrics.judge.reading import plain
 from bench.training.corpus import read_documents
 from bench.training.judge.corruptions import OF_GRAMMAR, OF_MEANING, Corruption, corrupt
@@ -22,8 +22,12 @@ from bench.training.judge.unseen import Unseen
 Item = TypeVar("Item")
 
 WRITTEN = Path(__file__).with_name("written.tsv")
+READINGS = Path(__file__).with_name("readings.tsv")
 
 _HELD_OUT_ONE_IN = 8
+_OF_FEW_SOURCES = ("tpme", "tpme_grammar", "demetr", "paranlu")
+_SPOILED_FOR_EACH_GOOD = 2
+_LOOSELY_VALID = 0.85  # ParaNLU asks only that a paraphrase play the same part in an inference.
 _SENTENCE_BREAK = re.compile(r"(?<=[a-z]{2}[.?!])\s+(?=[A-Z])")
 _CLEAN_SENTENCE = re.compile(r"[A-Z][A-Za-z0-9'’,-]*( [A-Za-z0-9][A-Za-z0-9'’,%-]*){3,59}[.?]")
 _PERSONS = re.compile(r"\b(?:he|she|it|him|her|his|its|they|we|you|i)\b")
@@ -39,14 +43,24 @@ class Lesson:
     fluent: float | None = None
 
 
-def is_held_out(source: str) -> bool:
-    """Kept from the adapter, to set the weights and thresholds on."""
-    return zlib.crc32(wording(source).encode()) % _HELD_OUT_ONE_IN == 0
+def is_held_out(source: str, name: str = "") -> bool:
+    """Kept from the adapter, to set the weights and pass marks on. A small set spares more."""
+    one_in = _HELD_OUT_ONE_IN // 2 if name in _OF_FEW_SOURCES else _HELD_OUT_ONE_IN
+    return zlib.crc32(wording(source).encode()) % one_in == 0
 
 
 def written_groups() -> list[list[str]]:
     """A source; a light and a bold paraphrase; a near and a far miss; a broken sentence."""
     return [line.split("\t") for line in split_lines(read_text(WRITTEN))]
+
+
+def readings(question: str) -> list[Rated]:
+    """The suite's systems' outputs for the written sources, model-labelled 0, 1 or 2."""
+    rows = [line.split("\t") for line in split_lines(read_text(READINGS))]
+    return [
+        Rated(source, (output,), (int(meaning if question == MEANING else fluency) / 2,))
+        for _, source, output, meaning, fluency in rows
+    ]
 
 
 class Lessons:
@@ -62,7 +76,14 @@ class Lessons:
         self._sentences = [text for text in drawn if not unseen.holds_any([text])]
 
     def of_kind(self, kind: str) -> Iterator[Lesson]:
-        return (each for each in KINDS[kind](self) if not self._unseen.holds_any(each.texts))
+        """One that runs out starts again."""
+        has_any = True
+        while has_any:
+            has_any = False
+            for lesson in KINDS[kind](self):
+                if not self._unseen.holds_any(lesson.texts):
+                    has_any = True
+                    yield lesson
 
     def parabank(self) -> Iterator[Lesson]:
         for rated in self._rated("parabank"):
@@ -78,6 +99,27 @@ class Lessons:
         for rated in (r for r in self._rated("stsb") if news.isdisjoint(map(wording, r.texts))):
             same = 1.0 if rated.rating == 1 else 0.0 if rated.rating < 0.65 else None
             yield Lesson(rated.texts, same, rated.rating)
+
+    def tpme(self) -> Iterator[Lesson]:
+        return (Lesson(r.texts, same=r.rating) for r in self._rated("tpme"))
+
+    def demetr(self) -> Iterator[Lesson]:
+        """Each good translation, beside a few of the many ways in which it is spoiled."""
+        rows, spoiled = self._rated("demetr"), defaultdict(list)
+        for rated in (r for r in rows if r.rating == 0):
+            spoiled[rated.source].append(Lesson(rated.texts, same=0))
+        for rated in (r for r in rows if r.rating == 1):
+            yield Lesson(rated.texts, same=1, close=1)
+            yield from spoiled[rated.source][:_SPOILED_FOR_EACH_GOOD]
+
+    def paranlu(self) -> Iterator[Lesson]:
+        """Nine in ten are valid, so most of those are passed over."""
+        for rated in self._rated("paranlu"):
+            if rated.rating == 0 or self._rng.random() < 0.4:
+                yield Lesson(rated.texts, same=_LOOSELY_VALID * rated.rating)
+
+    def read_pairs(self) -> Iterator[Lesson]:
+        return (Lesson(r.texts, same=r.rating) for r in self._to_teach(readings(MEANING)))
 
     def written_pairs(self) -> Iterator[Lesson]:
         for source, light, bold, near, far, _ in self._shuffled(self._written):
@@ -117,8 +159,15 @@ class Lessons:
             if rated.rating <= 0.5 or (rated.rating == 1 and self._rng.random() < 0.15):
                 yield Lesson(rated.outputs, fluent=rated.rating)
 
+    def tpme_grammar(self) -> Iterator[Lesson]:
+        return (Lesson(r.outputs, fluent=r.rating) for r in self._rated("tpme_grammar"))
+
+    def read_grammar(self) -> Iterator[Lesson]:
+        return (Lesson(r.outputs, fluent=r.rating) for r in self._to_teach(readings(FLUENCY)))
+
     def written_grammar(self) -> Iterator[Lesson]:
-        for *sound, broken in self._shuffled(self._written):
+        """The source is left out, since some are written as carelessly as people ask."""
+        for _, *sound, broken in self._shuffled(self._written):
             yield from (Lesson((text,), fluent=1) for text in self._rng.sample(sound, 2))
             yield Lesson((broken,), fluent=0)
             if spoiled := self._spoil(self._rng.choice(sound), OF_GRAMMAR):
@@ -132,8 +181,11 @@ class Lessons:
                 yield Lesson((spoiled,), fluent=0)
 
     def _rated(self, name: str) -> list[Rated]:
-        rows = read_set(name, TUNE, self._data_dir)
-        return self._shuffled([r for r in rows if not is_held_out(r.texts[0])])
+        return self._to_teach(read_set(name, TUNE, self._data_dir), name)
+
+    def _to_teach(self, rows: Sequence[Rated], name: str = "") -> list[Rated]:
+        kept = (r for r in rows if not is_held_out(r.texts[0], name))
+        return self._shuffled([r for r in kept if not self._unseen.holds_any(r.texts)])
 
     def _allowed(self, groups: Iterable[Sequence[str]]) -> list[Sequence[str]]:
         """A test sentence takes its paraphrases and its spoiled forms out with it."""
@@ -151,7 +203,9 @@ KINDS: dict[str, Callable[[Lessons], Iterator[Lesson]]] = {
     for kind in (
         *(Lessons.parabank, Lessons.paws, Lessons.stsb, Lessons.written_pairs),
         *(Lessons.spoiled_paraphrases, Lessons.translations, Lessons.spoiled_meaning),
+        *(Lessons.tpme, Lessons.demetr, Lessons.paranlu, Lessons.read_pairs),
         *(Lessons.cola, Lessons.parabank_grammar, Lessons.written_grammar, Lessons.spoiled_grammar),
+        *(Lessons.tpme_grammar, Lessons.read_grammar),
     )
 }
 

@@ -16,17 +16,22 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.optim import AdamW
 
 from bench.core.errors import BenchError, require_choice, require_int, require_number
-from bench.core.hardware import Hardware, autocast, exact_hardware
+from bench.core.hardware import Hardware, autocast, quick_hardware
 from bench.core.storage import hash_json, write_json
-from bench.data.judgements import Rated
 from bench.metrics.judge.evidence import Evidence
 from bench.metrics.judge.network import encode, untrained_network
 from bench.metrics.judge.reading import plain
-from bench.metrics.judge.stored import StoredJudge
+from bench.metrics.judge.stored import StoredJudge, read_judge
 from bench.models.batched import equal_length_batches
 from bench.models.deberta import Deberta
 from bench.models.files import ModelFiles
-from bench.training.judge.calibration import calibrate, held_out
+from bench.training.judge.calibration import (
+    HeldOut,
+    fit_closeness,
+    fit_fluency,
+    fit_meaning,
+    held_out,
+)
 from bench.training.judge.lessons import KINDS, Lesson, Lessons
 from bench.training.judge.unseen import Unseen
 from bench.training.loop import Loop
@@ -38,7 +43,12 @@ log = logging.getLogger(__name__)
 _SHARE_WITHOUT_MARK = 0.04  # Some systems and data sets write no closing mark.
 _PARTS_OF_A_STEP = 3  # A part has one length, and so mostly one kind of lesson.
 
-_PATHS = ("data_dir", "texts", "never")  # The hash of what they hold stands for these.
+_PATHS = (
+    "data_dir",
+    "texts",
+    "never",
+    "start_from",
+)  # The hash of what they hold stands for these.
 
 _Part = tuple[Tensor, Tensor]  # Ids, [batch, tokens]; answers or NaN, [batch, 3].
 
@@ -48,6 +58,7 @@ class JudgeRecipe(Recipe):
     """The settings are described in `conf/recipe/judge.yaml`."""
 
     name = "judge"
+    revision = 2
 
     data_dir: str
     texts: Sequence[str]
@@ -64,6 +75,7 @@ class JudgeRecipe(Recipe):
     learning_rate: float
     checkpoint_every: int
     calibration_size: int
+    start_from: str | None = None
 
     def __post_init__(self) -> None:
         sizes = ("rank", "adapted_layers", "steps", "batch_tokens", "checkpoint_every")
@@ -89,8 +101,12 @@ class JudgeRecipe(Recipe):
         settings = {k: v for k, v in asdict(self).items() if k not in _PATHS}
         models = {key: ModelFiles(settings[key]).short_hash for key in ("base", "embedder")}
         taught = [list(map(astuple, lessons)) for lessons in self._drawn(0)]
-        held = [list(map(astuple, rows)) for rows in self._held_out(0).values()]
-        return settings | models | {"data": hash_json(taught + held)}
+        start = self.start_from and read_judge(self.start_from).fingerprint
+        return (
+            settings
+            | models
+            | {"data": hash_json([taught, asdict(self._held_out(0))]), "start_from": start}
+        )
 
     def _train(self, folder: Path, identity: dict[str, Any], hardware: Hardware) -> None:
         torch.manual_seed(seed := identity["seed"])
@@ -106,15 +122,24 @@ class JudgeRecipe(Recipe):
         for (question, (place, steps)), lessons in zip(
             legs.items(), self._drawn(seed), strict=True
         ):
+            if self.start_from:
+                _take_over(network, self.start_from, question)
             parts = self._parts(lessons, seed)
             seconds += self._teach(network.to(hardware.device), parts, place, steps, hardware)
             adapters[question] = {n: p.detach().half().cpu() for n, p in _trained(network).items()}
 
-        models = {"base": self.base, "embedder": self.embedder}
-        evidence = Evidence(models, adapters, exact_hardware(str(hardware.device)))
-        meaning, fluency, scores = calibrate(evidence, self._held_out(seed))
+        models, held = {"base": self.base, "embedder": self.embedder}, self._held_out(seed)
+        # Reading a pair in both orders gains nothing, since the lessons come in either.
+        evidence = Evidence(models, adapters, False, quick_hardware(str(hardware.device)))
+        fitted = {
+            "meaning": fit_meaning(evidence, held.passed),
+            "fluency": fit_fluency(evidence, held.fluency),
+            "closeness": fit_closeness(evidence, held.ranked),
+        }
+        scales = {name: scale for name, (scale, _) in fitted.items()}
+        scores = {name: found for name, (_, found) in fitted.items()}
         hashes = {role: identity[role] for role in models}
-        StoredJudge(folder / "model", models, hashes, meaning, fluency).save(adapters)
+        StoredJudge(folder / "model", models, hashes, **scales, both_orders=False).save(adapters)
         record = {"recipe": identity, "seconds": round(seconds), "scores": scores}
         write_json(folder / RECORD, record)
 
@@ -156,7 +181,7 @@ class JudgeRecipe(Recipe):
             raise BenchError("recipe.lessons or recipe.fluency_lessons gives nothing to train on.")
         return legs
 
-    def _hold_out(self, seed: int) -> dict[str, list[Rated]]:
+    def _hold_out(self, seed: int) -> HeldOut:
         taught = [lesson for lessons in self._drawn(seed) for lesson in lessons]
         return held_out(self._data_dir, self._unseen, taught, self.calibration_size)
 
@@ -178,6 +203,15 @@ class JudgeRecipe(Recipe):
 
 def _trained(network: Deberta) -> dict[str, nn.Parameter]:
     return {name: each for name, each in network.named_parameters() if each.requires_grad}
+
+
+def _take_over(network: Deberta, judge: str, question: str) -> None:
+    stored = read_judge(judge)
+    adapter = ModelFiles(stored.folder).tensors(stored.adapters[question])
+    shapes = {name: each.shape for name, each in _trained(network).items()}
+    if shapes != {name: each.shape for name, each in adapter.items()}:
+        raise BenchError(f"recipe.start_from: {judge} has another base, rank or adapted_layers.")
+    network.load_state_dict(adapter, strict=False)
 
 
 def _paths(names: Sequence[str]) -> list[Path]:

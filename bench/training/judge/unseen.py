@@ -6,26 +6,17 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
+import bench.data
 from bench.core.errors import BenchError
 from bench.core.text import wording
-from bench.data import (
-    ANLG,
-    IWSLT,
-    ParaNMT,
-    Quora,
-    QuoraDiffuSeq,
-    QuoraUPSA,
-    Sample,
-    Tatoeba,
-    Twitter,
-)
+from bench.data import Example, FileTask, ParaSCI, Quora, Task, Twitter
 from bench.data.judgement_files import NotAtHand
 from bench.data.judgements import REPORT, SETS, read_set
 from bench.files.text import stream_lines
 
 
 class Unseen:
-    """Those of the tasks' test splits, of Quora's dev split and of every reporting split."""
+    """Those of every task's test split, of Quora's dev split and of every reporting split."""
 
     def __init__(self, data_dir: Path, tables: Iterable[Path]) -> None:
         """Every cell of the CSV files `tables` counts too."""
@@ -36,12 +27,23 @@ class Unseen:
         return not self._wordings.isdisjoint(filter(None, map(wording, texts)))
 
 
+def _tasks() -> list[Task]:
+    """Taken from the package, so that a new one cannot be forgotten."""
+    public = (getattr(bench.data, name) for name in bench.data.__all__)
+    kinds = [kind for kind in public if isinstance(kind, type) and issubclass(kind, Task)]
+    return [*(kind() for kind in kinds if kind not in (Task, FileTask)), ParaSCI(corpus="arxiv")]
+
+
+def _examples(data_dir: Path) -> Iterator[Example]:
+    for task in _tasks():
+        # Twitter's authors give it out on request.
+        with suppress(*[BenchError] if isinstance(task, Twitter) else []):
+            yield from task.examples(None, data_dir)
+    yield from Quora().examples("dev", data_dir)
+
+
 def _texts(data_dir: Path) -> Iterator[str]:
-    tasks = (ANLG, IWSLT, ParaNMT, Quora, QuoraDiffuSeq, QuoraUPSA, Sample, Tatoeba)
-    examples = [example for task in tasks for example in task().examples(None, data_dir)]
-    with suppress(BenchError):  # Its authors give it out on request.
-        examples += Twitter().examples("test", data_dir)
-    for example in [*examples, *Quora().examples("dev", data_dir)]:
+    for example in _examples(data_dir):
         yield from (*example.source.splitlines(), *example.references)
     for name in SETS:
         with suppress(NotAtHand):  # It cannot be reported on either.
