@@ -28,6 +28,7 @@ benchmark: install
 	$(BIN)/python benchmarks/report.py
 	$(BIN)/python benchmarks/checks.py
 	$(BIN)/python benchmarks/judge.py
+	$(BIN)/python benchmarks/judge_passes.py
 
 results: install
 	$(BIN)/python benchmarks/results.py

@@ -1,7 +1,9 @@
-"""Holds `quality` and `valid` to 150 blind labels, and times the two on those outputs.
+"""Holds the judge to two blind readings of published Quora outputs, and times it beside `valid`.
 
-`judge_labels.csv` names published Quora outputs, each the best candidate that is no copy. A model
-labelled them without seeing their systems or any score. For the times, run nothing else meanwhile.
+A model read them without seeing their systems or any score. `judge_labels.csv` has 150 outputs,
+each the best candidate that is no copy. `judge_marks.csv` has 30 outputs of each of ten rows: 0 is
+wrong or unchanged, 1 right and slight, and 2 right and really reworded.
+For the times, run nothing else meanwhile.
 """
 
 import argparse
@@ -10,22 +12,32 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import spearmanr
 
 from bench.core.hardware import choose_hardware, limit_threads, reuse_freed_memory
 from bench.core.storage import hash_json
 from bench.data import Example, Quora
-from bench.metrics import Novelty, Quality, Valid
+from bench.metrics import Metric, Novelty, Quality, Valid
 from bench.published.unpacking import unpack_published
 from bench.run_folder import RunFolder
 
 LABELS = Path(__file__).with_name("judge_labels.csv")
+MARKS = Path(__file__).with_name("judge_marks.csv")
 QUESTIONS = ("fluent", "meaning", "reworded")
 
 
-def labelled_outputs(data_dir: str | None) -> tuple[list[str], list[Example], list[bool]]:
-    """The outputs, their examples, and whether each is good: a yes to all three questions."""
+class Read(NamedTuple):
+    output: str
+    example: Example
+    labels: dict[str, str]
+
+
+def read_outputs(data_dir: str | None) -> tuple[list[Read], list[Read]]:
+    """Those of `LABELS`, and those of `MARKS`."""
     examples = Quora().examples("test", data_dir)
     candidates = {"reference": {i: list(example.references) for i, example in enumerate(examples)}}
     with tempfile.TemporaryDirectory() as runs_dir:
@@ -34,16 +46,50 @@ def labelled_outputs(data_dir: str | None) -> tuple[list[str], list[Example], li
                 records = RunFolder(folder).read_records()
                 system = folder.name.partition("-")[0]
                 candidates[system] = {index: record.texts for index, record in records.items()}
-    rows = list(csv.DictReader(LABELS.read_text("utf-8").splitlines()))
-    outputs = [candidates[r["system"]][int(r["example"])][int(r["candidate"])] for r in rows]
-    for row, output in zip(rows, outputs, strict=True):
+
+    def find(row: dict[str, str]) -> Read:
+        system, index = row["system"].partition("@")[0], int(row["example"])
+        output = candidates[system][index][int(row["candidate"])] if row["candidate"] else ""
         if not hash_json(output).startswith(row["hash"]):
-            sys.exit(f"error: the outputs of {row['system']} have changed. Label them anew.")
-    return (
-        outputs,
-        [examples[int(row["example"])] for row in rows],
-        [all(row[question] == "1" for question in QUESTIONS) for row in rows],
-    )
+            sys.exit(f"error: the outputs of {system} have changed. Label them anew.")
+        return Read(output, examples[index], row)
+
+    labelled, marked = (csv.DictReader(p.read_text("utf-8").splitlines()) for p in (LABELS, MARKS))
+    return list(map(find, labelled)), list(map(find, marked))
+
+
+def scores(metric: Metric, read: list[Read]) -> list[float]:
+    return metric.segment_scores([each.output for each in read], [each.example for each in read])
+
+
+def print_passes(labelled: list[Read]) -> None:
+    """An output is good with a yes to all three questions."""
+    novelty = scores(Novelty(), labelled)
+    is_good = [all(each.labels[question] == "1" for question in QUESTIONS) for each in labelled]
+    good = sorted(np.flatnonzero(is_good), key=lambda index: -novelty[index])
+    groups = {"good": good, "boldest third": good[: len(good) // 3]}
+    groups["bad"] = list(np.flatnonzero(np.logical_not(is_good)))
+    for metric in (Quality(), Valid()):
+        metric.score(["Load every model."], [Example("0", "Have all the networks read.")])
+        started = time.perf_counter()
+        earned = np.array(scores(metric, labelled))
+        seconds = time.perf_counter() - started
+        counts = (
+            f"{name} {np.count_nonzero(earned[some])} of {len(some)} ({earned[some].mean():.1f})"
+            for name, some in groups.items()
+        )
+        print(
+            f"{metric.name} is above 0 (and in the mean) for {', '.join(counts)}, in {seconds:.1f} s"
+        )
+
+
+def print_ranks(marked: list[Read]) -> None:
+    means = {}
+    for system in dict.fromkeys(each.labels["system"] for each in marked):
+        read = [each for each in marked if each.labels["system"] == system]
+        means[system] = fmean(int(e.labels["mark"]) for e in read), fmean(scores(Quality(), read))
+        print(f"{system}: mark {means[system][0]:.2f}, quality {means[system][1]:.1f}")
+    print(f"Spearman's correlation: {spearmanr(list(means.values())).statistic:.2f}")
 
 
 def main() -> None:
@@ -51,22 +97,10 @@ def main() -> None:
     parser.add_argument("--data-dir", help="with Quora's file; else it is fetched")
     limit_threads()
     reuse_freed_memory()
-    outputs, examples, labels = labelled_outputs(parser.parse_args().data_dir)
-    novelty = Novelty().segment_scores(outputs, examples)
-    good = sorted((i for i, is_good in enumerate(labels) if is_good), key=lambda i: -novelty[i])
-    groups = {
-        "good": good,
-        "boldest third": good[: len(good) // 3],
-        "bad": [i for i, is_good in enumerate(labels) if not is_good],
-    }
+    labelled, marked = read_outputs(parser.parse_args().data_dir)
     print(choose_hardware("auto").describe())
-    for metric in (Quality(), Valid()):
-        metric.score(["Load every model."], [Example("0", "Have all the networks read.")])
-        started = time.perf_counter()
-        passes = np.array(metric.segment_scores(outputs, examples)) > 0
-        seconds = time.perf_counter() - started
-        counts = (f"{name} {passes[group].sum()} of {len(group)}" for name, group in groups.items())
-        print(f"{metric.name} passes {', '.join(counts)}, in {seconds:.1f} s")
+    print_passes(labelled)
+    print_ranks(marked)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ import numpy as np
 
 from bench import run
 from bench.data import FileTask, Sample
+from bench.data.base import REFERENCE_METRICS
 from bench.metrics import IoU, Novelty
 from bench.report import rebuild_leaderboard, write_report
 from bench.systems import Copy, Outputs
@@ -38,7 +39,7 @@ def show(name: str, taken: float, floor: float) -> None:
 
 
 def time_leaderboard(root: Path, folders: int) -> None:
-    first = run(Copy(), Sample(), runs_dir=root).folder
+    first = run(Copy(), Sample(), metrics=REFERENCE_METRICS, runs_dir=root).folder
     for number in range(1, folders):
         shutil.copytree(first, first.with_name(f"copy-{number}"))
     floor = seconds(lambda: parse([*root.glob("*/*/run.json"), *root.glob("*/*/scores/*")]))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from judge import labelled_outputs
+from judge import read_outputs
 from support import ROOT, read_csv
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("bench/weights/*/README.md")]
@@ -37,8 +37,7 @@ def test_the_tables_are_those_of_the_published_outputs(shared_data):
 
 @pytest.mark.large
 def test_the_judges_labels_are_of_the_published_outputs(shared_data):
-    outputs, examples, labels = labelled_outputs(shared_data)
-    assert len(outputs) == len(examples) == len(labels) == 150
+    assert list(map(len, read_outputs(shared_data))) == [150, 300]
 
 
 @pytest.mark.large
