@@ -140,3 +140,12 @@ def test_score_warns_of_failures_and_gives_the_reasons():
         "1 of 3 outputs are a placeholder, such as 'N/A'",
         "1 of 3 outputs are empty",
     ]
+
+
+def test_a_placeholder_is_no_paraphrase_of_a_short_question():
+    assert is_failure("Error.", "What is love?")
+
+
+def test_a_reference_that_looks_like_a_placeholder_is_scored():
+    scores = bench.score(["Unknown"], sources=["Unbekannt"], references=["Unknown"], metrics="chrf")
+    assert scores["chrf"].value == 100

@@ -27,7 +27,8 @@ def is_failure(output: str, source: str) -> bool:
         return False
     # "None." may well be how "Not one." is said anew.
     is_sentence = re.fullmatch(r"[a-z ]+[.!?]", output)
-    return not (is_sentence and len(source.split()) <= _MOST_WORDS_OF_A_REPLY)
+    is_reply = len(source.split()) <= _MOST_WORDS_OF_A_REPLY and not source.endswith("?")
+    return not (is_sentence and is_reply)
 
 
 def _is_placeholder(text: str) -> bool:

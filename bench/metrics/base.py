@@ -202,7 +202,7 @@ class Metric(MetricDescription, ABC):
             raise BenchError(f"{self.name} got {given} for {len(examples)} examples.")
         self.check(examples)
         pairs = enumerate(zip(outputs, examples, strict=True))
-        failed = [index for index, (output, e) in pairs if is_failure(output, e.source)]
+        failed = [index for index, (output, e) in pairs if _has_failed(output, e)]
         outputs, examples = list(map(self._read_text, outputs)), list(map(self._as_read, examples))
         for index in failed:
             outputs[index], examples[index] = self._stand_in(examples[index])
@@ -266,6 +266,12 @@ class Metric(MetricDescription, ABC):
 
     def _words(self, text: str) -> str:
         return self.conditions.words(text)
+
+
+def _has_failed(output: str, example: Example) -> bool:
+    """What looks like a placeholder may be the right text, as "Unknown" is for "Unbekannt"."""
+    is_a_reference = bool(output.strip()) and output in example.references
+    return not is_a_reference and is_failure(output, example.source)
 
 
 def wrong_output(example: Example) -> str:
