@@ -14,6 +14,7 @@ from bench.data.base import (
     INFILLING,
     PARAPHRASING,
     Split,
+    led_by_quality,
     metrics_for,
     require_kind,
 )
@@ -62,7 +63,8 @@ def score(
     examples = _examples(read, references)
     if len(texts) != len(examples):
         raise BenchError(f"There are {len(texts):,} outputs for {len(examples):,} sources.")
-    metrics = metrics_for(examples, kind) if metrics is None else metrics
+    if metrics is None:
+        metrics = led_by_quality(metrics_for(examples, kind), lang, kind)
     given = [metrics] if isinstance(metrics, str | Metric) else list(metrics)
     split = Split(
         "the sources", require_language("lang", lang), examples, len(texts), kind=require_kind(kind)

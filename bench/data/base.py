@@ -76,8 +76,7 @@ class Task(Component, ABC):
         return self._led_by_quality(*BASIC_METRICS)
 
     def _led_by_quality(self, *names: str) -> Sequence[str]:
-        """The judge reads English paraphrases only."""
-        return ("quality", *names) if (self.lang, self.kind) == ("en", PARAPHRASING) else names
+        return led_by_quality(names, self.lang, self.kind)
 
     def split_name(self, split: str) -> str:
         return f"the {split} split of {self.name}"
@@ -116,6 +115,11 @@ class Task(Component, ABC):
         if len({example.id for example in examples}) < len(examples):
             raise BenchError(f"The examples of {self.name} need distinct ids.")
         return examples
+
+
+def led_by_quality(names: Sequence[str], lang: str, kind: str) -> Sequence[str]:
+    """The judge reads English paraphrases only."""
+    return ("quality", *names) if (lang, kind) == ("en", PARAPHRASING) else names
 
 
 def metrics_for(examples: Sequence[Example], kind: str) -> Sequence[str]:

@@ -12,7 +12,6 @@ from bench.metrics import Quality
 from bench.metrics.names import metric_of
 from bench.report.leaderboard import read_leaderboard
 from bench.report.listed import LeaderboardRow
-from bench.report.page import _per_example, _reasons
 from bench.report.rows import StoredRow, find_rows
 from bench.run_folder import DAMAGE
 
@@ -43,8 +42,8 @@ def read_examples(
     [stored] = find_rows(runs_dir, [name], task=task, split=split, seed=seed, n=n)
     try:
         row, records = _as_listed(Path(runs_dir).expanduser(), stored), stored.folder.read_records()
-        outputs, scores = stored.outputs(records), dict(_per_example(row))
-        reasons = _reasons(row) or [""] * len(outputs)
+        outputs, scores = stored.outputs(records), row.per_example()
+        reasons = row.reasons() or [""] * len(outputs)
         examples = [
             ScoredExample(
                 id=records[index].id,

@@ -1,8 +1,11 @@
 """A row of the leaderboard, as the rankings and the page take it."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from bench.core.errors import BenchError
 from bench.report.old import is_old
 from bench.report.rows import StoredRow
 
@@ -34,3 +37,19 @@ class LeaderboardRow:
             if not is_old(scores[column])
         }
         return {name: higher for name, higher in found.items() if higher is not None}
+
+    def per_example(self) -> dict[str, list[float | None]]:
+        found = {}
+        for name, column in self.stored_columns.items():
+            with suppress(BenchError):  # A user's own metric, whose class is not at hand.
+                scores = self.stored.per_example(column)
+                found[name] = [None if math.isnan(each) else round(each, 2) for each in scores]
+        return found
+
+    def reasons(self) -> list[str]:
+        """For each example, all that the metrics say is wrong with its output."""
+        given = []
+        for column in self.stored_columns.values():
+            with suppress(BenchError):
+                given.append(self.stored.reasons(column))
+        return ["; ".join(dict.fromkeys(filter(None, each))) for each in zip(*given, strict=True)]

@@ -6,10 +6,8 @@ import gzip
 import hashlib
 import json
 import logging
-import math
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -107,28 +105,12 @@ def _pieces(
         examples[data] = [[record.id, record.source, record.references] for record in records]
     for number, row in rows.items():
         yield f"outputs-{number}", row.stored.outputs(stored)
-        yield f"scores-{number}", dict(_per_example(row))
-        if any(reasons := _reasons(row)):
+        yield f"scores-{number}", row.per_example()
+        if any(reasons := row.reasons()):
             yield f"reasons-{number}", reasons
     details = [{"error": r.error} if r.error else r.details for r in records]
     if any(details):
         yield f"details-{run}", details
-
-
-def _per_example(row: LeaderboardRow) -> Iterator[tuple[str, list[float | None]]]:
-    for name, column in row.stored_columns.items():
-        with suppress(BenchError):  # A user's own metric, whose class is not at hand.
-            scores = row.stored.per_example(column)
-            yield name, [None if math.isnan(each) else round(each, 2) for each in scores]
-
-
-def _reasons(row: LeaderboardRow) -> list[str]:
-    """For each example, all that the metrics say is wrong with its output."""
-    given = []
-    for column in row.stored_columns.values():
-        with suppress(BenchError):
-            given.append(row.stored.reasons(column))
-    return ["; ".join(dict.fromkeys(filter(None, each))) for each in zip(*given, strict=True)]
 
 
 def _about(column: str) -> str:
