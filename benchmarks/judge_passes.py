@@ -1,18 +1,22 @@
 """How often `meaning` passes pairs that people labelled, on the halves that nothing was fitted to.
 
 It takes the folders of judges to compare, and otherwise the bundled one. Last comes the `quality`
-of correct paraphrases, which a model wrote without sight of the judge.
+of correct paraphrases, which a model wrote without sight of the judge, and its agreement with
+people's votes.
 """
 
 import argparse
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
+
 from bench.core.hardware import reuse_freed_memory
 from bench.data import Example
 from bench.data.base import default_data_dir
-from bench.data.judgements import REPORT, SETS, Rated, read_set
+from bench.data.judgements import CHOICE, REPORT, SETS, Rated, read_set
 from bench.metrics import Meaning, Quality, Reworded
+from bench.metrics.against_people import MEASURES
 from bench.metrics.judge import PASS_MARK
 from bench.training.judge.groups import SHOULD_PASS, pass_groups
 
@@ -50,6 +54,19 @@ def print_correct(judge: str) -> None:
         print(f"  {len(rows)} {name}: {', '.join(scores)}")
 
 
+def print_votes(judge: str, rows: list[Rated]) -> None:
+    """The PARAvMF paper's raters chose the output that is fluent, faithful and novel."""
+    examples = [Example("", row.source) for row in rows]
+    one, other = (
+        np.array(Quality(judge).segment_scores([row.outputs[side] for row in rows], examples))
+        for side in (0, 1)
+    )
+    votes = np.array([row.rating for row in rows])
+    for name, taken in (("all", slice(None)), ("untied", one != other)):
+        agreement = 100 * MEASURES[CHOICE]((one - other)[taken], votes[taken])
+        print(f"  votes on {name} pairs: {agreement:.1f} (n = {len(votes[taken])})")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("judges", nargs="*", default=["bundled"])
@@ -63,6 +80,7 @@ def main() -> None:
         print(judge)
         print_passes(judge, sets)
         print_correct(judge)
+        print_votes(judge, read_set("choices_paravmf", REPORT, arguments.data_dir))
 
 
 if __name__ == "__main__":
