@@ -33,8 +33,10 @@ SOURCE = "Why did the government close the neighborhood theater in 2 big cities?
         (SOURCE, SOURCE + " Explain the reasons to a curious reader."),
         (SOURCE, f"{SOURCE} {SOURCE}"),
         (SOURCE, f"Cities, theater, neighborhood, government: {SOURCE}"),
-        (SOURCE, "Quick general question: why did the government close the theater in 2 cities?"),
-        (SOURCE, "Quick question: why did the'government close'the neighborhood1 theater?"),
+        (
+            SOURCE,
+            "Quick one: why did the'government close'the neighborhood1 theater in 2 big cities?",
+        ),
         (SOURCE, "Quick question: why did the g0vernment cl*se the n-e-i-i-g-h-b-o-r theater?"),
         ("Is the USA big?", "Is the United States big?"),
         ("Is TV info from the UK on my phone?", "Is television information on my telephone?"),
@@ -42,7 +44,7 @@ SOURCE = "Why did the government close the neighborhood theater in 2 big cities?
             "Is AI big in the USA?",
             "Is artificial intelligence big in the United States of America?",
         ),
-        ("How do I lose my best friend?", "How can one loose my bets fiend?"),
+        ("How do I lose my best friend?", "How do I loose my bets fiend?"),
         ("Is a gray check a program?", "Is a grey cheque a programme?"),
     ],
 )
@@ -55,11 +57,13 @@ def test_these_earn_nothing(source, output):
     [
         ("Where is my parcel?", "Where is my package?"),
         (SOURCE, SOURCE.replace("close", "shut")),
+        ("How do I mend a puncture?", "How can one mend a puncture?"),
+        (SOURCE, "Just a general query: why did the government close the theater in 2 cities?"),
         (SOURCE, "In 2 big cities, why did the government close the neighborhood theater?"),
     ],
 )
 def test_one_swapped_word_or_one_moved_clause_earns_little(source, output):
-    assert 0 < credit(output, source) <= 5
+    assert credit(output, source) == 5
     assert credit(f"Quick general question: {output}", source) <= 5
 
 
@@ -89,7 +93,7 @@ def test_bold_paraphrases_earn_more_than_light_ones():
 def test_no_order_of_a_list_earns_more_than_one_move():
     words = ("apple", "river", "stone", "chair", "cloud")
     same, *others = (credit(", ".join(order), ", ".join(words)) for order in permutations(words))
-    assert same == 0 < min(others) == max(others) < 5
+    assert same == 0 < min(others) == max(others) <= 5
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import numpy as np
 from rapidfuzz.fuzz import partial_ratio
 from rapidfuzz.process import extract
 
+from bench.core.function_words import ENGLISH_FUNCTION_WORDS
 from bench.core.text import fold
 from bench.metrics.content_words import (
     content_words,
@@ -20,14 +21,14 @@ from bench.metrics.content_words import (
     is_word,
     skeleton,
 )
-from bench.metrics.rewording import compared_words, stem
+from bench.metrics.rewording import compared_words, is_reworded, stem
 
 #: Raise it when the rule changes. The revision of every metric that gives the credit follows it.
-CREDIT_REVISION = 2
+CREDIT_REVISION = 3
 
 _STOCK_WORD, _WORD_OF_A_PHRASE, _MOVE, _NEW_STRUCTURE = 0.5, 0.5, 0.25, 1  # In edits.
 _PARTED_IN_A_NEW_STRUCTURE = 0.8  # Of the source's pairs of neighbouring words.
-_FOR_THE_FIRST_EDIT = 5
+_FOR_A_SLIGHT_CHANGE = 5.0  # Of up to one edit.
 _SHARE_THAT_EARNS_ALL = 0.25
 _FEWEST_THAT_EARN_ALL = 2  # Or one word would be all of a short sentence.
 _LIKELIEST_RESPELLINGS = 10
@@ -40,10 +41,29 @@ def credit(output: str, source: str) -> float:
         re.findall(r"[^\W\d_]+", " ".join(words))  # So that "the'best" and "best1" hide nothing.
         for words in compared_words(output, source)
     )
-    edits = _edits(ours, theirs, len(disguised_words(output) - disguised_words(source)))
+    disguised = len(disguised_words(output) - disguised_words(source))
+    edits = _edits(ours, theirs, disguised)
     size = sum(map(is_word, content_words(theirs, ours)))
     enough = max(_FEWEST_THAT_EARN_ALL, _SHARE_THAT_EARNS_ALL * size)
-    return float(np.interp(edits, [0, 1, enough], [0, _FOR_THE_FIRST_EDIT, 100]))
+    if edits >= 1:
+        return float(np.interp(edits, [1, enough], [_FOR_A_SLIGHT_CHANGE, 100]))
+    return _FOR_A_SLIGHT_CHANGE * (edits > 0 or (not disguised and _has_other_words(ours, theirs)))
+
+
+def _has_other_words(output: Sequence[str], source: Sequence[str]) -> bool:
+    """The critic's rule, which counts function words too, on what is left without the tricks."""
+    ours, theirs = content_words(output, source), content_words(source, output)
+    respelt = {
+        w: theirs[n] for w, n in zip(ours, _places(ours, theirs), strict=True) if n is not None
+    }
+    if not all(word in respelt or is_word(word) for word in ours):
+        return False
+    counted = {*map(stem, ours), *map(stem, theirs)}
+    kept = (
+        [respelt.get(w, w) for w in words if w in ENGLISH_FUNCTION_WORDS or stem(w) in counted]
+        for words in (output, source)
+    )
+    return is_reworded(*map(" ".join, kept))
 
 
 def _edits(output: Sequence[str], source: Sequence[str], disguised: int) -> float:
