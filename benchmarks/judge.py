@@ -78,9 +78,7 @@ def print_passes(labelled: list[Read]) -> None:
             f"{name} {np.count_nonzero(earned[some])} of {len(some)} ({earned[some].mean():.1f})"
             for name, some in groups.items()
         )
-        print(
-            f"{metric.name} is above 0 (and in the mean) for {', '.join(counts)}, in {seconds:.1f} s"
-        )
+        print(f"{metric.name} is above 0 (mean) for {', '.join(counts)}, in {seconds:.1f} s")
 
 
 def print_ranks(marked: list[Read]) -> None:
