@@ -1,7 +1,7 @@
 """Holds the judge to two blind readings of published Quora outputs, and times it beside `valid`.
 
 A model read them without seeing their systems or any score. `judge_labels.csv` has 150 outputs,
-each the best candidate that is no copy. `judge_marks.csv` has 30 outputs of each of ten rows: 0 is
+each the best candidate that is no copy. `judge_marks.csv` has 60 outputs of each of ten rows: 0 is
 wrong or unchanged, 1 right and slight, and 2 right and really reworded.
 For the times, run nothing else meanwhile.
 """
@@ -27,6 +27,7 @@ from bench.run_folder import RunFolder
 
 LABELS = Path(__file__).with_name("judge_labels.csv")
 MARKS = Path(__file__).with_name("judge_marks.csv")
+READ_AT_ONCE = 30
 QUESTIONS = ("fluent", "meaning", "reworded")
 
 
@@ -98,7 +99,14 @@ def main() -> None:
     labelled, marked = read_outputs(parser.parse_args().data_dir)
     print(choose_hardware("auto").describe())
     print_passes(labelled)
-    print_ranks(marked)
+    first = [each for each in marked if int(each.labels["example"]) < READ_AT_ONCE]
+    for name, some in (
+        ("first", first),
+        ("second", [e for e in marked if e not in first]),
+        ("both", marked),
+    ):
+        print(f"Reading: {name}")
+        print_ranks(some)
 
 
 if __name__ == "__main__":

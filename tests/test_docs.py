@@ -37,7 +37,7 @@ def test_the_tables_are_those_of_the_published_outputs(shared_data):
 
 @pytest.mark.large
 def test_the_judges_labels_are_of_the_published_outputs(shared_data):
-    assert list(map(len, read_outputs(shared_data))) == [150, 300]
+    assert list(map(len, read_outputs(shared_data))) == [150, 600]
 
 
 @pytest.mark.large
