@@ -2,5 +2,5 @@
 correlate:
   sets: [choices, choices_quora, choices_paravmf, parabank, paws, mrpc, stsb, twitter, parabank_grammar, cola]
   limit: 1000
-  metrics: [meaning, fluency, quality, sari, bleu, meteor, bertscore, iou, wer, pted,
+  metrics: [meaning, fluency, sari, bleu, meteor, bertscore, iou, wer, pted,
             parascore, valid, chrf, ter, bleu2, rouge1, rouge2, rougeL, meteor_nltk, novelty]
