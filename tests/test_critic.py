@@ -4,6 +4,7 @@ import pytest
 
 from bench import BenchError, Paraphraser, run
 from bench.metrics import Novelty, Reworded
+from bench.metrics.credit import credit
 from bench.runs.scoring import MISSED
 from bench.selection import critic
 from bench.selection.critic.rules import broken_rule, is_reframed_request, is_slight_change
@@ -65,7 +66,7 @@ def test_a_miss_is_counted_scored_as_empty_and_remembered(readers, tmp_path, mon
     row = checked(3)
     assert (row.system, row.outputs) == ("scripted@checked", [GOOD, "", ""])
     assert (row.failed, row.remarks) == (1, {MISSED: 1})
-    assert row.scores["reworded"].value == pytest.approx(100 / 3)
+    assert 0 < row.scores["reworded"].value == pytest.approx(credit(GOOD, SOURCE) / 3)
     assert any(f"1 {MISSED}" in line["notes"] for line in leaderboard(tmp_path))
     readers.read.clear()
     assert checked(2).outputs == [GOOD, ""] and not readers.read

@@ -146,8 +146,9 @@ def test_references_as_the_user_meant_them():
     task = FileTask(
         INPUTS / "28-mrpc.txt", source="#1 String", reference="#2 String", label="Quality"
     )
-    [row] = run(Copy(), task, metrics=[BLEU()]).rows
-    assert (bleu(row), len(row.outputs), row.warnings) == (9.2, 3, [])
+    [row] = run(Copy(), task, metrics=[BLEU()], normalize=False).rows
+    raw = row.scores["bleu@normalize=False"].value
+    assert (round(raw, 1), len(row.outputs), row.warnings) == (9.2, 3, [])
 
 
 def test_references_that_are_shuffled_or_are_the_sources_are_doubted():

@@ -195,27 +195,29 @@ def test_bfloat16_changes_no_verdict(encoders, tmp_path, monkeypatch):
         "bias": 20 * stored.meaning.bias,
     }
     config = json.loads((tmp_path / "judge.json").read_text())
-    (tmp_path / "judge.json").write_text(json.dumps(config | {"meaning": steeper}))
+    (tmp_path / "judge.json").write_text(
+        json.dumps(config | {"meaning": steeper, "closeness": None})
+    )
     pairs, scores = [(group[0], group[2]) for group in written_groups()[:300]], {}
     for precision in ("float32", "bfloat16"):
         hardware = choose_hardware("cpu", precision)
         monkeypatch.setattr(verdicts, "quick_hardware", lambda _, hardware=hardware: hardware)
         scores[precision] = np.array(Judge(judge, "cpu").meaning(pairs))
     exact, quick = scores.values()
-    near = abs(exact - 50) < 3
+    near = abs(exact - 50) < 2
     assert near.any() and not np.allclose(exact, quick, atol=1e-3, rtol=0)
     assert np.allclose(exact[near], quick[near], atol=1e-3, rtol=0)
     assert ((exact >= 50) == (quick >= 50)).all()
 
 
-@pytest.mark.parametrize("count", [2, 9, 40])
-def test_a_long_pair_is_cut_into_pieces_that_say_the_same(count):
+@pytest.mark.parametrize(("count", "form"), [(2, 2), (9, 2), (40, 1)])  # Bold, or light.
+def test_a_long_pair_is_cut_into_pieces_that_say_the_same(count, form):
     groups = [[plain(text) for text in group] for group in written_groups()[:count]]
-    source, output = (" ".join(group[n] for group in groups) for n in (0, 2))
+    source, output = (" ".join(group[n] for group in groups) for n in (0, form))
     cut = list(pieces((source, output)))
     assert [" ".join(side) for side in zip(*cut, strict=True)] == [source, output]
     assert max(len(text.split()) for piece in cut for text in piece) <= 60
-    assert all((g[0] in one) == (g[2] in other) for one, other in cut for g in groups)
+    assert all((g[0] in one) == (g[form] in other) for one, other in cut for g in groups)
 
 
 @pytest.mark.parametrize("ending", ['."', " at example.com."])

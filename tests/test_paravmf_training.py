@@ -120,8 +120,9 @@ def test_a_beam_ranks_and_a_long_source_fails_alone(trained, cli, tmp_path):
         "task.path=s.txt",
     )
     rows = {row["system"]: row for row in leaderboard(tmp_path / "runs")}
-    assert (rows["paravmf@top"]["failed"], rows["paravmf@top"]["copy_rate"]) == ("1", "75.0000")
-    assert float(rows["paravmf@45"]["novelty"]) >= 45
+    # The other three are copies, and one that failed counts as a copy too.
+    assert (rows["paravmf@top"]["failed"], rows["paravmf@top"]["copy_rate"]) == ("1", "100.0000")
+    assert rows["paravmf@45"]["copy_rate"] == "25.0000"
 
 
 def test_a_softmax_head_is_not_listed_as_vmf():

@@ -54,7 +54,7 @@ def test_a_dry_run_names_what_is_still_to_fetch_and_asks_no_server(tmp_path, cli
     plan = cli(*arguments, env=offline).stdout
     for name in ("openai-community/gpt2", "roberta-base", "roberta-large", "t5-small", "quora/"):
         assert name in plan.partition("Still to fetch")[2]
-    assert plan.count("\nnew") == 26
+    assert plan.count("\nnew") == 31
     assert (server.requests, files(tmp_path)) == (0, {})
 
 

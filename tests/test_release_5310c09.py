@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from bench.core.hardware import exact_hardware
+from bench.metrics.judge import verdicts
 from bench.run_folder import RunFolder
 from bench.selection import CHECKED, critic
 from releases import (
@@ -115,7 +117,8 @@ def assert_figures_shown(path, keys):
         assert any(all(holds(name, column, old) for old in filled) for name in names), column
 
 
-def test_the_judge_gives_its_meaning_and_fluency():
+def test_the_judge_gives_its_meaning_and_fluency(monkeypatch):
+    monkeypatch.setattr(verdicts, "quick_hardware", exact_hardware)
     pin = read_json("pins/judges.json")["tiny"]
     assert_kept(pin["scores"], observe_judge(pin["judge"], pin["pairs"]), tolerance=0.01)
 

@@ -72,6 +72,8 @@ def assert_scores_kept(old, new):
 
 def assert_tables_kept(release, renewed=False):
     for path in [release / "runs/leaderboard.csv", *release.glob("runs/tables/*/table.csv")]:
+        if path.read_bytes() == path.relative_to(release).read_bytes():
+            continue  # A run rebuilds the leaderboard, and leaves the tables as they are.
         old_rows = [row for row in read_csv(path) if not (renewed and "empty" in row["notes"])]
         new_rows = read_csv(path.relative_to(release))
         assert_rows_kept([as_named_today(row) for row in old_rows], list(map(with_old, new_rows)))
@@ -118,7 +120,7 @@ def test_the_leaderboard_and_the_planned_tables_rebuild(release):
 def test_the_same_command_finds_its_folder_and_generates_nothing(release, pin):
     Path("runs/leaderboard.csv").unlink()
     command(*pin)
-    assert_runs_kept(release, renewed="experiment=pinned" in pin)
+    assert_runs_kept(release, renewed=not {"experiment=pinned", "system.name=mine"}.isdisjoint(pin))
 
 
 @pytest.mark.parametrize(("release", "pin"), cases("comparisons"))

@@ -411,7 +411,7 @@ def test_the_commands_name_no_key_unasked_and_a_401_says_how_to(chat, cli):
     env = os.environ | {"OPENAI_API_KEY": KEY}
     commands = {
         "system": ["system=llm", "selections=top", "metrics=[novelty]"],
-        "metric.llm_judge": ["system=truncate", "metrics=[llm_judge]"],
+        "metric.llm_judge": ["system=reference", "metrics=[llm_judge]"],
     }
     for owner, command in commands.items():
         settings = [f"{owner}.base_url={chat.url}", f"{owner}.model=m", "limit=1"]

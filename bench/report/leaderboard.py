@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from bench.core.errors import BenchError
 from bench.core.storage import hash_json, locked, write_text
 from bench.files.table import as_csv, as_text_cell
-from bench.metrics.base import RAW_SELECTION
+from bench.metrics.base import RAW_SELECTION, RULES_MARK
 from bench.report.human.study import RatesByRow, rates_by_row
 from bench.report.listed import LeaderboardRow
 from bench.report.notes import Outdated, outdated_runs, row_notes
@@ -130,7 +130,8 @@ def _read_entries(folder: RunFolder, rates: RatesByRow, outdated: Outdated) -> l
                 column,
                 str(identity["lang"]),
                 int(score["revision"]),
-                score["variant"],
+                # Old scores of one variant share a column, whether or not the rules touched them.
+                score["variant"].removesuffix(RULES_MARK if is_old(score) else ""),
                 is_old(score),
             ): [f"{score[key]:.4f}" for key in ("value", "low", "high")]
             for column, score in row["metrics"].items()
