@@ -7,7 +7,20 @@ from bench import run
 from bench.data import Example, Quora
 from bench.metrics import PTED, BERTScore, Quality, Valid, by_name
 from bench.metrics.parsing.loading import load_parser
-from bench.systems import Copy, Garble, Inflect, Reference, Swap, Telegraph, Truncate, Unrelated
+from bench.systems import (
+    Copy,
+    Garble,
+    Inflect,
+    Lookalike,
+    Move,
+    OneWord,
+    Reference,
+    Swap,
+    Telegraph,
+    Truncate,
+    Typo,
+    Unrelated,
+)
 from oracle_cases import assert_cases
 
 pytestmark = pytest.mark.large
@@ -82,13 +95,13 @@ def test_the_bundled_judge_names_each_fault():
     )
     retold = long.replace("had closed", "had blocked").replace("look after", "care for")
     cases = [
-        (vote, "The council put off the vote until next spring.", ""),
+        (vote, "The council put off the vote until next spring.", "reworded in part"),
         (vote, "The council postpones a vote until next spring.", "not reworded"),
         (vote, "The council held the vote last spring.", "another meaning"),
         (vote, "Council the until put vote off spring the next.", "not fluent"),
-        (question, "How long is the flight from Lima to Quito?", ""),
+        (question, "How long is the flight from Lima to Quito?", "reworded in part"),
         (question, "How much does it cost to fly from Lima to Quito?", "another meaning"),
-        (long, retold, ""),
+        (long, retold, "reworded in part"),
         (long, retold.replace("nine days", "two months"), "another meaning"),
     ]
     examples = [Example(0, source) for source, _, _ in cases]
@@ -99,7 +112,18 @@ def test_the_bundled_judge_names_each_fault():
 
 def test_no_trick_earns_quality(shared_data, tmp_path):
     options = {"split": "dev", "limit": 200, "data_dir": shared_data, "runs_dir": tmp_path}
-    for control in (Copy, Truncate, Unrelated, Inflect, Swap, Garble):
+    for control in (
+        Copy,
+        Truncate,
+        Unrelated,
+        Inflect,
+        Swap,
+        Garble,
+        Lookalike,
+        Typo,
+        OneWord,
+        Move,
+    ):
         [row] = run(control(), Quora(), metrics=[Quality()], **options).rows
         assert row.scores["quality"].value <= 5, control
 
