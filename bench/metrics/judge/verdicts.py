@@ -16,7 +16,7 @@ from bench.metrics.judge.reading import plain
 from bench.metrics.judge.stored import read_judge
 from bench.models.files import ModelFiles, loaded_once
 
-_NEAR_THE_MARK = 0.15  # In logits. bfloat16 errs by 0.01 in the mean, and by 0.06 at most.
+_NEAR_THE_MARK = 0.15  # In logits. It is twice the largest error that bfloat16 was seen to make.
 
 
 class Judge:
