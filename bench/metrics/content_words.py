@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rapidfuzz.distance import OSA, LCSseq, Prefix
 
 from bench.core.function_words import ENGLISH_FUNCTION_WORDS
-from bench.metrics.rewording import stem
+from bench.metrics.rewording import ARTICLES, TENSE_CARRIERS, stem
 from bench.metrics.synsets import synsets_of
 
 _FILLER = """
@@ -35,9 +35,7 @@ _STOCK = """
 """
 _STOCK_STEMS = frozenset(map(stem, _STOCK.split()))
 _UNCOUNTED = ENGLISH_FUNCTION_WORDS | {*_FILLER.split(), *_NUMBERS.split()}
-_OFF_THE_SKELETON = frozenset(
-    ["a", "an", "the", "be", "do", "have", "will", "not", *_FILLER.split()]
-)
+_OFF_THE_SKELETON = ARTICLES | TENSE_CARRIERS | {"not", *_FILLER.split()}
 _DISGUISED = re.compile(r"[a-z][\d*@$#!|]{1,3}[a-z]|\b[a-z](?:[\W_]{1,3}[a-z]\b){3,}")
 _WITHOUT_INITIAL = ("of", "and", "the", "for")
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.fuzz import partial_ratio
@@ -35,28 +36,41 @@ _LIKELIEST_RESPELLINGS = 10
 _ENDLESS_WORD = re.compile(r"(\w{40})\w+")  # Stemming one takes quadratic time.
 
 
+class _Pair(NamedTuple):
+    """The words of an output and of its source, and how their content words line up."""
+
+    output: list[str]
+    source: list[str]
+    ours: list[str]  # The output's content words.
+    theirs: list[str]  # The source's.
+    places: list[int | None]  # Of each of ours among theirs.
+    disguised: int
+
+
 def credit(output: str, source: str) -> float:
-    output, source = (_ENDLESS_WORD.sub(r"\1", fold(text)) for text in (output, source))
-    ours, theirs = (
+    pair = _line_up(output, source)
+    if (edits := _edits(pair)) < 1:
+        return _FOR_A_SLIGHT_CHANGE * (edits > 0 or _has_other_words(pair))
+    enough = max(_FEWEST_THAT_EARN_ALL, _SHARE_THAT_EARNS_ALL * sum(map(is_word, pair.theirs)))
+    return float(np.interp(edits, [1, enough], [_FOR_A_SLIGHT_CHANGE, 100]))
+
+
+def _line_up(*texts: str) -> _Pair:
+    folded = [_ENDLESS_WORD.sub(r"\1", fold(text)) for text in texts]
+    output, source = (
         re.findall(r"[^\W\d_]+", " ".join(words))  # So that "the'best" and "best1" hide nothing.
-        for words in compared_words(output, source)
+        for words in compared_words(*folded)
     )
-    disguised = len(disguised_words(output) - disguised_words(source))
-    edits = _edits(ours, theirs, disguised)
-    size = sum(map(is_word, content_words(theirs, ours)))
-    enough = max(_FEWEST_THAT_EARN_ALL, _SHARE_THAT_EARNS_ALL * size)
-    if edits >= 1:
-        return float(np.interp(edits, [1, enough], [_FOR_A_SLIGHT_CHANGE, 100]))
-    return _FOR_A_SLIGHT_CHANGE * (edits > 0 or (not disguised and _has_other_words(ours, theirs)))
-
-
-def _has_other_words(output: Sequence[str], source: Sequence[str]) -> bool:
-    """The critic's rule, which counts function words too, on what is left without the tricks."""
     ours, theirs = content_words(output, source), content_words(source, output)
-    respelt = {
-        w: theirs[n] for w, n in zip(ours, _places(ours, theirs), strict=True) if n is not None
-    }
-    if not all(word in respelt or is_word(word) for word in ours):
+    disguised = len(disguised_words(folded[0]) - disguised_words(folded[1]))
+    return _Pair(output, source, ours, theirs, _places(ours, theirs), disguised)
+
+
+def _has_other_words(pair: _Pair) -> bool:
+    """The critic's rule, which counts function words too, on what is left without the tricks."""
+    output, source, ours, theirs, places, disguised = pair
+    respelt = {w: theirs[n] for w, n in zip(ours, places, strict=True) if n is not None}
+    if disguised or not all(word in respelt or is_word(word) for word in ours):
         return False
     counted = {*map(stem, ours), *map(stem, theirs)}
     kept = (
@@ -66,9 +80,9 @@ def _has_other_words(output: Sequence[str], source: Sequence[str]) -> bool:
     return is_reworded(*map(" ".join, kept))
 
 
-def _edits(output: Sequence[str], source: Sequence[str], disguised: int) -> float:
-    ours, theirs = content_words(output, source), content_words(source, output)
-    places, letters = _places(ours, theirs), "".join(output)
+def _edits(pair: _Pair) -> float:
+    output, source, ours, theirs, places, disguised = pair
+    letters = "".join(output)
     new = [word for word, place in zip(ours, places, strict=True) if place is None]
     gone = [
         word for word, place in zip(theirs, _places(theirs, ours), strict=True) if place is None

@@ -34,8 +34,8 @@ _CONTRACTIONS = [
         r"gim ?me": "give me",
     }.items()
 ]
-_ARTICLES = frozenset(["a", "an", "the"])
-_TENSE_CARRIERS = frozenset(["be", "do", "have", "will"])
+ARTICLES = frozenset(["a", "an", "the"])
+TENSE_CARRIERS = frozenset(["be", "do", "have", "will"])
 _ENDING = re.compile(r"(?<=..)(ing|ed|[seiy])$|(?<=(.))\2$")
 # Each word, then the forms of it that dropping endings would miss.
 _IRREGULAR = """
@@ -111,7 +111,7 @@ def _joined(words: list[str], others: list[str]) -> list[str]:
 
 def _stems(words: list[str]) -> list[str]:
     """What is left without articles, tenses and plurals."""
-    return [stem(word) for word in words if word not in _ARTICLES | _TENSE_CARRIERS]
+    return [stem(word) for word in words if word not in ARTICLES | TENSE_CARRIERS]
 
 
 def _outline(words: list[str]) -> list[str]:
@@ -119,7 +119,7 @@ def _outline(words: list[str]) -> list[str]:
 
     They keep a place, so that "own a car" does not merely add to "have a car".
     """
-    stems = ("be" if w in _TENSE_CARRIERS else stem(w) for w in words if w not in _ARTICLES)
+    stems = ("be" if w in TENSE_CARRIERS else stem(w) for w in words if w not in ARTICLES)
     return [stem for stem, _ in groupby(stems)]
 
 

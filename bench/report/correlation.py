@@ -93,9 +93,8 @@ def _texts(segments: list[list[Judgement]]) -> list[_Text]:
 
 
 def _measure(metric: Metric, texts: list[_Text]) -> dict[_Text, float]:
-    if (
-        metric.measures_change
-    ):  # Here closer is better, so a failed output must not pass for a copy.
+    # Here closer is better, so a failed output must not pass for a copy.
+    if metric.measures_change:
         closer_is_higher, metric = closeness_sign(metric) > 0, copy.copy(metric)
         metric.measures_change, metric.higher_is_better = False, closer_is_higher
     examples = [_example(reference) for reference, _ in texts]

@@ -79,7 +79,8 @@ class Reader:
     def read(self, inputs: Sequence[Texts]) -> Floats:
         """[inputs, 3]"""
         new = [texts for texts in dict.fromkeys(inputs) if texts not in self._logits]
-        sequences = [encode(load_tokenizer(self._base), texts) for texts in new]
+        tokenizer = load_tokenizer(self._base)
+        sequences = [encode(tokenizer, texts) for texts in new]
         batches = list(equal_length_batches(list(map(len, sequences)), _BATCH_TOKENS))
 
         def classify(batch: list[int]) -> Any:
