@@ -3,9 +3,9 @@
 import logging
 import math
 import pickle
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache, cached_property, wraps
+from functools import cache, cached_property, partial, wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -32,6 +32,22 @@ _OTHERS = (
     *("special_tokens_map.json", "added_tokens.json", "merges.txt", "vocab-tgt.json"),
     *("source.spm", "target.spm", "target_vocab.json", ORIGIN, SEEN),
 )
+
+
+class OnDemand(Mapping[str, Any]):
+    """Tensors that are read whenever they are asked for, so that none is held here."""
+
+    def __init__(self, readers: Mapping[str, Callable[[], Any]]) -> None:
+        self._readers = readers
+
+    def __getitem__(self, name: str) -> Any:
+        return self._readers[name]()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._readers)
+
+    def __len__(self) -> int:
+        return len(self._readers)
 
 
 class ModelFiles:
@@ -157,6 +173,17 @@ class ModelFiles:
                     load_file(path) if is_safe else torch.load(path, "cpu", weights_only=True)
                 )
         return tensors
+
+    def tensors_on_demand(self) -> Mapping[str, Any]:
+        """For a large model. The pages of a memory map would all count as used, once touched."""
+        if self.weights[0].suffix != ".safetensors":
+            return self.tensors()
+        readers = {}
+        for path in self.weights:
+            with _reading(path):
+                file = safe_open(path, "pt", backend="pread")
+            readers |= {name: partial(file.get_tensor, name) for name in file.offset_keys()}
+        return OnDemand(readers)
 
     def tokenizer(self) -> Any:
         from transformers import AutoTokenizer

@@ -1,5 +1,6 @@
 """GPT-2, of any size. Trained on reversed ids, it is a backward model."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -10,7 +11,7 @@ from bench.core.hardware import Hardware
 from bench.models.linear import Gelu
 from bench.models.lm.cache import TreeCache
 from bench.models.lm.head import OutputHead
-from bench.models.lm.layers import OUTPUT_LAYER, Weights, both_ends
+from bench.models.lm.layers import OUTPUT_LAYER, Weights, with_both_ends
 from bench.models.lm.model import Heads, TreeModel
 from bench.models.lm.vocabulary import Vocabulary
 
@@ -51,12 +52,12 @@ class Gpt2(TreeModel):
     def __init__(
         self,
         config: dict[str, Any],
-        tensors: dict[str, Tensor],
+        tensors: Mapping[str, Tensor],
         vocabulary: Vocabulary,
         hardware: Hardware,
     ) -> None:
-        tensors = {name.removeprefix("transformer."): tensor for name, tensor in tensors.items()}
-        tensors = both_ends(tensors, "wte.weight", config.get("tie_word_embeddings", True))
+        is_tied = config.get("tie_word_embeddings", True)
+        tensors = with_both_ends(tensors, "transformer.", "wte.weight", is_tied)
         weights = Weights(tensors, config.get("layer_norm_epsilon", 1e-5), hardware)
         blocks = [Gpt2Block(weights, layer, config) for layer in range(config["n_layer"])]
         super().__init__(blocks, Heads.dividing(config["n_embd"], config["n_head"]), hardware)

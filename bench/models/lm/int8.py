@@ -22,6 +22,7 @@ _ZERO = 128  # The product takes unsigned inputs.
 _INPUT_LEVELS = 127  # On each side of zero.
 # The usual scale has room for twice this quantile of the rows' sizes. First tokens lie above it.
 _USUAL_QUANTILE, _MARGIN = 0.95, 2
+_ONE_BY_ONE = ([1, 1], [0, 0], [1, 1], 1)  # A convolution's stride, padding, dilation and groups.
 
 
 class Int8Linear:
@@ -95,18 +96,39 @@ def _levels(rows: Tensor) -> Tensor:
 
 
 def _packed(levels: Tensor) -> Tensor:
-    packed: Tensor = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8).contiguous(), None)
+    weight = levels.to(torch.int8).contiguous()
+    if _has_vnni():
+        packed: Tensor = torch.ops.onednn.qlinear_prepack(weight, None)
+        return packed
+    outputs, inputs = weight.shape
+    image = [1, inputs, 1, CALIBRATION_ROWS]
+    packed = torch.ops.onednn.qconv_prepack(
+        weight[..., None, None], torch.ones(outputs), 1.0, 0, *_ONE_BY_ONE, image
+    )
     return packed
 
 
 def _product(
     levels: Tensor, packed: Tensor, steps: Tensor, offsets: Tensor, bias: Tensor | None, gelu: bool
 ) -> Tensor:
-    activation: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
-    y: Tensor = torch.ops.onednn.qlinear_pointwise(
-        levels, 1.0, 0, packed, steps, offsets, bias, 1.0, 0, torch.float32, *activation
-    )
-    return y
+    """Without VNNI, oneDNN's matrix product lays out the weights anew in every call.
+
+    Its convolution does not, so there the rows are read as the pixels of an image.
+    """
+    operands, output = (1.0, 0, packed, steps, offsets, bias), (1.0, 0, torch.float32)
+    plain: tuple[str, list[float], str] = ("none", [], "")
+    if _has_vnni():
+        activation = ("gelu", [], "none") if gelu else plain
+        y: Tensor = torch.ops.onednn.qlinear_pointwise(levels, *operands, *output, *activation)
+        return y
+    image = levels[None, None].permute(0, 3, 1, 2)  # [1, inputs, 1, rows], stored row by row.
+    y = torch.ops.onednn.qconv_pointwise(image, *operands, *_ONE_BY_ONE, *output, *plain)[0, :, 0].T
+    return torch.nn.functional.gelu(y) if gelu else y
+
+
+@cache
+def _has_vnni() -> bool:
+    return any(map(torch.cpu.get_capabilities().get, ("avx512_vnni", "avx_vnni")))
 
 
 @cache

@@ -1,12 +1,14 @@
 """Inference-only layers. Products run in the chosen precision; sums and norms in float32."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm, rms_norm, scaled_dot_product_attention
 
 from bench.core.hardware import INT8, Hardware
+from bench.models.files import OnDemand
 from bench.models.linear import Gelu, Linear
 from bench.models.lm.int8 import Int8Linear
 
@@ -18,7 +20,7 @@ OUTPUT_LAYER = "lm_head.weight"
 class Weights:
     """A checkpoint's tensors, handed out as layers on the device."""
 
-    def __init__(self, tensors: dict[str, Tensor], epsilon: float, hardware: Hardware) -> None:
+    def __init__(self, tensors: Mapping[str, Tensor], epsilon: float, hardware: Hardware) -> None:
         self.tensors, self._epsilon, self._hardware = tensors, epsilon, hardware
 
     def table(self, name: str) -> Tensor:
@@ -42,18 +44,39 @@ class Weights:
         has_bias: bool = True,
     ) -> Layer:
         """One layer, or several with the same input fused into one."""
-        weights = [self.tensors[f"{name}.weight"] for name in names]
-        weight = torch.cat([w.T if input_major else w for w in weights])
-        bias = torch.cat([self.tensors[f"{name}.bias"] for name in names]) if has_bias else None
-        return make_linear(weight, bias, self._hardware, gelu)
+
+        def make() -> Layer:
+            weights = [self.tensors[f"{name}.weight"] for name in names]
+            weight = torch.cat([w.T if input_major else w for w in weights])
+            bias = torch.cat([self.tensors[f"{name}.bias"] for name in names]) if has_bias else None
+            return make_linear(weight, bias, self._hardware, gelu)
+
+        return _MadeAtFirstUse(make) if self._hardware.precision == INT8 else make()
 
 
-def both_ends(tensors: dict[str, Tensor], embedding: str, is_tied: bool) -> dict[str, Tensor]:
-    """As in `transformers`, a tie only supplies the end that a checkpoint lacks."""
-    if not is_tied:
-        return tensors
-    stored = tensors[OUTPUT_LAYER if OUTPUT_LAYER in tensors else embedding]
-    return dict.fromkeys((embedding, OUTPUT_LAYER), stored) | tensors
+class _MadeAtFirstUse:
+    """Calibration then reads and quantises a layer at a time, and no model is whole in float32."""
+
+    def __init__(self, make: Callable[[], Layer]) -> None:
+        def first_use(x: Tensor) -> Tensor:
+            self._layer = make()
+            return self._layer(x)
+
+        self._layer: Layer = first_use
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return self._layer(x)
+
+
+def with_both_ends(
+    tensors: Mapping[str, Tensor], prefix: str, embedding: str, is_tied: bool
+) -> Mapping[str, Tensor]:
+    """Without `prefix` in their names. As in `transformers`, a tie only supplies a lacking end."""
+    readers = {name.removeprefix(prefix): partial(tensors.__getitem__, name) for name in tensors}
+    if is_tied:
+        stored = readers[OUTPUT_LAYER if OUTPUT_LAYER in readers else embedding]
+        readers = dict.fromkeys((embedding, OUTPUT_LAYER), stored) | readers
+    return OnDemand(readers)
 
 
 def make_linear(

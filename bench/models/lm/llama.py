@@ -4,6 +4,7 @@ Against GPT-2's it has rotary positions, keys and values that a group of heads s
 and a gated feed-forward layer.
 """
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from torch.nn.functional import silu
 from bench.core.hardware import Hardware
 from bench.models.lm.cache import TreeCache
 from bench.models.lm.head import OutputHead
-from bench.models.lm.layers import OUTPUT_LAYER, Weights, both_ends
+from bench.models.lm.layers import OUTPUT_LAYER, Weights, with_both_ends
 from bench.models.lm.model import Heads, TreeModel
 from bench.models.lm.vocabulary import Vocabulary
 
@@ -55,7 +56,7 @@ class Llama(TreeModel):
     def __init__(
         self,
         config: dict[str, Any],
-        tensors: dict[str, Tensor],
+        tensors: Mapping[str, Tensor],
         vocabulary: Vocabulary,
         hardware: Hardware,
     ) -> None:
@@ -63,8 +64,8 @@ class Llama(TreeModel):
         from transformers.models.llama.modeling_llama import LlamaRotaryEmbedding
 
         settings: Any = LlamaConfig.from_dict(config)  # With its defaults filled in.
-        tensors = {name.removeprefix("model."): tensor for name, tensor in tensors.items()}
-        tensors = both_ends(tensors, "embed_tokens.weight", settings.tie_word_embeddings)
+        is_tied = settings.tie_word_embeddings
+        tensors = with_both_ends(tensors, "model.", "embed_tokens.weight", is_tied)
         weights = Weights(tensors, settings.rms_norm_eps, hardware)
         heads = Heads(settings.num_attention_heads, settings.num_key_value_heads, settings.head_dim)
         blocks = [LlamaBlock(weights, i, settings) for i in range(settings.num_hidden_layers)]

@@ -133,19 +133,19 @@ class LanguageModelFiles(ModelFiles):
         try:
             load = self._load_two_stream if self.is_adapter else self._load_causal
             model = load(vocabulary, hardware)
+            if not bare and self.start_ids:
+                model.start_with(self.start_ids)
+            if hardware.precision == INT8:
+                calibrate(model, vocabulary, backward)
         except KeyError as error:
             raise BenchError(f"The model '{self.name}' is incomplete: it lacks {error}.") from error
-        if not bare and self.start_ids:
-            model.start_with(self.start_ids)
-        if hardware.precision == INT8:
-            calibrate(model, vocabulary, backward)
         return model
 
     def _load_causal(self, vocabulary: Vocabulary, hardware: Hardware) -> LanguageModel:
         if self.vocabulary.tokens != vocabulary.tokens:
             raise BenchError(f"'{self.name}' does not share the forward model's tokenizer.")
         if self.layout:
-            return self.layout(self.config, self.tensors(), vocabulary, hardware)
+            return self.layout(self.config, self.tensors_on_demand(), vocabulary, hardware)
         if hardware.precision == INT8:
             raise BenchError(
                 f"precision=int8 is for GPT-2's layouts and Llama's; '{self.name}' has another."

@@ -1,5 +1,6 @@
 """The authors' OpenGPT2 pair. Despite its name, it has Grover's layout (Zellers et al., 2019)."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from torch import Tensor
@@ -7,7 +8,7 @@ from torch import Tensor
 from bench.core.hardware import Hardware
 from bench.models.lm.cache import TreeCache
 from bench.models.lm.head import OutputHead
-from bench.models.lm.layers import Weights
+from bench.models.lm.layers import Weights, with_both_ends
 from bench.models.lm.model import Heads, TreeModel
 from bench.models.lm.vocabulary import Vocabulary
 
@@ -35,11 +36,11 @@ class OpenGpt2(TreeModel):
     def __init__(
         self,
         config: dict[str, Any],
-        tensors: dict[str, Tensor],
+        tensors: Mapping[str, Tensor],
         vocabulary: Vocabulary,
         hardware: Hardware,
     ) -> None:
-        tensors = {name.removeprefix("transformer."): tensor for name, tensor in tensors.items()}
+        tensors = with_both_ends(tensors, "transformer.", "wte.weight", is_tied=True)
         weights = Weights(tensors, 1e-5, hardware)
         width, heads = config["hidden_size"], config["num_attention_heads"]
         layers = range(config["num_hidden_layers"])
