@@ -1,3 +1,7 @@
+# The folder of judgements holds RR-seglevel.csv (LP DATA SID BETTER WORSE), at its top or in
+# manual-evaluation/, and anywhere newstest2018-deen-ref.en and newstest2018.<system>.de-en. Other
+# years in that layout work too, as does <pair>.darr.jsonl with the texts ref, better and worse.
+# Each translation is scored on its own. A metric that reads the source gets the reference instead.
 defaults:
   - common
   - _self_

@@ -1,3 +1,6 @@
+# Rows that share an output share its ratings. For preference, examples with the same output in both
+# rows are not sampled. Kappa is over the whole study: on passing for quality, and else on the
+# answers. The paper does not say how it scored the scale of coherence.
 defaults:
   - common
   - _self_

@@ -1,4 +1,36 @@
-"""The files of people's judgements: where each comes from, and the hash of its lines."""
+"""The files of people's judgements: where each comes from, and the hash of its lines.
+
+Some are published only in other forms, so a user makes them in `<data_dir>/judgements/`, with one
+JSON object a line. The repositories named are on GitHub.
+
+With `dataset` (`qqp` for Quora), `source`, `output_a`, `output_b`, `votes_a` and `votes_b`:
+
+- `hrqvae_meaning/pairs.jsonl`, 1,800 rows: from `tasks/mturk_batch_pairwise_joint_full.csv` and
+  `results/lab1/reliability_data.csv` of mo-arvan/paraphrase-generation-reproduction, without the
+  attention checks.
+- `separator_meaning/pairs.jsonl`, 1,200 rows: from `responses/responses.csv` of
+  mo-arvan/reprohum-0744-02, without the attention checks and the three people who failed them.
+
+With `source`, `candidate` and `score` (0 to 1):
+
+- `twitter_para/twitter_para.jsonl`, 7,159 rows: from `data/twitter/` of shadowkiller33/ParaScore,
+  in the order of `source-reference.pickle`.
+
+As `<folder>/pairs.jsonl`, with `source`, `output` and `meaning`:
+
+- `tpme`: from `TPME.csv` of AudayBerro/TPME, without duplications and rows whose labels leave the
+  meaning open. `meaning` is 0 for an error of meaning or of slots, an answer, a question or
+  incoherence, and else 1. It also has `fluency`: 0 for bad grammar, incoherence or redundancy.
+- `demetr`: from `dataset/` of marzenakrp/demetr, with the reference as the source. The good
+  translation has 1, and each of 16 perturbations of its meaning 0.
+- `mqm_ted` (non-commercial): from `ted/zhen/` of google/wmt-mqm-human-evaluation, with a faultless
+  `refB` as the source. A major error of accuracy counts -5, and a minor one -1.
+- `apty`, which quotes MRPC: from `apty_base.csv` of worta/apty. It is the share who said
+  equivalent.
+- `paranlu`: from the three `dnli_*_mturk_validated.csv` of nehasrikn/paraphrase-nlu, without edited
+  rows. A valid paraphrase has 1, and any other 0.
+- `simpeval2022`: from `data/simpDA_2022.csv` of Yao-Dou/LENS, from 0 to 100.
+"""
 
 import csv
 from collections.abc import Mapping

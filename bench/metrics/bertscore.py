@@ -1,4 +1,8 @@
-"""BERTScore (Zhang et al., 2020), its rescaled form, and BERT-iBLEU (Niu et al., 2021)."""
+"""BERTScore (Zhang et al., 2020), its rescaled form, and BERT-iBLEU (Niu et al., 2021).
+
+The `bert-score` package is not used: on `transformers` 5 it loses the space before RoBERTa's first
+word, which moves single scores by up to 16 points, and it crashes on an empty text.
+"""
 
 from __future__ import annotations
 

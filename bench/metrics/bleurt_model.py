@@ -1,4 +1,7 @@
-"""BLEURT's regressor: a BERT, or for BLEURT-20 a RemBERT with a SentencePiece vocabulary."""
+"""BLEURT's regressor: a BERT, or for BLEURT-20 a RemBERT with a SentencePiece vocabulary.
+
+`bleurt-pytorch` is not used, since it does not import on `transformers` 5.
+"""
 
 import re
 from collections.abc import Callable, Sequence

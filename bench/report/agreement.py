@@ -1,4 +1,9 @@
-"""How well a metric agrees with people who judged paraphrases."""
+"""How well a metric agrees with people who judged paraphrases.
+
+Intervals resample sources, and the mean is over the sets on meaning, without `choices_quora`. A tie
+in the metric counts half of a choice. The row `people` holds each rater to the rest, while a metric
+is held to all of them together, and so can pass that figure.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

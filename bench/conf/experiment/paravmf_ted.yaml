@@ -1,4 +1,6 @@
 # The paper's setting: models that learned from TED talks. Their outputs are published.
+# For more sentences it must train: give it
+# '+experiment.models.paravmf.settings.data.corpora=[iwslt]', and the same for parace.
 title: PARAvMF, Tables 1 and 2, after training on TED talks
 
 models:

@@ -1,5 +1,8 @@
 # Teaches a RoBERTa or a GPT-2 to write right to left, for rd.
 # The defaults made the bundled model: see bench/weights/backward_lm/README.md.
+# The texts below are not shipped or downloaded.
+# To reverse-tune all of a GPT-2, which needs a GPU and far more text, start from
+# base=openai-community/gpt2 rank=0 learning_rate=1e-4 batch_tokens=8192 steps=100000.
 _target_: bench.training.BackwardLMRecipe
 
 # One file, a list of files (drawn from by size), or a list with weights.

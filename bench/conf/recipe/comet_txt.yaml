@@ -1,4 +1,8 @@
 # o1o2 with COMeT's inferences as words, after tuning T5-base on ATOMIC. It wants a GPU.
+# Bhagavatula et al. (2020) use the original COMeT. We take the five slots of their restricted form,
+# out of 18, and tag them with words, since brief training cannot teach new tokens. ATOMIC (Sap et
+# al., 2019; CC BY 4.0) has its names varied, and most answers of "none" left out. The knowledge
+# model stays frozen, and in comet_emb its vectors reach GPT-2 through a learned linear map.
 defaults:
   - o1o2
   - _self_

@@ -1,5 +1,8 @@
 # The judge behind meaning, fluency and quality.
 # bench/weights/judge/README.md says how the bundled judge was made with it.
+# The texts below are not shipped or downloaded; give your own, in the format of backward_lm's.
+# The pass marks are set on tuning data that neither adapter has seen. That of meaning judges most
+# pairs rightly, with equal weight on the four groups of docs/correlation.md.
 _target_: bench.training.JudgeRecipe
 
 data_dir: ${data_dir}  # It holds judgements/ and the tasks, whose test sentences are left out.

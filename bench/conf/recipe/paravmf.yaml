@@ -1,5 +1,15 @@
 # PARAvMF for two cores.
 # It writes whole words. paravmf_blurred has an open vocabulary, and paravmf_paper has the paper's sizes.
+# Of the named corpora, tatoeba leaves out the task's test and dev sentences, iwslt_sample is a
+# slice in <data_dir>/iwslt/train-30k/, and mix_2m has a million pairs each from OPUS's giga-fren
+# and OpenSubtitles. A TSV file has no header, and over 32 MiB must be UTF-8. Pairs with a blank
+# side or over 100 tokens are dropped, and up to 1,000 are held out for validation.
+# Ids, vectors and report.json go to train/paravmf_data-<hash>/, which recipes with the same `data`
+# share. Vectors that are trained on several threads differ from one preparation to the next.
+# Each validation saves losses.json and losses.png. model/ holds the last model, or with `patience`
+# the best. Under torchrun, the number of processes changes the result only by rounding.
+# With start_from, known words keep their vectors, and new ones are mapped into their space. To go
+# on from the bundled models, use paravmf_blurred or parace_blurred.
 _target_: bench.training.ParavmfRecipe
 
 data:

@@ -1,4 +1,11 @@
 # PARAvMF for two cores, in whole words with placeholders, read through their translations.
+# A subword's neighbours are other pieces, so a near miss is a misspelling; a word's are its
+# synonyms.
+# Numbers, rare words, and capitalised words outside a language's 1,500 commonest are placeholders.
+# A word's target vector is its own plus the mean of its translations', since context alone puts
+# "buy" beside "sell". The vectors are whitened by frequency, or else common words crowd together.
+# The paper's autoencoding_share of 0.01 is too little for a short training, after which the model
+# drops and repeats words.
 defaults:
   - paravmf
 

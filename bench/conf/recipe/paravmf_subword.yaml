@@ -1,4 +1,7 @@
 # PARAvMF with an open vocabulary and long sentences, for two cores.
+# SentencePiece cuts the words, and the head predicts the units' vectors. vector_noise and
+# swap_shared teach it to copy an unseen name. The price of the second is that it copies more
+# sentences whole, and may leave a unit that both languages have untranslated.
 defaults:
   - paravmf
 

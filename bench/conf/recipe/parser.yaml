@@ -1,5 +1,9 @@
 # The constituency parser that pted uses.
 # The defaults made the bundled parser: see bench/weights/parser/README.md.
+# A BiLSTM labels every span, and CKY finds the likeliest tree. Stanza's parser would also need a
+# tokenizer, a tagger and word vectors for each language, and stores them as pickles.
+# Training drops function tags, empty elements and disfluencies. Languages other than French are cut
+# into words by the English rules.
 _target_: bench.training.ParserRecipe
 
 # Each path is a file of trees in Penn bracket format, or a folder of .mrg or .ptb files.

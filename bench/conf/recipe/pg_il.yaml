@@ -1,5 +1,8 @@
 # PG-IL at its authors' size, on Quora's training pairs.
 # seq2seq.yaml describes the settings that have no comment here.
+# Unlike its authors', it trains with Adam from torch's initial weights, and leaves out long pairs
+# where they cut at 20 words. It reads lower case, and outputs get the source's capitals back.
+# To tell the effect of imitation from that of more steps, train with reference_share=1.
 _target_: bench.training.PGILRecipe
 task: {_target_: bench.data.Quora}
 split: train

@@ -1,5 +1,7 @@
 # The residual VQ-VAE at Transformer-base size, on Quora's questions, unpaired. It wants a GPU.
 # seq2seq.yaml describes the settings that have no comment here.
+# The start at α = 0.9, the rising penalty and the restart of unused codes are ours. training.json
+# has the final α, the codes in use, and the BLEU of its reconstructions, with a warning under 50.
 _target_: bench.training.RVQVAERecipe
 task: {_target_: bench.data.Quora}
 split: train

@@ -1,4 +1,8 @@
 # BART on Quora's training pairs, for about three epochs. It wants a GPU.
+# ++recipe.by_length=true batches pairs of like length, which saves about half of BART's work. A
+# base model's ban on repeated n-grams is dropped, since it would change what a source says twice.
+# The model's folder keeps its prompt, and training.json beside it has the dev loss before and
+# after.
 _target_: bench.training.FineTuningRecipe
 base: facebook/bart-base  # Any encoder-decoder, by hub name or folder.
 task: {_target_: bench.data.Quora}

@@ -1,2 +1,7 @@
 # Merged questions, in QCPG's split of WikiAnswers.
+# A source has about two references. Sources come in a fixed random order, so that `limit` takes a
+# fair sample. The split is not that of Prakash et al. (2016), or of Hosking and Lapata. QCPG's
+# repository is under Apache 2.0, and states no terms for the corpus.
+# Its files are wikianswers_test.csv.gz and wikianswers_validation.csv.gz, in
+# <data_dir>/qcpg_splits/.
 _target_: bench.data.WikiAnswers

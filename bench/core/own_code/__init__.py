@@ -1,6 +1,18 @@
 """A hash of a user's class and of all their code that it reaches, so that an edit shows.
 
 It reads the loaded objects, since a notebook has no file, and a file may be newer than what runs.
+
+It covers the class, its bases, and the functions, classes and variables that they name: in its own
+package, in any module that is not installed, and in a notebook's cells. A module that a method
+imports counts as a whole. Comments, layout and docstrings that no code reads do not count.
+
+A cache, a library's object, and a variable that holds the time or a process's id count by the
+statements that make them. A cache that is filled under another name counts by its contents, so a
+second call in one process starts a new run. Another minor version of Python gives another hash.
+
+It cannot see installed libraries, files that the code reads, attributes set on an instance from
+outside, a library's object that comes from a loop or a local variable, or a module that a method
+finds by changing `sys.path` or by a computed name.
 """
 
 import re

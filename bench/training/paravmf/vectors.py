@@ -1,4 +1,7 @@
-"""Word vectors, read or trained, and the table that the vMF head predicts into."""
+"""Word vectors, read or trained, and the table that the vMF head predicts into.
+
+gensim reads and trains them, since the `fasttext` package needs a compiler.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
