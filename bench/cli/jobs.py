@@ -83,9 +83,10 @@ def run_system(
         spec = spec.but(command=sweep.command)
         if spec.system.built.uses_torch:
             spec = spec.but(precision=sweep.precision(spec.options.device, spec.options.precision))
+    generate = Generate(spec)
     if not sweep:
-        show_published(Generate(spec).published_standings())
-    result = (TakePublished(spec, row) if row else plan([spec])[0]).execute()
+        show_published(generate.published_standings())
+    result = (TakePublished(spec, row) if row else generate).execute()
     if not (rows := result.rows):
         return Outcome()
     show_run(spec.task.name, result)

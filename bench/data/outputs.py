@@ -154,6 +154,8 @@ def _wrong_count(document: Document, entries: list[Entry], split: Split) -> Benc
         hint = " If the last output is empty, the file has lost it: add a blank line at its end."
     elif document.form == TEXT and surplus:
         hint = " If some have line breaks, save them as JSON lines."
+    elif document.form == TEXT and 0 < found < split.scored:
+        hint = f" If they are those of the first {found:,}, set limit={found}."
     return BenchError(
         f"{document.name} has {found:,} outputs, but {split.name} has {total:,} "
         f"examples{scored}. Give one for each example, in order.{hint}"

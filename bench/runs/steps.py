@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -137,7 +138,7 @@ class Generate(_OfSpec[RunSpec]):
     def published_standings(self) -> list[Standing]:
         """Those of the published rows of its system. It needs none of the system's models."""
         spec, name = self.spec, self.spec.system.built.name
-        alike = (row for row in _unpack_rivals(spec) if row.identity.system == name)
+        alike = (row for row in self._unpacked_rivals if row.identity.system == name)
         root = spec.options.root
         if not (folders := {row.folder_in(root) for row in alike if not row.manifest.control}):
             return []
@@ -146,8 +147,16 @@ class Generate(_OfSpec[RunSpec]):
 
     def execute(self) -> RunResult:
         scorer = _scorer(self.spec, self.spec.system.built)
-        _unpack_rivals(self.spec)
+        _ = self._unpacked_rivals
         return Run(self.spec).execute(scorer)
+
+    @cached_property
+    def _unpacked_rivals(self) -> list[PublishedRow]:
+        """A run is ranked among the published rows of its split, and may go on from one of them."""
+        spec = self.spec
+        if not spec.options.published:
+            return []
+        return unpack_split(spec.task, spec.split, spec.examples, spec.options.root)
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,13 +194,6 @@ class TakePublished(_OfSpec[RunSpec]):
             split = spec.task.as_split(spec.split, spec.examples, len(scored))
             rows = scorer.score_and_store(author, stored, scored, split, folder)
         return listed(spec, folder, rows)
-
-
-def _unpack_rivals(spec: RunSpec) -> list[PublishedRow]:
-    """A run is ranked among the published rows of its split, and may go on from one of them."""
-    if not spec.options.published:
-        return []
-    return unpack_split(spec.task, spec.split, spec.examples, spec.options.root)
 
 
 def unfetched(users: Iterable[Any]) -> list[str]:
