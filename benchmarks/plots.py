@@ -1,11 +1,11 @@
 """The results page's plots, as SVG text that is the same whenever the table is."""
 
 import csv
-import io
 from itertools import groupby
 
-from matplotlib import rc_context
 from matplotlib.figure import Figure
+
+from bench.report.tables.figure import as_svg
 
 NOVELTY = "novelty"
 
@@ -26,7 +26,7 @@ def dial_plot(table_csv: str) -> str:
         axes.fill_between(novelty, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
     axes.set(xlabel="novelty", ylabel="meaning", ylim=(0, 100))
     axes.legend()
-    return _as_svg(figure)
+    return as_svg(figure)
 
 
 def cost_plot(table_csv: str, seconds_csv: str) -> str:
@@ -56,7 +56,7 @@ def cost_plot(table_csv: str, seconds_csv: str) -> str:
     axes.set(xscale="log", xlabel="seconds a question", ylabel="quality")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(x=0.14)
-    return _as_svg(figure)
+    return as_svg(figure)
 
 
 def learning_plot(table_csv: str) -> str:
@@ -74,11 +74,4 @@ def learning_plot(table_csv: str) -> str:
             axes.plot(steps, values, "o-", label=system)
         axes.set(xlabel="step", ylabel=label)
     axes.legend()
-    return _as_svg(figure)
-
-
-def _as_svg(figure: Figure) -> str:
-    svg = io.StringIO()
-    with rc_context({"svg.hashsalt": "bench", "svg.fonttype": "none"}):
-        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return svg.getvalue()
+    return as_svg(figure)

@@ -44,8 +44,8 @@ def run_experiments(runs_dir: Path) -> None:
     for name, settings in EXPERIMENTS.items():
         arguments = [f"experiment={name}", *settings, f"runs_dir={runs_dir}"]
         plan = bench(*arguments, "dry_run=true")
-        # A control is always run anew, which takes no time.
-        if jobs := re.findall(r"(?m)^(?:new|partly done) (?!.* 0 s ).*", plan):
+        # A control is always run anew, and UPSA's outputs are read, which takes no time.
+        if jobs := re.findall(r"(?m)^(?:new|partly done) (?!.* 0 s |.* system=upsa ).*", plan):
             sys.exit("\n".join([f"error: {name} has rows that are not published:", *jobs]))
         bench(*arguments)
 
@@ -62,7 +62,8 @@ def excerpt(tables_dir: Path, marked: re.Match[str]) -> str:
     experiment, task, columns, *only = marked["wanted"].split("; ")
     table = read_table((tables_dir / experiment / "table.md").read_text("utf-8"), task)
     rows = {row["System"]: row for row in table}
-    headings = {heading.rstrip(" ↑↓"): heading for heading in table[0]}
+    headings = {heading.partition(" (")[0]: heading for heading in table[0]}  # Without settings.
+    headings |= {heading.rstrip(" ↑↓"): heading for heading in table[0]}
     header = ["System", *(headings[column] for column in columns.split(", "))]
     names = only[0].split(", ") if only else rows
     rule = ["---", *["---:"] * (len(header) - 1)]
@@ -83,7 +84,11 @@ def rebuilt_files(tables_dir: Path) -> dict[Path, str]:
         ROOT / "docs/paravmf_dial.svg": dial_plot(tables["paravmf_dial"]),
         ROOT / "docs/seconds.svg": cost_plot(tables["head_to_head"], seconds),
     }
-    return pages | csvs | plots
+    figures = {
+        ROOT / f"docs/{path.parent.name}.svg": path.read_text("utf-8")
+        for path in tables_dir.glob("*/table.svg")
+    }
+    return pages | csvs | plots | figures
 
 
 def main() -> None:
@@ -93,7 +98,9 @@ def main() -> None:
     with TemporaryDirectory() as runs_dir:
         run_experiments(Path(runs_dir))
         files = rebuilt_files(Path(runs_dir) / "tables")
-    stale = [path for path, text in files.items() if path.read_text("utf-8") != text]
+    stale = [
+        path for path, text in files.items() if not path.exists() or path.read_text("utf-8") != text
+    ]
     names = ", ".join(str(path.relative_to(ROOT)) for path in stale)
     if stale and arguments.check:
         sys.exit(f"error: {names} differ from the published outputs. Run `make results`.")

@@ -7,7 +7,7 @@ from sacrebleu import sentence_chrf
 
 from bench import BenchError
 from bench.data import Example, QuoraDiffuSeq, QuoraUPSA
-from support import leaderboard
+from support import read_csv
 
 BODY = b'{"src": "Why?", "trg": "How come? "}\r\n'
 
@@ -60,13 +60,15 @@ def test_each_of_upsas_first_references_is_nearest_to_its_own_source(shared_data
 
 
 def test_upsas_outputs_get_their_published_scores(cli, shared_data, tmp_path):
-    settings = ["level=sentence", "smooth=floor", "tokenize=none"]
-    cli(
-        *("system=outputs", f"system.path={shared_data}/quora/upsa/gen.txt.gz", "task=quora_upsa"),
-        *(f"data_dir={shared_data}", "metrics=[bleu,ibleu]", "metric.ibleu.alpha=0.9"),
-        *("normalize=false", "task.as_published=true", "published=false"),
-        *(f"metric.{name}.{setting}" for name in ("bleu", "ibleu") for setting in settings),
-    )
-    [row], tag = leaderboard(tmp_path / "runs"), "+".join(sorted([*settings, "normalize=False"]))
-    scores = float(row[f"bleu@{tag}"]), float(row[f"ibleu@alpha=0.9+{tag}"])
-    assert scores == pytest.approx((18.21, 12.03), abs=0.1)
+    dropped = [f"~experiment.tables.{name}" for name in ("ours", "theirs", "diffuseq")]
+    cli("experiment=literature", *dropped, f"data_dir={shared_data}", "published=false")
+    ours, theirs = read_csv(tmp_path / "runs/tables/literature/table.csv")
+    bleu, ibleu = (column for column in ours if column.endswith("tokenize=none"))
+    assert (ours["n"], theirs["kind"], theirs[bleu]) == ("20000", "paper", "18.2100")
+    for column in (bleu, ibleu):
+        assert float(ours[column]) == pytest.approx(float(theirs[column]), abs=0.1)
+
+
+def test_upsa_has_no_outputs_for_another_task(cli, shared_data):
+    result = cli("system=upsa", "metrics=[novelty]", f"data_dir={shared_data}", succeeds=False)
+    assert "has outputs for quora_upsa, not for the test split of sample" in result.stderr

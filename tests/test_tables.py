@@ -220,7 +220,8 @@ def test_every_shipped_experiment_composes_and_fits_its_papers_columns(composing
         for row_name, row in experiment.rows_of(key).items():
             compose_run(*row_overrides(row_name, row, {}))
         if spec.paper:
-            unfilled = set(paper_tables()[spec.paper]["columns"]) - set(spec.metrics)
+            columns = [c for c in paper_tables()[spec.paper]["columns"] if "@theirs" not in c]
+            unfilled = {column.partition("@")[0] for column in columns} - set(spec.metrics)
             assert {c for c in unfilled if not c.startswith("human_")} <= {"terp", "bleurt"}
 
 
@@ -250,6 +251,9 @@ def test_any_name_passes_through_an_override_unchanged(name):
         ("experiment=rd_table1 experiment.latex.controls=[cop]", "Did you mean 'copy'?"),
         ("experiment=paravmf_table7 metrics=[sarii]", "Did you mean 'sari'?"),
         ("experiment=paravmf_table2 metrics=[iou]", "has thresholds, so it needs"),
+        ("experiment=verdict experiment.versus=[rd,rd]", "takes two rows"),
+        ("experiment=verdict experiment.versus=[rd,paravm]", "Did you mean 'paravmf'?"),
+        ("experiment=verdict experiment.tables.mrpc.metrics=[quality]", "mrpc needs the metrics"),
     ],
 )
 def test_a_mistake_in_an_experiment_gets_a_message(cli, arguments, message):

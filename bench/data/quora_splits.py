@@ -75,6 +75,7 @@ class QuoraUPSA(_PublishedSplit):
     _sha256: ClassVar = {
         "origin.txt": "50312b0752586df0312a8da94eadc62bf66de973dfce6b1f8557b7b59a105037",
         "ref.txt": "df34ff5e3db4734734aa88674656c442db327cdc1cc31d763754b9cb27fce67f",
+        "gen.txt": "73ce8b7b00126e601f589c51a810e9974da801fbcc391f7bed746f84ef1666d7",
     }
     _SIZE = 20_000  # origin.txt has more lines than were used.
     _MISPLACED = 9  # The first source's reference is the last of these, and the rest are one early.
@@ -84,7 +85,7 @@ class QuoraUPSA(_PublishedSplit):
         self._as_published = as_published
 
     def read(self, split: str, data_dir: Path) -> list[Example]:
-        sources, lines = (self._lines(name, data_dir) for name in self._sha256)
+        sources, lines = (self._lines(name, data_dir) for name in ("origin.txt", "ref.txt"))
         if not self._as_published:
             lines.insert(0, lines.pop(self._MISPLACED - 1))
         examples: list[Example] = []
@@ -93,6 +94,10 @@ class QuoraUPSA(_PublishedSplit):
             references = tuple(filter(None, map(str.strip, line.split("#"))))
             examples.append(Example(str(len(examples)), source, references))
         return examples
+
+    def outputs(self, data_dir: Path) -> list[str]:
+        """UPSA's own, one for each example."""
+        return self._lines("gen.txt", data_dir)
 
     def _parse(self, path: Path) -> list[str]:
         return [line.strip() for line in split_lines(read_text(path))[: self._SIZE]]

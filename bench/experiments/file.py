@@ -10,6 +10,7 @@ from bench.core.errors import BenchError, require_choice, unknown_name
 from bench.core.stored import first_fault
 from bench.core.validation import Share
 from bench.metrics.names import STANDARD
+from bench.report.tables.equal_novelty import METRICS
 from bench.report.tables.papers import paper_tables
 from bench.selection import selection_names
 from bench.store.table_plan import Latex
@@ -53,6 +54,8 @@ class Table(_Part):
     blank: Listed[str] = Field(default=[])  # Columns that the task cannot fill.
     paper: str | None = None  # A key of `report/tables/papers.yaml`.
     note: str = ""
+    title: str = ""  # It tells tables of one task apart.
+    pool: str = ""  # The verdict joins the tables of one pool.
     thresholds: Listed[Share] = Field(default=[])  # For the diversity protocol.
 
 
@@ -112,6 +115,7 @@ class Experiment(_Part):
     rows: Named[Row]
     models: Named[Model] = Field(default={})
     across: str | None = None  # A metric to show for all the tables side by side.
+    versus: Listed[str] = Field(default=[])  # Two rows to compare at equal novelty.
     latex: LatexRows = Field(default_factory=LatexRows)
 
     def rows_of(self, table: str) -> dict[str, Row]:
@@ -163,12 +167,27 @@ def read_experiment(
     return experiment
 
 
+def _check_versus(experiment: Experiment) -> None:
+    if len(experiment.versus) != 2 or len(set(experiment.versus)) != 2:
+        raise BenchError(f"experiment.versus takes two rows; got {experiment.versus}.")
+    for name in experiment.versus:
+        require_choice("row in experiment.versus", name, experiment.rows)
+    for name, table in experiment.tables.items():
+        if table.thresholds or not set(METRICS) <= set(table.metrics):
+            raise BenchError(
+                f"For experiment.versus, the table {name} needs the metrics "
+                f"{', '.join(METRICS)}, and no thresholds."
+            )
+
+
 def _check(experiment: Experiment, tables: Collection[str]) -> None:
     if not experiment.tables or not experiment.rows:
         raise BenchError("An experiment needs a table and a row.")
     selection_names([experiment.latex.selection])
     for name in experiment.latex.controls or []:
         require_choice("row in latex.controls", name, experiment.rows)
+    if experiment.versus:
+        _check_versus(experiment)
     for name, table in experiment.tables.items():
         if experiment.across and (experiment.across not in table.metrics or table.thresholds):
             raise BenchError(

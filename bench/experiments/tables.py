@@ -17,12 +17,13 @@ def table_plan(
     for key, table in experiment.tables.items():
         listed = experiment.rows_of(key).items()
         rows = [_planned_row(label, row.model, outcomes[key, label]) for label, row in listed]
-        tables.append(
-            PlannedTable(key, rows, table.blank, table.paper, table.thresholds, table.note)
-        )
+        shown = table.model_dump(include={"blank", "paper", "thresholds", "note", "title", "pool"})
+        tables.append(PlannedTable(key, rows, **shown))
     latex = Latex(**experiment.latex.model_dump())
     title, (across, spanned) = experiment.title or name, experiment.summary()
-    return TablePlan(name, title, tables, across, across_tables=spanned, latex=latex)
+    return TablePlan(
+        name, title, tables, across, across_tables=spanned, latex=latex, versus=experiment.versus
+    )
 
 
 def _planned_row(name: str, model: str, by_seed: BySeed) -> PlannedRow:

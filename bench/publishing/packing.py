@@ -67,7 +67,7 @@ def pack(
         examples=len(records),
         command=command,
         commit=commit,
-        hardware=_describe_hardware(status),
+        hardware=status.hardware,
         ranked=system.ranked or has_selections,
         recipes={key: recipe or {} for key in trained},
         manifest=manifest.but(settings=manifest.settings | moved),
@@ -125,15 +125,6 @@ def _require_trained_by(model: Path, recipe: dict[str, Any]) -> None:
         is_recorded = key == "prompt" or isinstance(value, int | float)
         if is_recorded and recorded.get(key, value) != value:
             raise BenchError(f"{model} was trained with {key}={recorded[key]}, not with {value}.")
-
-
-def _describe_hardware(status: Status) -> str:
-    used = (each.hardware for each in status.environments if each.hardware)
-    names = (
-        f"{each['device']}, threads: {each['threads']}" if "threads" in each else each["device"]
-        for each in used
-    )
-    return "; ".join(dict.fromkeys(names)) or "any"
 
 
 def _check(row: PublishedRow) -> None:

@@ -34,6 +34,15 @@ class Status(Stored):
     def seconds_per_example(self) -> float | None:
         return self.generation_seconds / self.generated if self.generated else None
 
+    @property
+    def hardware(self) -> str:
+        used = (each.hardware for each in self.environments if each.hardware)
+        names = (
+            f"{x['device']}, threads: {x['threads']}" if "threads" in x else x["device"]
+            for x in used
+        )
+        return "; ".join(dict.fromkeys(names)) or "any"
+
     def plus(self, *others: Self) -> Self:
         """With the examples, seconds and environments of the others too."""
         parts, environments = (self, *others), list[Environment]()

@@ -35,6 +35,8 @@ class PlannedTable:
     paper: str | None = None
     thresholds: list[float] = field(default_factory=list)
     note: str = ""
+    title: str = ""
+    pool: str = ""  # The verdict joins the tables of one pool.
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class TablePlan:
     format: Literal[1, 2] = 2
     across_tables: list[str] = field(default_factory=list)  # If `across` is not for all.
     latex: Latex = Latex()
+    versus: list[str] = field(default_factory=list)  # The two rows to give a verdict on.
 
     @property
     def has_failures(self) -> bool:

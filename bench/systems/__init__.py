@@ -8,6 +8,7 @@ from bench.systems.baselines.dips import DiPS
 from bench.systems.baselines.from_scratch import PGIL, RVQVAE
 from bench.systems.baselines.llm import LLM
 from bench.systems.baselines.text_to_text import Prompted, RoundTrip, Seq2Seq
+from bench.systems.baselines.upsa import UPSA
 from bench.systems.controls import Copy, Reference, Telegraph, Truncate, Unrelated
 from bench.systems.outputs import Outputs
 from bench.systems.paravmf import AuthorsOutputs, CheckedRewording, Pivot, ZeroShot
@@ -22,6 +23,7 @@ __all__ = [
     "LLM",
     "PGIL",
     "RVQVAE",
+    "UPSA",
     "AuthorsOutputs",
     "Candidate",
     "CheckedRewording",

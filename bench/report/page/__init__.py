@@ -1,4 +1,4 @@
-"""`report.html`: the leaderboard, a plot and the outputs, in one file that needs no network."""
+"""`report.html`: the verdict, ranking, plot and outputs, in one file that needs no network."""
 
 import base64
 import errno
@@ -20,6 +20,7 @@ from bench.metrics.base import SOURCE_SUFFIX
 from bench.metrics.names import metric_of
 from bench.report.leaderboard import Leaderboard, read_leaderboard, write_leaderboard
 from bench.report.listed import LeaderboardRow
+from bench.report.page.verdict import verdicts_as_html
 from bench.report.ranking import rank_rows
 from bench.report.rows import StoredRow
 from bench.report.tables import rebuild_tables
@@ -57,9 +58,8 @@ def write_report(
         for name, value in _data(root, board)
     )
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    write_text(
-        page, Template(html).substitute(style=style, script=script, digest=digest, data=data)
-    )
+    parts = {"style": style, "script": script, "digest": digest, "data": data}
+    write_text(page, Template(html).substitute(parts, verdicts=verdicts_as_html(root, board.rows)))
     return [*rebuilt, page]
 
 

@@ -16,12 +16,14 @@ from bench.report.tables.latex import as_latex
 from bench.report.tables.layout import Section
 from bench.report.tables.methods import as_bibliography, as_methods
 from bench.report.tables.short import shorten
+from bench.report.tables.verdict import verdict
 from bench.store.study import rates_by_row
 from bench.store.table_plan import PLAN, TablePlan
 
 log = logging.getLogger(__name__)
 
 _INCOMPLETE, _EARLIER = "incomplete", "earlier"
+_FIGURE = "svg"
 
 
 def write_tables(root: Path, plan: TablePlan) -> dict[str, Path]:
@@ -64,16 +66,27 @@ def _is_whole(folder: Path) -> bool:
     return False
 
 
+def sections_of(root: Path, plan: TablePlan) -> list[Section]:
+    rates = rates_by_row(root)
+    return [section for table in plan.tables for section in build_sections(root, table, rates)]
+
+
 def _render_plan(root: Path, plan: TablePlan) -> dict[str, str]:
-    rates, is_full = rates_by_row(root), plan.latex.full
-    sections = [section for table in plan.tables for section in build_sections(root, table, rates)]
+    sections, is_full = sections_of(root, plan), plan.latex.full
     printed = sections if is_full else [shorten(section, plan.latex) for section in sections]
     methods = as_methods(printed)
-    return _as_data(plan.title, _with_summary(plan, sections)) | {
-        "tex": as_latex(plan.title, _with_summary(plan, printed), with_models=is_full),
+    found = verdict(plan, sections) if plan.versus else None
+    first = [found.section] if found else []
+    texts = _as_data(plan.title, first + _with_summary(plan, sections)) | {
+        "tex": as_latex(plan.title, first + _with_summary(plan, printed), with_models=is_full),
         "methods.tex": methods,
         "bib": as_bibliography(methods),
     }
+    if found and found.matches:
+        from bench.report.tables.figure import verdict_figure  # Matplotlib is slow to import.
+
+        texts[_FIGURE] = verdict_figure(found.matches)
+    return texts
 
 
 def _with_summary(plan: TablePlan, sections: list[Section]) -> list[Section]:
@@ -89,6 +102,8 @@ def _write(folder: Path, texts: Mapping[str, str]) -> dict[str, Path]:
     paths = {suffix: folder / f"table.{suffix}" for suffix in texts}
     for suffix, text in texts.items():
         write_text(paths[suffix], text)
+    if _FIGURE not in texts:  # It would be that of an earlier table.
+        (folder / f"table.{_FIGURE}").unlink(missing_ok=True)
     return paths
 
 

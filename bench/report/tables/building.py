@@ -52,6 +52,7 @@ def build_sections(root: Path, table: PlannedTable, rates: RatesByRow) -> Iterat
         raise BenchError(f"These were not scored on the same examples: {sizes}.")
     columns = dict.fromkeys(c for row in table.rows for run in row.runs for c in run.columns)
     facts = {k: getattr(each.identity, k) for each in stored[:1] for k in ("task", "split", "lang")}
+    facts |= {"title": table.title} if table.title else {}
     gates = [column for column in columns if metric_of(column) == MEANING]
     thresholds: Sequence[float | None] = [*table.thresholds] or [None]
     for threshold in thresholds:

@@ -19,6 +19,7 @@ systems:  # By class: what to call it, and then its keys. Controls have none.
   RoundTrip: [round-trip translation, *pivoting]
   Seq2Seq: [a fine-tuned encoder-decoder]
   TunedGPT2: [O1-O2-Only, *anlg]
+  UPSA: [UPSA's released outputs, &upsa liu-etal-2020-unsupervised]
   ZeroShot: [zero-shot paraphrasing by a translation model, *paravmf]
 
 tasks:  # Likewise.
@@ -31,8 +32,8 @@ tasks:  # Likewise.
   ParaNMT: [ParaNMT, wieting-gimpel-2018-paranmt]
   ParaSCI: [ParaSCI, dong-etal-2021-parasci]
   Quora: [Quora Question Pairs as the suite splits it, &quora iyer-etal-2017-first]
-  QuoraDiffuSeq: [Quora Question Pairs as DiffuSeq split it, *quora, gong-etal-2023-diffuseq]
-  QuoraUPSA: [Quora Question Pairs as UPSA split it, *quora, liu-etal-2020-unsupervised]
+  QuoraDiffuSeq: [Quora Question Pairs as DiffuSeq split it, *quora, &diffuseq gong-etal-2023-diffuseq]
+  QuoraUPSA: [Quora Question Pairs as UPSA split it, *quora, *upsa]
   Sample: [the suite's model-written sample]
   Tatoeba: [Tatoeba, tatoeba-2019]
   Twitter: [the Twitter URL corpus, lan-etal-2017-continuously]
@@ -87,5 +88,7 @@ mentions:  # Patterns for the label of one of our systems, and for a paper's row
   '\bPG-IL\b': *pg_il
   '\bR-VQVAE\b': *rvqvae
   '\bO1-O2-Only\b': *anlg
+  'Liu et al\. \(2020\)': *upsa
+  'Gong et al\. \(2023\)': *diffuseq
   'West et al\. \(2021\)': *rd
   'Jegadeesan et al\. \(2021\)': *paravmf

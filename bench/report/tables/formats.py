@@ -7,7 +7,7 @@ from itertools import groupby
 from bench.files.table import as_csv, as_text_cell
 from bench.metrics.bootstrap import SIGNIFICANCE
 from bench.metrics.names import metric_of
-from bench.report.tables.layout import PAPER, SYSTEM, TAU, Cell, Line, Section
+from bench.report.tables.layout import CONTROL, P_VALUE, PAPER, TAU, Cell, Line, Section
 from bench.store.scores import OLD
 
 _FACTS = ("task", "split", "lang", "threshold")
@@ -25,7 +25,7 @@ _HEADINGS = {
     **{"meteor_nltk": "NLTK METEOR", "copy_rate": "Copies", "human_overall": "Human"},
     **{f"human_{name}": f"Human ({name})" for name in ("follows", "explains", "links", "story")},
     **{name: name.capitalize() for name in ("quality", "meaning", "fluency", "reworded")},
-    **{"parascore": "ParaScore", "mean_rank": "Mean rank"},
+    **{"parascore": "ParaScore", "mean_rank": "Mean rank", "seconds": "Seconds a source"},
     **{f"rouge{kind}": f"ROUGE-{kind}" for kind in "12L"},
 }
 
@@ -79,12 +79,12 @@ def _numbers(cell: Cell | None) -> list[str]:
 
 
 def marked_name(line: Line) -> str:
-    return line.name if line.kind == SYSTEM else f"{line.name} ({line.kind})"
+    return f"{line.name} ({line.kind})" if line.kind in (CONTROL, PAPER) else line.name
 
 
 def spell(cell: Cell, column: str) -> tuple[str, str, bool]:
     is_small = metric_of(column) == "pted" or (cell.interval is None and 0 < abs(cell.value) < 1)
-    digits = 3 if column == TAU else 2 if is_small else 1
+    digits = 3 if metric_of(column) in (TAU, P_VALUE) else 2 if is_small else 1
     score = f"{cell.value:z.{digits}f}"
     score += "" if cell.deviation is None else f" ± {cell.deviation:.{digits}f}"
     ends = ", ".join(f"{end:z.{digits}f}" for end in cell.interval or ())
@@ -103,6 +103,8 @@ def heading(column: str, higher_is_better: bool | None) -> str:
 def caption(section: Section) -> str:
     facts = section.facts
     text = "{task}, {split} split, {lang}".format(**facts) if "task" in facts else section.name
+    if "title" in facts:
+        text += f", {facts['title']}"
     if "threshold" in facts:
         text += f", where every output has a rescaled BERTScore of {facts['threshold']} or more"
     return text

@@ -10,7 +10,7 @@ from textwrap import wrap
 
 from bench.report.tables.escaping import escape, prose
 from bench.report.tables.formats import caption, heading, legend, marked_name, spell
-from bench.report.tables.layout import CONTROL, PAPER, SYSTEM, Line, Section
+from bench.report.tables.layout import CONTROL, PAPER, Line, Section
 from bench.selection import CHECKED, TOP
 
 SUITE = "paraphrase-bench"
@@ -32,9 +32,10 @@ def as_latex(title: str, sections: list[Section], with_models: bool = True) -> s
         label = re.sub(r"[^a-z0-9]+", "-", f"{title} {section.name}".lower()).strip("-")
         label += f"-{section.facts['threshold']}" if "threshold" in section.facts else ""
         ending = rf"\caption{{{prose(about)}}}\label{{tab:{label}}}"
-        for part in _parts(section, about, with_models):
+        has_models = with_models and any(line.model for line in section.lines)
+        for part in _parts(section, about, has_models):
             lines += [r"\begin{table*}", r"\centering\small\setlength{\tabcolsep}{3.5pt}"]
-            lines += _tabular(part, with_models, with_n)
+            lines += _tabular(part, has_models, with_n)
             if part.notes:
                 note = prose(" ".join(part.notes))
                 lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {note}}}")
@@ -67,7 +68,7 @@ def _parts(section: Section, about: str, with_models: bool) -> Iterator[Section]
     tallest = max((len(_heading_lines(*column)) for column in columns), default=1)
     room = _PAGE - _RULES_AND_GAPS - _LINE * (tallest + math.ceil(len(about) / _NOTE_WIDTH))
     pages: list[list[Line]] = [[]]
-    for line in sorted(section.lines, key=lambda line: (SYSTEM, CONTROL, PAPER).index(line.kind)):
+    for line in sorted(section.lines, key=lambda line: (line.kind == PAPER, line.kind == CONTROL)):
         lines = [*pages[-1], line]
         notes = " ".join([*([] if pages[1:] else general), *_row_notes(lines)])
         height = sum(_height(each, with_models) for each in lines)

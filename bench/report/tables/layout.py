@@ -6,6 +6,8 @@ from bench.metrics.base import Floats
 from bench.report.rows import StoredRow
 
 SYSTEM, CONTROL, PAPER = "system", "control", "paper"
+DIFFERENCE = "difference"  # The kind of a line that holds the gap between two others.
+P_VALUE = "p"  # A column of them is `p@<metric>`.
 TAU = "tau"  # The column of a correlation, which runs from -1 to 1.
 
 
@@ -21,7 +23,7 @@ class Cell:
 @dataclass
 class Line:
     name: str
-    kind: str  # SYSTEM, CONTROL or PAPER.
+    kind: str  # SYSTEM, CONTROL, PAPER or DIFFERENCE.
     model: str = ""
     n: int | None = None
     seeds: int | None = None
@@ -30,11 +32,15 @@ class Line:
     selection: str = ""  # What its name ends in, after an `@`, if its system ranks.
     runs: list[StoredRow] = field(default_factory=list)  # Those that its cells come from.
 
+    @property
+    def system(self) -> str:
+        return self.name.removesuffix(f"@{self.selection}")
+
 
 @dataclass
 class Section:
     name: str
-    facts: dict[str, str]  # Its task, split, lang and threshold, as far as it has them.
+    facts: dict[str, str]  # Its task, split, lang, title and threshold, as far as it has them.
     columns: dict[str, bool | None]  # Whether higher is better.
     lines: list[Line]
     notes: list[str] = field(default_factory=list)

@@ -1,4 +1,4 @@
-# Figures as the two papers print them. A row's values follow its table's columns.
+# Figures as the papers print them. A row's values follow its table's columns.
 shared:
   - &rd_models
     Source: control
@@ -232,3 +232,36 @@ tables:
       PARAvMF: [64.0, 88.6, 91.6]
       without the source's start token: [0.86, 46.0, 12.0]
       without autoencoding: [0.85, 46.0, 12.1]
+  upsa:
+    source: Liu et al. (2020)
+    note: Its figures are means of sentence BLEU, as ours are here.
+    n: 20000
+    models: {UPSA: unsupervised}
+    columns:
+      - bleu@level=sentence+normalize=False+smooth=floor+tokenize=none
+      - ibleu@alpha=0.9+level=sentence+normalize=False+smooth=floor+tokenize=none
+    rows: {UPSA: [18.21, 12.03]}
+  diffuseq_table1:
+    source: Gong et al. (2023), Table 1
+    note: >-
+      Its figures are multiplied by 100. Its BLEU is a mean of NLTK's smoothed sentence BLEU, and
+      its BERTScore is of DeBERTa, so neither compares with ours. DiffuSeq's outputs are each
+      chosen from ten samples.
+    n: 2500
+    models:
+      GRU-attention: supervised
+      Transformer-base: supervised
+      GPT2-base FT: supervised
+      GPT2-large FT: supervised
+      GPVAE-T5: supervised
+      NAR-LevT: supervised
+      DiffuSeq: supervised
+    columns: [bleu@theirs, rougeL, bertscore@theirs]
+    rows:
+      GRU-attention: [18.94, 51.29, 77.63]
+      Transformer-base: [27.22, 57.48, 83.81]
+      GPT2-base FT: [19.80, 52.12, 82.46]
+      GPT2-large FT: [20.59, 54.15, 83.63]
+      GPVAE-T5: [24.09, 58.86, 84.66]
+      NAR-LevT: [22.68, 57.95, 83.44]
+      DiffuSeq: [24.13, 58.80, 83.65]

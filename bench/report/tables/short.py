@@ -14,7 +14,7 @@ _TELLING_CONTROLS = ("copy", "script")
 def shorten(section: Section, latex: Latex) -> Section:
     by_system: dict[tuple[str, str], list[Line]] = defaultdict(list)
     for line in section.lines:
-        by_system[line.kind, line.name.removesuffix(f"@{line.selection}")].append(line)
+        by_system[line.kind, line.system].append(line)
     controls = [name for kind, name in by_system if kind == CONTROL]
     usual = sorted(controls, key=lambda name: name not in _TELLING_CONTROLS)[:2]
     left_out = set(controls).difference(usual if latex.controls is None else latex.controls)
