@@ -8,6 +8,7 @@ weights (Xiao et al., 2023).
 A change to the results needs a new `INT8_MARK`.
 """
 
+from collections.abc import Iterator
 from functools import cache
 
 import torch
@@ -22,6 +23,7 @@ _ZERO = 128  # The product takes unsigned inputs.
 _INPUT_LEVELS = 127  # On each side of zero.
 # The usual scale has room for twice this quantile of the rows' sizes. First tokens lie above it.
 _USUAL_QUANTILE, _MARGIN = 0.95, 2
+_LINES_AT_ONCE = 256
 _ONE_BY_ONE = ([1, 1], [0, 0], [1, 1], 1)  # A convolution's stride, padding, dilation and groups.
 
 
@@ -29,7 +31,7 @@ class Int8Linear:
     """x Wᵀ + b, then maybe a GELU, in float32. The GELU is the exact one, near GPT-2's."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None, gelu: Gelu | None = None) -> None:
-        self._weight, self._gelu = weight.float(), gelu  # [outputs, inputs]
+        self._weight, self._gelu = weight, gelu  # [outputs, inputs]
         self._bias = torch.zeros(len(weight)) if bias is None else bias.float().clone()
         self._widens = len(weight) > weight.shape[1]
 
@@ -39,7 +41,8 @@ class Int8Linear:
             multiply = self._at_usual_scale if self._widens else self._at_own_scales
             y = multiply(torch.addcmul(self._shift, rows, self._shrink))
         else:
-            y = self._activate(linear(rows, self._weight, self._bias))
+            parts = zip(_parts(self._weight, 0), self._bias.split(_LINES_AT_ONCE), strict=True)
+            y = self._activate(torch.cat([linear(rows, *part) for part in parts], dim=1))
             if len(rows) >= CALIBRATION_ROWS:
                 self._quantize(rows)
         return y.view(*x.shape[:-1], -1)
@@ -72,18 +75,28 @@ class Int8Linear:
         centre = rows.mean(0)
         size = (rows - centre).abs().amax(0)
         size = size.clamp(min=float(size.median()) / 2 + 1e-9)  # A quiet channel may wake later.
-        shrink = (self._weight.square().mean(0).sqrt().clamp(min=1e-6) / size).sqrt()
+        squares = torch.cat([part.square_().mean(0) for part in _parts(self._weight, 1)])
+        shrink = (squares.sqrt().clamp(min=1e-6) / size).sqrt()
         usual = _largest((rows - centre) * shrink).quantile(_USUAL_QUANTILE).clamp(min=1e-9)
         self._shrink = shrink * _INPUT_LEVELS / (_MARGIN * usual)
         self._shift = -centre * self._shrink
-        self._bias += self._weight @ centre
-        weight = self._weight / self._shrink
-        self._steps = _largest(weight).clamp(min=1e-20) / _weight_levels()
-        levels = weight.div_(self._steps[:, None]).round_()
-        self._of_zero = -_ZERO * levels.sum(1) * self._steps
+        levels, at_centre, steps, totals = [], [], [], []
+        for part in _parts(self._weight, 0):
+            at_centre.append(part @ centre)
+            steps.append(_largest(part.div_(self._shrink)).clamp(min=1e-20) / _weight_levels())
+            totals.append(part.div_(steps[-1][:, None]).round_().sum(1))
+            levels.append(part.to(torch.int8))
+        self._bias += torch.cat(at_centre)
+        self._steps = torch.cat(steps)
+        self._of_zero = -_ZERO * torch.cat(totals) * self._steps
         self._bias_with_zero = self._bias + self._of_zero
-        self._no_offsets = torch.zeros(len(levels), dtype=torch.long)
-        self._weight = _packed(levels)
+        self._no_offsets = torch.zeros(len(self._steps), dtype=torch.long)
+        self._weight = _packed(torch.cat(levels))
+
+
+def _parts(weight: Tensor, dimension: int) -> Iterator[Tensor]:
+    """Copies in float32, of a few rows or columns each, which stay in the processor's cache."""
+    return (part.to(torch.float32, copy=True) for part in weight.split(_LINES_AT_ONCE, dimension))
 
 
 def _largest(rows: Tensor) -> Tensor:

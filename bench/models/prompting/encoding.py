@@ -58,7 +58,7 @@ class PromptEncoder:
         """The ids that end a reply: the model's `own`, and in plain text any with a line break."""
         ends = {self.tokenizer.eos_token_id, *(own if isinstance(own, list) else [own])}
         if not self.is_chat:
-            texts = self.tokenizer.batch_decode([[index] for index in range(len(self.tokenizer))])
+            texts = map(self.tokenizer.decode, range(len(self.tokenizer)))
             ends |= {index for index, text in enumerate(texts) if "\n" in text}
         return {index for index in ends if index is not None}
 
