@@ -81,8 +81,9 @@ def run_system(
     if sweep and not row:
         Generate(spec).skip_if_unsuited()
         spec = spec.but(command=sweep.command)
-        if spec.system.built.uses_torch:
-            spec = spec.but(precision=sweep.precision(spec.options.device, spec.options.precision))
+        if (system := spec.system.built).uses_torch:
+            asked = spec.options.device, spec.options.precision
+            spec = spec.but(precision=sweep.precision(*asked, system.prefers_int8))
     generate = Generate(spec)
     if not sweep:
         show_published(generate.published_standings())

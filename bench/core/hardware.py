@@ -58,9 +58,12 @@ class Hardware:
 
 
 def choose_hardware(
-    device: str = "auto", precision: str = "auto", has_int8: bool = False
+    device: str = "auto",
+    precision: str = "auto",
+    has_int8: bool = False,
+    prefers_int8: bool = False,
 ) -> Hardware:
-    """Resolve `auto`: CUDA when present, and bfloat16 where the device computes it natively."""
+    """`auto` is CUDA if present; then int8 if preferred, or bfloat16 where it is native."""
     require_choice("precision", precision, PRECISIONS)
     chosen = _choose_device(device)
     if chosen.type == "cuda":
@@ -71,6 +74,8 @@ def choose_hardware(
         if not has_int8:  # So that one sweep can hold systems of both kinds.
             log.warning("precision=int8 is for rd, rd_plus, cgmh and llm; this runs in float32.")
             precision = "float32"
+    if precision == "auto" and prefers_int8 and can_run_int8(chosen):
+        precision = INT8
     if precision == "auto":
         precision = "bfloat16" if _has_fast_bfloat16(chosen) else "float32"
     return Hardware(chosen, precision)

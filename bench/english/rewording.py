@@ -101,6 +101,12 @@ def is_slight_change(output: str, source: str) -> bool:
     return sorted(ours) == sorted(theirs) and is_moved
 
 
+def share_of_new_pairs(output: str, source: str) -> float:
+    """Of the output's pairs of neighbouring words."""
+    ours, theirs = (set(pairwise(["", *map(wording, t.split()), ""])) for t in (output, source))
+    return len(ours - theirs) / len(ours)
+
+
 def compared_words(output: str, source: str) -> tuple[list[str], list[str]]:
     ours, theirs = _words(output), _words(source)
     return _joined(ours, theirs), _joined(theirs, ours)

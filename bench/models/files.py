@@ -178,7 +178,7 @@ class ModelFiles:
         """For a large model. The pages of a memory map would all count as used, once touched."""
         if self.weights[0].suffix != ".safetensors":
             return self.tensors()
-        readers = {}
+        readers: dict[str, Callable[[], Any]] = {}
         for path in self.weights:
             with _reading(path):
                 file = safe_open(path, "pt", backend="pread")

@@ -28,15 +28,15 @@ class SweepFolder:
     def read(self, job: int) -> Outcome | None:
         return read_if_there(self.path / f"{job}.json", Outcome)
 
-    def precision(self, device: str, precision: str) -> str:
+    def precision(self, device: str, precision: str, prefers_int8: bool = False) -> str:
         """The first job to ask resolves `auto` for all: a login node may lack their GPUs.
 
         Otherwise shards, or a job requeued on another kind of node, would part into two folders.
         """
         if precision != "auto":
             return precision
-        path = self.path / f"precision-{safe_name(device)}.json"
+        path = self.path / f"precision-{safe_name(device)}{'-int8' * prefers_int8}.json"
         with locked(self.path):
             if not path.exists():
-                write(path, choose_hardware(device).precision)
+                write(path, choose_hardware(device, prefers_int8=prefers_int8).precision)
             return read(path, str)

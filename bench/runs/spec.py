@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 import bench.systems
 from bench.checks import dismissed_kinds
 from bench.core.errors import BenchError
+from bench.core.hardware import INT8
 from bench.core.validation import Count, Location, Whole, between, check_fields
 from bench.data import Example, Task
 from bench.metrics import Metric
@@ -61,11 +62,12 @@ class Options:
     def root(self) -> Path:
         return Path(self.runs_dir).expanduser()
 
-    def on_any_node(self) -> list[Self]:
+    def on_any_node(self, prefers_int8: bool = False) -> list[Self]:
         """A login node cannot tell what `auto` will be on the cluster's nodes, and has no GPU."""
         if not self.is_remote:
             return [self]
-        precisions = ["bfloat16", "float32"] if self.precision == "auto" else [self.precision]
+        possible = ["bfloat16", "float32", *([INT8] if prefers_int8 else [])]
+        precisions = possible if self.precision == "auto" else [self.precision]
         return [replace(self, device="cpu", precision=precision) for precision in precisions]
 
 

@@ -115,7 +115,8 @@ class Generate(_OfSpec[RunSpec]):
         with suppress(NotFetched):  # The forecast names what is lacking.
             if reason := spec.why_unsuited():
                 return Forecast(SKIPPED, seconds=0, reason=reason)
-        possible = (_progress(replace(spec, options=each)) for each in spec.options.on_any_node())
+        on_nodes = spec.options.on_any_node(system.prefers_int8)
+        possible = (_progress(replace(spec, options=each)) for each in on_nodes)
         ahead = max(possible, key=lambda forecast: forecast.done)
         return replace(ahead, to_fetch=[*ahead.to_fetch, *_scoring_needs(_scorer(spec, system))])
 

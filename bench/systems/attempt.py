@@ -31,7 +31,10 @@ class Failure:
 
 
 def hardware_for(system: System, device: str, precision: str) -> Hardware | None:
-    return choose_hardware(device, precision, system.has_int8) if system.uses_torch else None
+    if not system.uses_torch:
+        return None
+    has_int8 = system.prefers_int8 or system.has_int8
+    return choose_hardware(device, precision, has_int8, system.prefers_int8)
 
 
 def load(system: System, hardware: Hardware | None) -> None:

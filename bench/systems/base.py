@@ -44,6 +44,8 @@ class SystemDescription(Component):
     uses_torch = False
     #: Whether it has `precision=int8`. If not, it gets float32 in its place, with a warning.
     has_int8 = False
+    #: Whether its outputs have been found as sound in int8, so that `precision=auto` takes that.
+    prefers_int8 = False
     #: `generate` gets fixed blocks of this many consecutive examples, whatever is already stored,
     #: because in bfloat16 an example's batch changes its outputs.
     block_size = 1

@@ -115,10 +115,10 @@ def _packed(levels: Tensor) -> Tensor:
         return packed
     outputs, inputs = weight.shape
     image = [1, inputs, 1, CALIBRATION_ROWS]
-    packed = torch.ops.onednn.qconv_prepack(
+    kernel: Tensor = torch.ops.onednn.qconv_prepack(
         weight[..., None, None], torch.ones(outputs), 1.0, 0, *_ONE_BY_ONE, image
     )
-    return packed
+    return kernel
 
 
 def _product(

@@ -59,8 +59,8 @@ class _MadeAtFirstUse:
 
     def __init__(self, make: Callable[[], Layer]) -> None:
         def first_use(x: Tensor) -> Tensor:
-            self._layer = make()
-            return self._layer(x)
+            self._layer = layer = make()
+            return layer(x)
 
         self._layer: Layer = first_use
 

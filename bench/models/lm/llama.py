@@ -70,18 +70,19 @@ class Llama(TreeModel):
         heads = Heads(settings.num_attention_heads, settings.num_key_value_heads, settings.head_dim)
         blocks = [LlamaBlock(weights, i, settings) for i in range(settings.num_hidden_layers)]
         super().__init__(blocks, heads, hardware)
-        self._tokens = weights.table("embed_tokens.weight")
+        self._tokens = tensors["embed_tokens.weight"].to(self.device)  # In the precision stored.
         self._final_norm = weights.rms_norm("norm")
         self._frequencies = LlamaRotaryEmbedding(settings).inv_freq.to(self.device)
         self.max_tokens = settings.max_position_embeddings
-        output = tensors[OUTPUT_LAYER]
-        self.head = OutputHead(output, None, vocabulary.banned_among(len(output)), hardware)
+        banned = vocabulary.banned_among(len(self._tokens))
+        self.head = OutputHead(lambda: tensors[OUTPUT_LAYER], None, banned, hardware)
 
     def _advance(self, cache: TreeCache, ids: Tensor, visible: Tensor, predict: int) -> Tensor:
         ancestors = visible.sum(-1) - 1  # [trees, new]
         angles = ancestors[:, None, :, None] * self._frequencies  # [trees, 1, new, head width / 2]
         rotate = partial(_rotate, angles.cos(), angles.sin())
-        return self._final_norm(self._transform(cache, self._tokens[ids], visible, predict, rotate))
+        x = self._tokens[ids].float()
+        return self._final_norm(self._transform(cache, x, visible, predict, rotate))
 
 
 def _rotate(cos: Tensor, sin: Tensor, heads: Tensor) -> None:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from statistics import fmean
 from typing import Annotated, Any
 
@@ -17,6 +16,7 @@ from bench.core.validation import Count, Location, between
 from bench.data import Example
 from bench.data.base import PARAPHRASING
 from bench.english.mood import mood_of
+from bench.english.rewording import share_of_new_pairs
 from bench.models.files import ModelFiles
 from bench.models.prompting import (
     BROKEN_OFF,
@@ -35,6 +35,8 @@ from bench.systems.base import Candidate, Generation, System, example_rng
 from bench.systems.baselines.llm_prompt import EXAMPLES, INSTRUCTION, PROMPT
 from bench.systems.fine_tuned import SOURCE, fill, require_prompt
 
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
 _Pair = Annotated[Sequence[str], Len(2, 2)]
 _Pairs = Annotated[Sequence[_Pair] | None, "a list of pairs: [[a text, its paraphrase], ...]"]
 _FEWEST_ALIKE = 4
@@ -46,20 +48,20 @@ class LLM(System):
     """`docs/llm.md` describes each setting."""
 
     name = "llm"
-    revision = 2
+    revision = 3
     supervision = "supervised"
     kinds = (PARAPHRASING,)
     needs_critic = True
 
     def __init__(
         self,
-        model: Location = "HuggingFaceTB/SmolLM2-360M-Instruct",
+        model: Location = DEFAULT_MODEL,
         instruction: str | None = INSTRUCTION,
         prompt: str = PROMPT,
         examples: _Pairs = None,
         match_mood: bool = True,
         chat: bool = False,
-        samples: Annotated[int, between(1, 128)] = 16,
+        samples: Annotated[int, between(1, 128)] = 6,
         temperature: Annotated[float, between(0, 2)] = 0.7,
         top_p: Annotated[float, between(0.01, 1)] = 0.95,
         max_tokens: Count | None = None,
@@ -83,7 +85,8 @@ class LLM(System):
         if base_url is None:
             if extra:
                 raise BenchError("system.extra is for a server, and system.base_url names none.")
-            self.uses_torch, self.block_size = True, 6
+            self.uses_torch, self.block_size = True, 10
+            self.prefers_int8 = self._files.name == DEFAULT_MODEL
         else:
             transport = (api_key_env, concurrency, timeout, retries)
             self._connection = Connection("system", base_url, *transport, extra)
@@ -186,7 +189,7 @@ class LLM(System):
         by_agreement = any(None in log_ps for log_ps in drawn.values())
         scores = {
             text: (len(log_ps) / self.sampling.count if by_agreement else _mean(log_ps))
-            + self._boldness * _share_of_new_pairs(text, source)
+            + self._boldness * share_of_new_pairs(text, source)
             for text, log_ps in drawn.items()
         }
         order = sorted(scores, key=lambda text: (wording(text) == wording(source), -scores[text]))
@@ -207,9 +210,3 @@ class LLM(System):
 
 def _mean(log_ps: list[float | None]) -> float:
     return fmean(log_p for log_p in log_ps if log_p is not None)
-
-
-def _share_of_new_pairs(text: str, source: str) -> float:
-    """Of the text's pairs of neighbouring words."""
-    ours, theirs = (set(pairwise(["", *map(wording, each.split()), ""])) for each in (text, source))
-    return len(ours - theirs) / len(ours)
