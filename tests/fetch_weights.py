@@ -7,13 +7,13 @@ from bench.metrics import BERTScore, Quality, Valid, by_name
 from bench.models.files import ModelFiles
 from bench.models.hub import BUNDLED
 from bench.selection import critic
-from bench.systems import LLM, ReflectiveDecoding
+from bench.systems import ReflectiveDecoding
 
 USERS = [
-    *(Quality(), Valid(), by_name("parascore"), LLM(), ReflectiveDecoding()),
+    *(Quality(), Valid(), by_name("parascore"), ReflectiveDecoding()),
     *(BERTScore(), BERTScore("roberta-base"), BERTScore().under("fr")),
 ]
-OTHERS = ["google-t5/t5-small", "google/flan-t5-base", "HuggingFaceTB/SmolLM2-135M-Instruct"]
+OTHERS = ["google-t5/t5-small", "google/flan-t5-base", "HuggingFaceTB/SmolLM2-360M-Instruct"]
 
 if __name__ == "__main__":
     used = [name for user in USERS for name in user.pretrained_models() if name != BUNDLED]

@@ -23,27 +23,32 @@ GOOD = "The coach is delayed."
 
 
 class Readers:
-    """Each finds one fault, by its name."""
+    """Each fault shows by its name. "Loosely" and "nearly" are in doubt."""
+
+    SOUND = dict.fromkeys([*critic.FLUENT, *critic.EQUAL], 0) | {"bias": 1, "closeness": 10}
+    FAULTS = (
+        ("clumsy", {"added_surprise_a_token": 3}),
+        ("less", {"lost_detail": 50}),
+        ("more", {"entailed": -40}),
+        ("loosely", {"closeness": 4.2}),
+        ("nearly", {"closeness": 4.9}),
+    )
 
     def __init__(self):
         self.read = []
 
-    def cosines(self, pairs):
+    def evidence(self, pairs):
         self.read += [candidate for _, candidate in pairs]
-        named = {"unlike": 0.5, "loosely": 0.87, "nearly": 0.93}
-        return [min([0.99, *(named[word] for word in named if word in c)]) for _, c in pairs]
+        return [None if "unlike" in text else self._of(text) for _, text in pairs]
 
-    def added_surprises(self, pairs):
-        return [30 if "clumsy" in candidate else 0 for _, candidate in pairs]
-
-    def entailments(self, pairs):
-        return [0.1 if "less" in a or "more" in b else 0.99 for a, b in pairs]
+    def _of(self, text):
+        return self.SOUND | next((seen for word, seen in self.FAULTS if word in text), {})
 
 
 @pytest.fixture
 def readers(monkeypatch):
     readers = Readers()
-    monkeypatch.setattr(critic, "_readers", lambda device: readers)
+    monkeypatch.setattr(critic, "load_readers", lambda device: readers)
     return readers
 
 
@@ -80,7 +85,7 @@ def test_a_miss_is_counted_scored_as_empty_and_remembered(readers, tmp_path, mon
     assert any(f"1 {MISSED}" in line["notes"] for line in leaderboard(tmp_path))
     readers.read.clear()
     assert checked(2).outputs == [GOOD, ""] and not readers.read
-    monkeypatch.setattr(critic, "LIMITS", critic.Limits(0, 99, 0))
+    monkeypatch.setattr(critic, "EQUAL", critic.EQUAL | {"lost_detail": 0})
     assert checked(2).outputs == [GOOD, LESS]
 
 
@@ -99,7 +104,7 @@ def test_only_a_published_row_keeps_an_earlier_revisions_choices(
     assert checked(1) == ([GOOD], False)
     monkeypatch.setattr(RunFolder, "count_published", lambda folder: int(is_published))
     monkeypatch.setattr(critic, "REVISION", critic.REVISION + 1)
-    readers.cosines = lambda pairs: [1.0] * len(pairs)
+    readers.evidence = lambda pairs: [readers.SOUND] * len(pairs)
     assert checked(1) == (([GOOD], True) if is_published else ([UNLIKE], False))
     assert checked(2) == ([UNLIKE, UNLIKE], False)
 
@@ -198,12 +203,40 @@ def test_own_text_is_tried_again_and_a_reframed_request_comes_last(readers):
     ]
 
 
-def test_own_text_takes_what_only_just_passes_last_and_the_closest_of_it_first(readers):
+def test_own_text_takes_what_is_in_doubt_last_and_the_soundest_of_it_first(readers):
     loose, near = "The coach is loosely timed.", "The coach nearly failed."
     attempts = iter([[loose, UNLIKE, near], [GOOD]])
-    paraphrase = Paraphraser(writing(lambda source: next(attempts)), attempts=2)
+    paraphrase = Paraphraser(writing(lambda source: next(attempts)), attempts=2, style="mild")
     assert [candidate.text for candidate in paraphrase(SOURCE, 4)] == [GOOD, near, loose]
-    assert first_passing([SOURCE], [[loose, GOOD]]) == [0]
+    assert first_passing([SOURCE], [[loose, near, GOOD]]) == [2]
+
+
+LONG = "The bus to the old harbour is late again this morning."
+MILD, BOLD = (
+    LONG.replace("late", "delayed"),
+    "Once more, today's early old-harbour coach runs behind.",
+)
+
+
+@pytest.mark.parametrize(("style", "wanted"), [("mild", MILD), ("bold", BOLD), (None, BOLD)])
+def test_the_style_chooses(readers, style, wanted):
+    assert Paraphraser(writing(lambda _: [MILD, BOLD]), style=style)(LONG)[0].text == wanted
+
+
+@pytest.mark.parametrize(("written", "calls"), [(BOLD, 1), (MILD, 2), (BOLD + " Much less.", 4)])
+def test_it_writes_twice_for_the_style_and_more_only_if_nothing_is_sound(readers, written, calls):
+    asked = []
+    found = Paraphraser(writing(lambda source: asked.append(source) or [written]))(LONG)
+    assert len(asked) == calls and len(found) == (calls < 4)
+
+
+def test_a_style_turns_the_critic_on(readers):
+    system = writing(lambda _: [LESS, GOOD], needs_critic=False)
+    assert Paraphraser(system, style="mild")(SOURCE)[0].text == GOOD
+    with pytest.raises(BenchError, match="cannot go with critic=false"):
+        Paraphraser(system, style="mild", critic=False)
+    with pytest.raises(BenchError, match="style"):
+        Paraphraser(system, style="wild")
 
 
 def test_a_kept_copy_comes_after_whatever_passes(readers):
@@ -235,6 +268,7 @@ def test_the_critic_and_the_judge_share_no_model():
 def test_the_real_critic():
     source = "The meeting was postponed because the manager was ill."
     faulty = [
+        "The meeting was put off because the manager's son was sick.",
         "The meeting went ahead although the manager was ill.",
         "The meeting was put off.",
         "The meeting was put off because the manager was ill and the room was flooded.",
@@ -245,8 +279,9 @@ def test_the_real_critic():
 
 
 @pytest.mark.large
-def test_the_default_llm_rewords_an_intent_and_keeps_its_slots(cli):
+def test_a_small_llm_rewords_an_intent_and_keeps_its_slots(cli):
     source = "Switch on the lights in the [garage](room) at {time}"
-    lines = cli("paraphrase", "system=llm", "n=2", "layout=long", stdin=source).stdout.splitlines()
+    small = ("system.model=HuggingFaceTB/SmolLM2-360M-Instruct", "system.samples=16")
+    lines = cli("paraphrase", *small, "n=2", "layout=long", stdin=source).stdout.splitlines()
     assert len(set(lines) - {source}) == 2
     assert all("[garage](room)" in line and "{time}" in line for line in lines)

@@ -238,7 +238,9 @@ def test_a_killed_command_resumes_and_asks_for_nothing_twice(chat, cli, tmp_path
 
 def test_with_a_store_the_critic_reads_nothing_twice(tmp_path, monkeypatch):
     read = []
-    monkeypatch.setattr(critic, "passing", lambda pairs, *_: read.extend(pairs) or set(pairs))
+    monkeypatch.setattr(
+        critic, "soundness", lambda pairs, _: read.extend(pairs) or [1] * len(pairs)
+    )
     texts = ["The coach is delayed.", "The coach runs behind."]
 
     def work(n):

@@ -93,7 +93,7 @@ def test_weights_and_ranking_match_the_plain_implementation(vocabulary):
 
 def test_the_default_paraphraser_rewords_on_the_topic():
     source = "What is the best way to learn a new language?"
-    texts = [candidate.text for candidate in Paraphraser()(source, n=3)]
+    texts = [candidate.text for candidate in Paraphraser(ReflectiveDecoding())(source, n=3)]
     assert len(set(texts) - {source}) == 3
     assert all(text.endswith("?") for text in texts)
     assert any("language" in text for text in texts)

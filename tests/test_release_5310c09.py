@@ -168,7 +168,7 @@ def test_the_same_command_finds_its_folder_and_generates_nothing(name, monkeypat
     def fail(*_, **__):
         pytest.fail("What is stored was made again.")
 
-    monkeypatch.setattr(critic, "passing", fail)
+    monkeypatch.setattr(critic, "soundness", fail)
     for folder in FOLDERS:
         kind = read_json(folder / "run.json")["identity"]["class"]
         monkeypatch.setattr(pkgutil.resolve_name(f"bench.systems:{kind}"), "generate", fail)

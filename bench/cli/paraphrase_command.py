@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 _MOST_PARAPHRASES = 1000
 _AS_THEY_ARE = (
     *("keep_copies", "threshold", "seed", "device", "precision"),
-    *("split_sentences", "critic", "attempts"),
+    *("split_sentences", "critic", "style", "attempts"),
 )
 
 

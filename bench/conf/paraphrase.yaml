@@ -1,7 +1,7 @@
 defaults:
   - common
   - _self_
-  - system: rd
+  - system: llm
 
 input: null  # A file; standard input by default.
 output: null  # A file; standard output by default. The same command then resumes.
@@ -11,6 +11,7 @@ n: 1
 layout: wide  # long writes one row a paraphrase, in the place of its source.
 protect: true  # Slots, addresses, code and amounts. A list adds terms, and false turns it off.
 split_sentences: true
+style: null  # bold, the default, or mild. It turns the critic on.
 critic: null  # By default, on for llm.
 attempts: null  # For a sentence that has too few. By default 4 for llm, and else 1.
 keep_copies: false

@@ -3,7 +3,7 @@
 import logging
 import math
 import pickle
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, cached_property, partial, wraps
 from pathlib import Path
@@ -14,7 +14,9 @@ from safetensors import SafetensorError, safe_open
 from bench.core.errors import BenchError, first_line
 from bench.core.offline import NotFetched, no_downloads
 from bench.core.storage import hash_file, hash_json, read_json
-from bench.models.hub import find_file, is_on_disk
+from bench.models.hub import find_file, is_on_disk, size_on_hub
+
+log = logging.getLogger(__name__)
 
 Options = ParamSpec("Options")
 Model = TypeVar("Model")
@@ -99,6 +101,14 @@ class ModelFiles:
             return False
         except BenchError:  # An adapter has other files, and a fault is for its job to name.
             return True
+
+    def download_size(self) -> int | None:
+        """Of its weights, in bytes."""
+        if size := size_on_hub(self.name, _SAFE) or size_on_hub(self.name, _PICKLED):
+            return size
+        if size_on_hub(self.name, _SAFE + _SHARDS):
+            return read_json(self.require(_SAFE + _SHARDS)).get("metadata", {}).get("total_size")
+        return None
 
     @property
     def weights_hash(self) -> str:
@@ -214,6 +224,17 @@ class ModelFiles:
         if not (path := self.find(_VOCABULARIES[0], *at_hand, *_VOCABULARIES)):
             raise BenchError(f"'{self.name}' has no tokenizer; save one beside its weights.")
         return path
+
+
+def announce_downloads(names: Iterable[str]) -> None:
+    """Say which of these models are not here yet, and how large they are."""
+    absent = (files for files in map(ModelFiles, dict.fromkeys(names)) if not files.is_fetched())
+    if sizes := {files.name: size for files in absent if (size := files.download_size())}:
+        log.warning(
+            "Downloading %.1f GB, once, to the Hugging Face cache: %s.",
+            sum(sizes.values()) / 1e9,
+            ", ".join(f"{name} ({size / 1e9:.1f} GB)" for name, size in sizes.items()),
+        )
 
 
 def hash_unchanged(path: Path) -> str:

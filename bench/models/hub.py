@@ -43,6 +43,13 @@ def find_file(model: str, filename: str) -> Path | None:
         ) from error
 
 
+def size_on_hub(model: str, filename: str) -> int | None:
+    """In bytes. None if the hub does not say, in which case a download will name the cause."""
+    with suppress(Exception):
+        return hf_hub_download(model, filename, revision=snapshot_of(model), dry_run=True).file_size
+    return None
+
+
 def snapshot_of(model: str) -> str | None:
     """The commit of the hub that its first file came from. All others are taken from that one."""
     reference = Path(constants.HF_HUB_CACHE, f"models--{model.replace('/', '--')}", "refs", "main")

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import islice, takewhile
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Predicate
 
@@ -15,19 +15,26 @@ from bench.data.base import PARAPHRASING
 from bench.files.formats.markdown import paragraph_runs
 from bench.files.formats.passage import Passage
 from bench.files.prose import Sentence, Span, joined, lines_of, sentences_on
+from bench.models.files import announce_downloads
 from bench.paraphrase.drafts import Drafts
 from bench.paraphrase.languages import Languages
 from bench.paraphrase.protection import ONLY_MARKUP, Protection, protected_pattern
 from bench.paraphrase.sentences import Result, Work, assemble
 from bench.selection import critic as the_critic
 from bench.selection.policy import Policy
-from bench.systems import Candidate, ReflectiveDecoding, System
+from bench.systems import LLM, Candidate, System
 from bench.version import __version__
 
 log = logging.getLogger(__name__)
 
 _SAMPLED_TEXTS = 20  # Of a file, to tell its language.
 _BLOCKS_FOR_A_THREAD = 4  # So that threads seldom wait for the slowest of their group.
+_ATTEMPTS_AT_THE_STYLE = 2  # After so many, the best so far will do.
+_LEAST_SOUNDNESS = 0.3  # Under that of a run, since the only other choice is the text unchanged.
+_STYLES = {
+    "mild": Policy(critic=True, least_soundness=_LEAST_SOUNDNESS, least_worth=0.6),
+    "bold": Policy(critic=True, least_soundness=_LEAST_SOUNDNESS, boldness=1.3, least_worth=1.25),
+}
 
 _Term = Annotated[str, Predicate(str.strip)]
 _Protect = Annotated[
@@ -36,7 +43,7 @@ _Protect = Annotated[
 
 
 class Paraphraser:
-    """Loads a system once (Reflective Decoding by default); call it with a text.
+    """Loads a system once (`LLM()` by default); call it with a text.
 
     A text is reworded sentence by sentence, unless `split_sentences` is off. A candidate is dropped
     if it damages a slot, an address, an amount or one of the terms in `protect`, unless that is
@@ -46,7 +53,7 @@ class Paraphraser:
     A ranked system's candidates are also dropped if they copy the source, ignoring case, spacing
     and punctuation, unless `keep_copies`; and if their sentence BLEU against it, from 0 to 1, is
     not under `threshold`. A sentence that has too few left is tried again with another seed, up to
-    `attempts` times in all. Until the last is over, the critic's strict limits apply.
+    `attempts` times in all. The `style`, bold unless given, is what the critic looks for first.
 
     With a folder as `store`, what the system writes is kept there, and is not generated again.
     """
@@ -64,10 +71,11 @@ class Paraphraser:
         protect: _Protect = True,
         split_sentences: bool = True,
         critic: bool | None = None,
+        style: Literal["mild", "bold"] | None = None,
         attempts: Annotated[int, between(1, 20)] | None = None,
         store: Location | None = None,
     ) -> None:
-        self._system = system = ReflectiveDecoding() if system is None else system
+        self._system = system = LLM() if system is None else system
         if system.sees_references:
             raise BenchError(f"The system '{system.name}' needs a task with references.")
         if system.needs_task:
@@ -78,12 +86,17 @@ class Paraphraser:
         self._pattern = protected_pattern(_terms(protect))
         self._protects = self._restates and protect is not False
         self._splits = self._restates and split_sentences
-        has_critic = _has_critic(system, critic)
+        if style and critic is False:
+            raise BenchError(
+                "style is what the critic looks for, so it cannot go with critic=false."
+            )
+        has_critic = _has_critic(system, True if style else critic)
         self._seed, self._keep_copies = seed, keep_copies
         self._attempts = attempts or (4 if has_critic and system.needs_critic else 1)
-        self._policy = Policy(critic=has_critic, strict=True, device=device)
+        self._policy = replace(_STYLES[style or "bold"] if has_critic else Policy(), device=device)
         if system.ranked or self._attempts > 1:  # Or its one answer stands, even as a copy.
             self._policy = replace(self._policy, threshold=threshold, keep_copies=keep_copies)
+        announce_downloads([*system.pretrained_models(), *(the_critic.MODELS * has_critic)])
         self._drafts = Drafts(system, device, precision, store)
         self._languages = Languages(system)
         #: What the system has used up so far, such as a server's tokens.
@@ -190,19 +203,24 @@ class Paraphraser:
                 work.failure = record.error
                 work.written += candidates
                 work.take(candidates, n, self._policy)
+                if attempt + 1 >= _ATTEMPTS_AT_THE_STYLE:
+                    self._take_the_best(work, n)
             unfinished = [work for work in unfinished if len(work.found) < n and not work.failure]
 
+    def _take_the_best(self, work: Work, n: int) -> None:
+        """Of all that is written and sound enough, even if it falls short of the style."""
+        if self._policy.critic and len(work.found) < n:
+            ranks = self._policy.best_first(work.shown, [each.text for each in work.written])
+            work.take([work.written[r] for r in ranks], n, replace(self._policy, least_worth=0))
+
     def _settle_for_less(self, works: list[Work], n: int) -> None:
-        """Where too few met the critic's strict limits, what meets its usual ones will do."""
-        usual = replace(self._policy, strict=False)
-        for work in (work for work in works if usual.critic and len(work.found) < n):
+        for work in (work for work in works if self._policy.critic):
+            self._take_the_best(work, n)
             texts = [candidate.text for candidate in work.written]
-            closest = the_critic.closest_first(work.shown, texts, usual.device)
-            work.take([work.written[rank] for rank in closest], n, usual)
             last = [work.written[rank] for rank in the_critic.reframings(work.shown, texts)]
             if self._keep_copies:
                 last += [c for c in work.written if wording(c.text) == wording(work.shown)]
-            work.take(last, n, replace(usual, critic=False))
+            work.take(last, n, replace(self._policy, critic=False))
 
     def _assemble(self, passage: Passage, works: list[Work]) -> Result:
         if works:

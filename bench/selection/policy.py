@@ -4,9 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bench.core.text import tidy, wording
+from bench.core.text import wording
+from bench.english.rewording import is_slight_change, share_of_new_pairs
 from bench.selection import critic as the_critic
 from bench.selection.novelty import source_overlap
+
+_BOLD_ENOUGH = 0.7  # A larger share of new pairs of words adds no worth.
 
 
 class Offer(NamedTuple):
@@ -21,7 +24,10 @@ class Policy:
     threshold: float | None = None  # The sentence BLEU against the source must be under it.
     keep_copies: bool = True
     critic: bool = False
-    strict: bool = False  # Whether the critic has its strict limits.
+    # With the critic: a candidate's worth is its soundness, plus `boldness` times its novelty.
+    least_soundness: float = the_critic.LIMIT
+    boldness: float = 0.0
+    least_worth: float = 0.0
     device: str = "auto"
 
     def allows(self, offer: Offer) -> bool:
@@ -31,7 +37,26 @@ class Policy:
             return False
         if not self.keep_copies and wording(text) == wording(source):
             return False
-        return not self.critic or the_critic.keeps_the_rules(*as_written, self.strict)
+        if not self.critic:
+            return True
+        has_worth = self._worth(1.0, *as_written) >= self.least_worth
+        return has_worth and the_critic.keeps_the_rules(*as_written)
+
+    def passes(self, soundness: float, offer: Offer) -> bool:
+        worth = self._worth(soundness, *offer.as_written)
+        return soundness >= self.least_soundness and worth >= self.least_worth
+
+    def best_first(self, source: str, texts: Sequence[str]) -> list[int]:
+        """The ranks of those that break none of the critic's rules, by their worth."""
+        ranks = [r for r, text in enumerate(texts) if the_critic.keeps_the_rules(source, text)]
+        sound = the_critic.soundness([(source, texts[rank]) for rank in ranks], self.device)
+        worth = {r: self._worth(p, source, texts[r]) for r, p in zip(ranks, sound, strict=True)}
+        return sorted(ranks, key=lambda rank: -worth[rank])
+
+    def _worth(self, soundness: float, source: str, text: str) -> float:
+        """A slight change is sound at no risk, so it counts for half."""
+        worth = soundness + self.boldness * min(share_of_new_pairs(text, source), _BOLD_ENOUGH)
+        return worth / 2 if is_slight_change(text, source) else worth
 
 
 def offers(source: str, texts: Iterable[str]) -> Iterator[Offer]:
@@ -47,8 +72,8 @@ def acceptable(offered: Sequence[Iterator[Offer]], policy: Policy) -> list[Offer
     found: dict[int, Offer] = {}
     while asked := {i: o for i in unread if i not in found and (o := next(unread[i], None))}:
         if policy.critic:
-            pairs = {i: (tidy(o.as_written[0]), tidy(o.as_written[1])) for i, o in asked.items()}
-            passed = the_critic.passing(list(pairs.values()), policy.device, policy.strict)
-            asked = {index: offer for index, offer in asked.items() if pairs[index] in passed}
+            sound = the_critic.soundness([o.as_written for o in asked.values()], policy.device)
+            read = zip(asked.items(), sound, strict=True)
+            asked = {index: offer for (index, offer), p in read if policy.passes(p, offer)}
         found |= asked
     return list(map(found.get, range(len(offered))))

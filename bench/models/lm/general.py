@@ -60,7 +60,7 @@ class GeneralModel(LanguageModel):
         identity.weight = output.weight  # Some models look at its type.
         model.set_output_embeddings(identity)
         banned = vocabulary.banned_among(len(output.weight))
-        self.head = OutputHead(lambda: output.weight, output.bias, banned, hardware)
+        self.head = OutputHead(output.weight, output.bias, banned, hardware)
         try:
             is_faithful = self._divergence(probe, own) < _MOST_DIVERGENCE[hardware.precision]
         except (AttributeError, TypeError):

@@ -64,8 +64,8 @@ class Gpt2(TreeModel):
         self._tokens, self._positions = weights.table("wte.weight"), weights.table("wpe.weight")
         self._final_norm, self._own_tokens = weights.norm("ln_f"), len(self._tokens)
         self.max_tokens = len(self._positions)
-        banned = vocabulary.banned_among(len(self._tokens))
-        self.head = OutputHead(lambda: tensors[OUTPUT_LAYER], None, banned, hardware)
+        output = tensors[OUTPUT_LAYER]
+        self.head = OutputHead(output, None, vocabulary.banned_among(len(output)), hardware)
 
     def ids_for(self, embeddings: Tensor) -> list[int]:
         """Ids that it reads as these [count, width] embeddings, until the next call."""

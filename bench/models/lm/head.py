@@ -3,7 +3,6 @@
 Σᵢ wᵢ log softmax(W hᵢ + b) = W Σᵢ wᵢ hᵢ + b + a constant, for weights that sum to 1.
 """
 
-from collections.abc import Callable
 from functools import cached_property
 
 import torch
@@ -18,21 +17,23 @@ _ROWS_AT_ONCE, _ROWS_AT_ONCE_ON_CUDA = 128, 1024
 
 class OutputHead:
     def __init__(
-        self, read: Callable[[], Tensor], bias: Tensor | None, banned: list[int], hardware: Hardware
+        self, weight: Tensor, bias: Tensor | None, banned: list[int], hardware: Hardware
     ) -> None:
-        self._read, self._hardware = read, hardware
+        self._stored, self._hardware = weight, hardware
         self._project = make_linear(self._centred(), bias, hardware)
         self._banned = torch.tensor(banned, dtype=torch.long, device=hardware.device)
 
     @cached_property
     def weight(self) -> Tensor:
-        """[vocabulary, width]. Only some systems need it, and it is a large model's largest."""
-        return self._centred()
+        """[vocabulary, width]. Only some systems need it, and it takes much memory."""
+        weight = self._centred()
+        del self._stored
+        return weight
 
     def _centred(self) -> Tensor:
         # Centring leaves the softmax alone, and moves GPT-2's logits from near -100, where
         # bfloat16 has half-unit steps, to near 0.
-        weight = self._read().to(torch.float32, copy=True)
+        weight = self._stored.to(torch.float32, copy=True)
         return weight.sub_(weight.mean(0)).to(self._hardware.device, self._hardware.stored_dtype)
 
     def logits(self, hidden: Tensor) -> Tensor:

@@ -74,8 +74,8 @@ class Llama(TreeModel):
         self._final_norm = weights.rms_norm("norm")
         self._frequencies = LlamaRotaryEmbedding(settings).inv_freq.to(self.device)
         self.max_tokens = settings.max_position_embeddings
-        banned = vocabulary.banned_among(len(self._tokens))
-        self.head = OutputHead(lambda: tensors[OUTPUT_LAYER], None, banned, hardware)
+        output = tensors[OUTPUT_LAYER]
+        self.head = OutputHead(output, None, vocabulary.banned_among(len(output)), hardware)
 
     def _advance(self, cache: TreeCache, ids: Tensor, visible: Tensor, predict: int) -> Tensor:
         ancestors = visible.sum(-1) - 1  # [trees, new]

@@ -51,7 +51,7 @@ class OpenGpt2(TreeModel):
         self._positions, self._first_norm = weights.table("wpe.weight"), weights.norm("ln_embed")
         self.max_tokens = len(self._positions)
         banned = vocabulary.banned_among(len(self._tokens))
-        self.head = OutputHead(lambda: self._tokens, None, banned, hardware)
+        self.head = OutputHead(self._tokens, None, banned, hardware)
 
     def _advance(self, cache: TreeCache, ids: Tensor, visible: Tensor, predict: int) -> Tensor:
         ancestors = visible.sum(-1) - 1  # [trees, new]

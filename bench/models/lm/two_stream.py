@@ -69,7 +69,7 @@ class TwoStreamRoberta(TreeModel):
         self._head_dense = weights.linear("lm_head.dense", gelu="none")
         self._head_norm = weights.norm("lm_head.layer_norm")
         bias = weights.table("lm_head.bias")[rows]
-        self.head = OutputHead(lambda: self._tokens, bias, vocabulary.banned, hardware)
+        self.head = OutputHead(self._tokens, bias, vocabulary.banned, hardware)
         self._read_markers([words[own_vocabulary.ids[marker]] for marker in _MARKERS])
 
     def _read_markers(self, embeddings: list[Tensor]) -> None:

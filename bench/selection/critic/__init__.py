@@ -1,70 +1,61 @@
-"""The critic: does a candidate keep the meaning, is it grammatical, and is it really reworded?
+"""The critic: how likely is it that a candidate keeps the meaning, and is grammatical?
 
-It shares no model with the judge, and only the rule for a trivial change. `docs/critic.md` says how
-its limits were set.
+It shares no model with the judge, and only the rule for a trivial change. `benchmarks/critic.py`
+fits its weights.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
-from typing import TYPE_CHECKING, NamedTuple
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 
 from bench.core.hardware import exact_hardware
 from bench.core.storage import hash_json
 from bench.core.text import tidy
-from bench.english.mood import REQUEST, mood_of
-from bench.english.rewording import is_reworded, is_slight_change
+from bench.english.rewording import is_reworded
 from bench.selection.critic.rules import broken_rule, is_reframed_request
 
 if TYPE_CHECKING:
-    from bench.selection.critic.readers import Pair, Readers
+    from bench.selection.critic.readers import Readers
 
-
-class Limits(NamedTuple):
-    least_cosine: float
-    most_added_surprise: float  # In nats, over the source's.
-    least_entailment: float  # Both ways.
-
+Pair = tuple[str, str]  # A source, then a candidate.
 
 LANGUAGE = "en"
 MODELS = (
     "sentence-transformers/all-mpnet-base-v2",
     "HuggingFaceTB/SmolLM2-135M-Instruct",
-    "facebook/bart-large-mnli",
+    "cross-encoder/nli-MiniLM2-L6-H768",
 )
-LIMITS = Limits(0.85, 9.0, 0.95)
-# A request is short and stock, so that a few polite words move all three figures far.
-LIMITS_OF_A_REQUEST = Limits(0.8, 14.0, 0.9)
-# What only just passes is often wrong, so for a user's own text, these are tried for first.
-STRICT_LIMITS = Limits(0.97, 7.0, 0.98)
-REVISION = 2  # Raise it whenever a change to the code changes a verdict.
-# A published row keeps the choices of this revision or a later one. Raise it for a large change.
-_OLDEST_THAT_STANDS = 1
+# Two logistic regressions on what the readers see. The second is for a fluent candidate.
+FLUENT = {"bias": 3.763, "added_surprise": -0.101, "added_surprise_a_token": -2.667}
+EQUAL = {
+    "bias": -2.931,
+    "closeness": 0.575,
+    "entailed": 0.13,
+    "entails": 0.41,
+    "lost_detail": -0.107,
+    "is_request": 2.35,  # A request is short and stock, so a few polite words move all the rest.
+}
+LIMIT = 0.5  # Of the soundness of a candidate that passes.
+REVISION = 3  # Raise it whenever a change to the code changes a verdict.
+_EARLIER_SIGNATURES = {1: "5ede0f148d45", 2: "b54a1426c527"}  # Run folders hold them.
 
 
 def signature(revision: int) -> str:
     """Choices that are stored under it are not made again. The models count by name."""
-    return hash_json([revision, MODELS, LIMITS, LIMITS_OF_A_REQUEST])[:12]
+    own = hash_json([revision, MODELS, FLUENT, EQUAL, LIMIT])[:12]
+    return _EARLIER_SIGNATURES.get(revision, own)
 
 
 def revision_of(chosen_by: str | None) -> int | None:
-    """From a stored signature. None for a critic that is not much like today's."""
-    alike = range(_OLDEST_THAT_STANDS, REVISION + 1)
-    return next((revision for revision in alike if signature(revision) == chosen_by), None)
+    """From a stored signature. None for a critic that was never released."""
+    return next((r for r in range(1, REVISION + 1) if signature(r) == chosen_by), None)
 
 
-def keeps_the_rules(source: str, candidate: str, strict: bool = False) -> bool:
-    is_new = is_reworded(candidate, source) and not (strict and is_slight_change(candidate, source))
-    return is_new and not broken_rule(candidate, source)
-
-
-def closest_first(source: str, candidates: Sequence[str], device: str) -> list[int]:
-    """The ranks of those that break no rule, by their cosine with the source. Slight ones last."""
-    ranks = [rank for rank, text in enumerate(candidates) if keeps_the_rules(source, text)]
-    pairs = [(tidy(source), tidy(candidates[rank])) for rank in ranks]
-    cosines = dict(zip(ranks, _readers(device).cosines(pairs) if pairs else [], strict=True))
-    return sorted(ranks, key=lambda r: (is_slight_change(candidates[r], source), -cosines[r]))
+def keeps_the_rules(source: str, candidate: str) -> bool:
+    return is_reworded(candidate, source) and not broken_rule(candidate, source)
 
 
 def reframings(source: str, candidates: Sequence[str]) -> Iterator[int]:
@@ -75,40 +66,21 @@ def reframings(source: str, candidates: Sequence[str]) -> Iterator[int]:
     return (rank for rank, text in enumerate(candidates) if is_reframed_request(text, source))
 
 
-def passing(pairs: Sequence[Pair], device: str, strict: bool) -> set[Pair]:
-    """Those that the models pass. The cheapest reads first, and the next only what is left."""
-    readers = _readers(device)
-
-    def entailed_backwards(pairs: Sequence[Pair]) -> list[float]:
-        return readers.entailments([(candidate, source) for source, candidate in pairs])
-
-    kept = partial(_kept, strict=strict)
-    pairs = kept(pairs, readers.cosines, lambda x, limits: x >= limits.least_cosine)
-    pairs = kept(pairs, readers.added_surprises, lambda x, limits: x <= limits.most_added_surprise)
-    for entailed in (entailed_backwards, readers.entailments):  # Most faults are losses.
-        pairs = kept(pairs, entailed, lambda x, limits: x >= limits.least_entailment)
-    return set(pairs)
+def soundness(pairs: Sequence[Pair], device: str) -> list[float]:
+    """For each, the probability that a careful reader would take it as it is."""
+    if not pairs:
+        return []
+    seen = load_readers(device).evidence([(tidy(source), tidy(text)) for source, text in pairs])
+    return [_chance(FLUENT, each) * _chance(EQUAL, each) if each else 0.0 for each in seen]
 
 
-def _kept(
-    pairs: Sequence[Pair],
-    read: Callable[[Sequence[Pair]], list[float]],
-    is_within: Callable[[float, Limits], bool],
-    strict: bool,
-) -> list[Pair]:
-    return [
-        pair
-        for pair, figure in zip(pairs, read(pairs) if pairs else [], strict=True)
-        if is_within(figure, STRICT_LIMITS if strict else _limits_for(pair[0]))
-    ]
-
-
-def _limits_for(source: str) -> Limits:
-    return LIMITS_OF_A_REQUEST if mood_of(source) == REQUEST else LIMITS
+def _chance(weights: Mapping[str, float], evidence: Mapping[str, float]) -> float:
+    log_odds = sum(weight * evidence[name] for name, weight in weights.items())
+    return (1 + math.tanh(log_odds / 2)) / 2
 
 
 @cache
-def _readers(device: str) -> Readers:
+def load_readers(device: str) -> Readers:
     from bench.selection.critic.readers import Readers
 
     return Readers(*MODELS, exact_hardware(device))
