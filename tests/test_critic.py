@@ -214,7 +214,7 @@ def test_own_text_takes_what_is_in_doubt_last_and_the_soundest_of_it_first(reade
 LONG = "The bus to the old harbour is late again this morning."
 MILD, BOLD = (
     LONG.replace("late", "delayed"),
-    "Once more, today's early old-harbour coach runs behind.",
+    "Yet again, the morning coach bound for the ancient port runs behind.",
 )
 
 

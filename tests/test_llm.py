@@ -193,7 +193,7 @@ def test_a_source_sees_the_examples_of_its_mood():
 
 
 @pytest.mark.large
-def test_the_default_model_gives_the_logits_of_transformers():
+def test_a_real_llama_gives_the_logits_of_transformers():
     files = LanguageModelFiles("HuggingFaceTB/SmolLM2-360M-Instruct")
     row = files.vocabulary.encode(LLM().prompt_for("Why is the sky blue?").as_text())
     plain = transformers.AutoModelForCausalLM.from_pretrained(files.name, dtype=torch.float32)

@@ -94,7 +94,9 @@ def test_a_store_tells_two_classes_of_one_name_apart(tmp_path):
 
 def test_the_command_gives_a_line_for_a_line_as_the_api_does(models, cli):
     lines = ["Why do cats sleep so much?", "", "word " * 300, "Is São Paulo larger?"]
-    result = cli("paraphrase", *models.overrides(), stdin="\r\n".join(lines), succeeds=False)
+    result = cli(
+        "paraphrase", "system=rd", *models.overrides(), stdin="\r\n".join(lines), succeeds=False
+    )
     paraphrase = Paraphraser(ReflectiveDecoding(**models.settings()))
     first, last = (paraphrase(line)[0].text for line in (lines[0], lines[3]))
     assert result.stdout.split("\n") == [first, "", lines[2], last, ""]
@@ -103,7 +105,7 @@ def test_the_command_gives_a_line_for_a_line_as_the_api_does(models, cli):
 
 def test_json_lines_keep_their_fields_and_gain_scored_paraphrases(models, cli):
     record = {"id": 7, "question": "Why do cats sleep so much?", "tags": {"pet": [True, None]}}
-    options = ["n=5", "field=question", *models.overrides(samples=30, entropy=12)]
+    options = ["system=rd", "n=5", "field=question", *models.overrides(samples=30, entropy=12)]
     output = json.loads(cli("paraphrase", *options, stdin=json.dumps(record)).stdout)
     added = output.pop("paraphrases")
     assert output == record
