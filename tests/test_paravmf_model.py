@@ -27,7 +27,6 @@ from bench.systems.paravmf.method import (
     Transformer,
     beam_search,
     log_normaliser,
-    log_probabilities,
     vmf_loss,
 )
 from bench.systems.paravmf.vocabulary import END, FIRST_WORD, PAD
@@ -193,17 +192,6 @@ def test_sources_that_finish_early_leave_the_others_as_they_were(model, beam, mo
         assert {tuple(h.ids): h.score for h in found} == pytest.approx(
             {tuple(h.ids): h.score for h in alone}, abs=1e-4
         )
-
-
-def test_a_given_output_is_scored_token_by_token(model):
-    targets = [[START, 5, END], [START, 6, 7, 7, 5, END], [START, END]]
-    scores = log_probabilities(model, pad(SOURCES, CPU), pad(targets, CPU), sharpness=2)
-    for source, target, score in zip(SOURCES, targets, scores, strict=True):
-        expected, encoded = 0, model.encode(torch.tensor([source]))
-        for end in range(1, len(target)):
-            state = model.decode(torch.tensor([target[:end]]), encoded)[0, -1]
-            expected += (2 * model.head.logits(state)).log_softmax(-1)[target[end]]
-        torch.testing.assert_close(score, expected, atol=1e-4, rtol=0)
 
 
 def test_a_beam_that_holds_everything_ranks_everything(model):

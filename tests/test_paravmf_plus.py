@@ -3,30 +3,30 @@
 import re
 import shutil
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from bench import BenchError, Paraphraser, run
+from bench.runs.scoring import BY_RULES_ALONE, COPIED
+from bench.selection import critic
 from bench.systems import CheckedRewording, Pivot, ZeroShot
-from bench.systems.paravmf.edits import edits_towards
-from bench.systems.paravmf.phrases import Phrases
-from bench.systems.paravmf.safeguards import is_allowed
 from bench.systems.paravmf.typed_text import as_typed
-from bench.systems.paravmf.vocabulary import END, FIRST_WORD
-from support import ROOT, Pairs, records
+from support import ROOT, Pairs, leaderboard, records
 
 STORED = ROOT / "tests/stored/paravmf_format_1"
 EASY = ["I do not know if the shop is open.", "We should start the work today."]
-WITH_FACTS = {
-    "I am going to meet Zbigniew at 12:30 in Ouagadougou.": ["Zbigniew", "12:30", "Ouagadougou"],
-    "We do not think that R&D should get 5% of $1,200.": ["R&D", "5%", "$1,200"],
-    "US people are very friendly.": ["US"],
-    "I do not know Mr. White very well.": ["Mr. White"],
-    "It is not worth 5 $ a day.": ["5 $ a"],
-    "I am sure that the xylophonist has three 猫.": ["xylophonist", "three", "猫"],
-}
+
+
+@pytest.fixture
+def soundness(monkeypatch):
+    """The critic's models give 0.9 to a rewording of the first easy sentence, and else 0.6."""
+    read = []
+
+    def of(pairs, device):
+        read.extend(pairs)
+        return [0.9 if source == EASY[0] else 0.6 for source, _ in pairs]
+
+    monkeypatch.setattr(critic, "soundness", of)
+    return read
 
 
 def outputs(system, sources, runs_dir, lang="en"):
@@ -60,8 +60,6 @@ def test_the_bundled_model_keeps_names_and_numbers_that_it_never_saw(tmp_path):
 def test_a_checkpoint_of_format_1_still_opens():
     source = "The wolf follows the horse."
     assert Paraphraser(ZeroShot(STORED), precision="float32")(source)[0].text == source
-    with pytest.raises(BenchError, match="safetensors is missing"):
-        CheckedRewording(STORED)
 
 
 @pytest.mark.parametrize(
@@ -75,52 +73,58 @@ def test_an_edited_checkpoint_is_refused_by_its_fault(tmp_path, old, new, messag
         Paraphraser(ZeroShot(config.parent))
 
 
-def test_it_rewords_where_the_model_is_sure_and_otherwise_copies(tmp_path):
-    reworded = outputs(CheckedRewording(), EASY, tmp_path).rows[0].outputs
-    assert all(output != source for output, source in zip(reworded, EASY, strict=True))
-    assert outputs(CheckedRewording(tolerance=0), EASY, tmp_path).rows[0].outputs == EASY
+def test_its_one_row_has_what_is_over_its_own_limit_and_else_copies(soundness, tmp_path):
+    [row] = outputs(CheckedRewording(), EASY, tmp_path).rows
+    assert {source for source, _ in soundness} == set(EASY)
+    assert row.outputs == [soundness[0][1], EASY[1]] and row.outputs[0] != EASY[0]
+    assert (row.system, row.empty, row.remarks) == ("paravmf_plus", 0, {COPIED: 1})
+    soundness.clear()
+    assert outputs(CheckedRewording(), EASY, tmp_path).rows == [row] and not soundness
 
 
-def test_names_numbers_and_unknown_words_come_through_at_any_tolerance(tmp_path):
-    found = records(outputs(CheckedRewording(tolerance=1000), WITH_FACTS, tmp_path).folder)
-    assert any(record["details"]["reworded"] for record in found)
-    for record, facts in zip(found, WITH_FACTS.values(), strict=True):
-        for candidate in record["candidates"]:
-            assert re.search(".*".join(map(re.escape, facts)), candidate["text"])
-
-
-def test_odd_texts_stay_as_they_are_and_a_huge_one_fails_alone(tmp_path):
-    odd = ["?!", "Hi", "=1+1", "<script>alert(1)</script>", "${x} {y}", "日本語 の 文。"]
-    row = outputs(CheckedRewording(), [*odd, "so on " * 2000], tmp_path).rows[0]
-    assert (row.outputs, row.failed) == ([*odd, ""], 1)
-
-
-def test_a_text_is_reworded_sentence_by_sentence(tmp_path):
+def test_a_paragraph_gets_the_choices_of_a_run_and_a_miss_is_a_copy(soundness, tmp_path):
     alone = outputs(CheckedRewording(), EASY, tmp_path).rows[0].outputs
-    assert outputs(CheckedRewording(), [" ".join(EASY)], tmp_path).rows[0].outputs == [
-        " ".join(alone)
-    ]
+    paraphrase = Paraphraser(CheckedRewording(), precision="float32")
+    assert paraphrase(" ".join(EASY))[0].text == " ".join(alone)
+    assert [each.text for each in paraphrase(EASY[1], n=3)] == [EASY[1]]
+    assert EASY[0] not in [each.text for each in paraphrase(EASY[0], n=50)]
 
 
-def test_each_difference_is_an_edit_and_so_is_each_run_of_them():
-    sentence = "The big shop is shut, Ann said."
-    edits = edits_towards(sentence, "the large shop is closed, Ann said!")
-    assert {edit.applied_to(sentence) for edit in edits} == {
-        "The large shop is shut, Ann said.",
-        "The big shop is closed, Ann said.",
-        "The large shop is closed, Ann said.",
-    }
+def test_odd_texts_and_one_too_long_to_read_stay_as_they_are(soundness, tmp_path):
+    odd = ["?!", "so on " * 200, "Hi", "=1+1", "<script>alert(1)</script>", "日本語 の 文。"]
+    [row] = outputs(CheckedRewording(), [*odd, EASY[0]], tmp_path).rows
+    assert (row.outputs[:-1], row.failed) == (odd, 0) and "know" in row.outputs[-1]
 
 
-PIECES = ["we", "Tom", "don't", "5%", "é", *" \n,.?'’\"(—-\u00a0", *" " * 8]
-texts = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
+def test_french_gets_the_rules_alone_and_says_so(soundness, tmp_path, caplog):
+    source = "Il chante lorsque le soleil se lève."
+    [row] = outputs(CheckedRewording(), [source], tmp_path, "fr").rows
+    assert row.outputs != [source] and BY_RULES_ALONE in leaderboard(tmp_path)[0]["notes"]
+    paraphrase = Paraphraser(CheckedRewording(lang="fr"), precision="float32")
+    assert [paraphrase(source)[0].text] == row.outputs
+    assert "rules alone" in caplog.text and not soundness
+    with pytest.raises(BenchError, match="reads English"):
+        Paraphraser(ZeroShot(lang="fr"), critic=True)
 
 
-@given(texts, texts)
-def test_an_edit_puts_whole_words_of_the_other_text_for_whole_words(sentence, other):
-    for start, end, text in edits_towards(sentence, other):
-        assert text in other and text[0].isalnum() and sentence[start].isalnum()
-        assert not sentence[:start][-1:].isalnum() and not sentence[end:][:1].isalnum()
+@pytest.mark.parametrize(
+    ("candidate", "is_kept"),
+    [
+        ("Elle ne cède jamais 2000 voitures à Paul.", True),
+        ("Elle ne vend souvent 2000 voitures à Paul.", False),
+        ("Nous ne vend jamais 2000 voitures à Paul.", False),
+        ("Elle ne vend jamais 1999 voitures à Paul.", False),
+        ("Elle ne vend jamais 2000 voitures à Henri.", False),
+        ("Elle ne cède jamais 2000 voitures à Paul ?", False),
+        ("Elle ne cède jamais 2000 voitures à Paul", False),
+        ("Elle ne vendre jamais 2000 voitures à Paul.", False),
+        ("Elle ne vend jamais 2000 voitures de Paul.", False),
+        ("Elle ne cède jamais 2000 bagnoles à Paul.", False),
+    ],
+)
+def test_the_rules_for_french(candidate, is_kept):
+    source = "Elle ne vend jamais 2000 voitures à Paul."
+    assert critic.keeps_the_rules(source, candidate, "fr") == is_kept
 
 
 @pytest.mark.parametrize(
@@ -145,47 +149,3 @@ def test_a_bundled_model_stops_without_a_final_mark_and_keeps_an_acronym(head, t
         "IT people are nice.",
     ]
     assert outputs(ZeroShot(head=head), sources, tmp_path).rows[0].outputs == sources
-
-
-@pytest.mark.parametrize(
-    ("source", "rewording", "allowed"),
-    [
-        ("the shop is big .", "the store is large .", True),
-        ("the shop is big .", "the shop was big .", False),
-        ("the shop in town .", "the shop of town .", False),
-        ("the shop is big .", "the shop , is big .", False),
-        ("the shop is big .", "the store is big ?", False),
-        ("the shop is very big .", "the shop is big .", False),
-        ("the shop is big .", "the store is not big .", False),
-        ("Ann met Bob there .", "Bob met Ann here .", False),
-        ("he has two cars .", "he has three cars .", False),
-        ("he has 2 cars .", "he owns 3 cars .", False),
-        ("he has a car .", "she owns a car .", False),
-        ("it is a big shop .", "it is a big big store .", False),
-        ("go to the shop now .", "go to the store to the store .", False),
-        ("we like it .", "we dislike it .", False),
-        ("we went upstairs .", "we went downstairs .", False),
-    ],
-)
-def test_what_a_rewording_may_do(source, rewording, allowed):
-    assert is_allowed(rewording.split(), source.split(), "en") == allowed
-
-
-def test_french_keeps_to_one_way_of_address():
-    source, polite, mixed = map(
-        str.split, ["tu as ton sac", "vous avez votre sac", "vous avez ton sac"]
-    )
-    assert is_allowed(polite, source, "fr") and not is_allowed(mixed, source, "fr")
-
-
-sentences = st.lists(st.integers(FIRST_WORD, FIRST_WORD + 3), min_size=1, max_size=6)
-
-
-@given(st.lists(sentences, min_size=1, max_size=8), sentences, sentences, st.sampled_from([2, 3]))
-def test_phrases_agree_with_plain_sets(text, ids, source, n):
-    def runs(words):
-        closed = [END, *words, END]
-        return {tuple(closed[i : i + n]) for i in range(len(closed) - n + 1)}
-
-    phrases = Phrases.of(np.concatenate(text), np.cumsum(list(map(len, text))))
-    assert phrases.unseen(ids, source, n) == len(runs(ids).difference(*map(runs, [source, *text])))

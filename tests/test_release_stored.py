@@ -193,17 +193,19 @@ def test_a_system_has_its_hash_and_its_outputs(release, pin, monkeypatch):
     kind = getattr(bench.systems, name, None)
     if kind and are_small_changes(name, revision, kind.revision):
         monkeypatch.setattr(kind, "revision", revision)
+    monkeypatch.setattr("bench.selection.critic.soundness", lambda pairs, _: [0] * len(pairs))
     old, new = pin["run"], observe_system(pin["arguments"])
     was, now = old["identity"], new["identity"]["revision"]
     if (was["system"], was["revision"]) not in REBUILT:
         assert_kept(old, new, tolerance=0.01)
         return
-    # It takes the same settings, but never adds to a stored run.
+    # It opens the same checkpoint, but never adds to a stored run.
     assert new["folder"] != old["folder"]
-    assert_kept(was | {"revision": now}, new["identity"])
+    settings = {key: was["settings"][key] for key in ("checkpoint", "lang")}
+    assert_kept(was | {"revision": now, "settings": settings}, new["identity"])
     for before, after in zip(old["records"], new["records"], strict=True):
         assert after["error"] is before["error"] is None
-        assert "reworded" in after["details"]
+        assert after["candidates"]
 
 
 @pytest.mark.parametrize(("release", "pin"), cases("metrics"))

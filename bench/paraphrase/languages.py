@@ -14,12 +14,12 @@ class Languages:
         self._name, self._known = system.name, system.languages() or []
         # One that knows several writes the one that it is set to, and would translate the others.
         chosen = system.settings.get("lang") if self._known[1:] else None
-        self._written = [chosen] if isinstance(chosen, str) else self._known
+        self.written = [chosen] if isinstance(chosen, str) else self._known
         self._named: set[str] = set()
 
     def foreign(self, text: str, around: str | None = None) -> str | None:
         """Its code, if the system does not write it. A short text goes by that `around` it."""
-        return foreign_language(text, self._written, around) if self._written else None
+        return foreign_language(text, self.written, around) if self.written else None
 
     def objection(self, sentence: str, around: str | None) -> str | None:
         """Why the system must not get it. The first time for each language, it says what can."""
@@ -30,7 +30,7 @@ class Languages:
             log.warning(
                 "%r seems to be in another language (%s), and '%s' writes only %s. Such text is "
                 "left as it is. For it, use %s.",
-                *(sentence[:60], language, self._name, " and ".join(self._written)),
+                *(sentence[:60], language, self._name, " and ".join(self.written)),
                 " or ".join(self._remedies(language)),
             )
         return f"it seems to be in another language ({language})"

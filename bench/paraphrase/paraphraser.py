@@ -90,15 +90,19 @@ class Paraphraser:
             raise BenchError(
                 "style is what the critic looks for, so it cannot go with critic=false."
             )
-        has_critic = _has_critic(system, True if style else critic)
+        self._languages = Languages(system)
+        written = self._languages.written or [the_critic.LANGUAGE]
+        lang = the_critic.LANGUAGE if the_critic.LANGUAGE in written else written[0]
+        has_critic = _has_critic(system, True if style else critic, lang)
         self._seed, self._keep_copies = seed, keep_copies
         self._attempts = attempts or (4 if has_critic and system.needs_critic else 1)
-        self._policy = replace(_STYLES[style or "bold"] if has_critic else Policy(), device=device)
+        self._policy = _critics_policy(system, style) if has_critic else Policy()
+        self._policy = replace(self._policy, device=device, lang=lang)
         if system.ranked or self._attempts > 1:  # Or its one answer stands, even as a copy.
             self._policy = replace(self._policy, threshold=threshold, keep_copies=keep_copies)
-        announce_downloads([*system.pretrained_models(), *(the_critic.MODELS * has_critic)])
+        readers = the_critic.MODELS if has_critic and lang == the_critic.LANGUAGE else ()
+        announce_downloads([*system.pretrained_models(), *readers])
         self._drafts = Drafts(system, device, precision, store)
-        self._languages = Languages(system)
         #: What the system has used up so far, such as a server's tokens.
         self.usage = self._drafts.usage
 
@@ -218,7 +222,8 @@ class Paraphraser:
             self._take_the_best(work, n)
             texts = [candidate.text for candidate in work.written]
             last = [work.written[rank] for rank in the_critic.reframings(work.shown, texts)]
-            if self._keep_copies:
+            is_missed = not (work.found or last)
+            if self._keep_copies or (is_missed and self._system.least_soundness is not None):
                 last += [c for c in work.written if wording(c.text) == wording(work.shown)]
             work.take(last, n, replace(self._policy, critic=False))
 
@@ -242,8 +247,19 @@ def _terms(protect: bool | Sequence[str]) -> list[str]:
     return [term.strip() for term in ([protect] if isinstance(protect, str) else protect)]
 
 
-def _has_critic(system: System, asked: bool | None) -> bool:
-    can_read = the_critic.LANGUAGE in (system.languages() or [the_critic.LANGUAGE])
+def _critics_policy(system: System, style: str | None) -> Policy:
+    if system.least_soundness is None:
+        return _STYLES[style or "bold"]
+    policy = _STYLES[style] if style else Policy(critic=True)
+    return replace(policy, least_soundness=system.least_soundness)
+
+
+def _has_critic(system: System, asked: bool | None, lang: str) -> bool:
+    can_read = lang == the_critic.LANGUAGE
+    if system.least_soundness is not None and asked is not False:
+        if not can_read:
+            log.warning("The critic's models read only English, so its rules alone check these.")
+        return True
     if asked is None:
         if system.needs_critic and not can_read:
             log.warning("The critic reads English alone, so these paraphrases are unchecked.")

@@ -43,6 +43,8 @@ log = logging.getLogger(__name__)
 
 _ENOUGH_TO_TELL = 200
 MISSED = "missed, as no candidate passed the critic"
+COPIED = "copied, as no candidate passed the critic"
+BY_RULES_ALONE = "checked by rules alone, as the critic's models read only English"
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,13 @@ class Scorer:
     """The selections and metrics of one command."""
 
     def __init__(
-        self, lang: str, kind: str, metrics: Sequence[Metric], options: Options, needs_critic: bool
+        self,
+        lang: str,
+        kind: str,
+        metrics: Sequence[Metric],
+        options: Options,
+        needs_critic: bool,
+        least_soundness: float | None = None,
     ) -> None:
         self.conditions = Conditions(lang, options.normalize, options.device)
         self.metrics = [metric.under(lang, options.normalize, options.device) for metric in metrics]
@@ -98,6 +106,9 @@ class Scorer:
         self._kind, self._is_in_sweep = kind, options.is_in_sweep
         if kind == INFILLING:  # Novelty against the observations means nothing.
             self.selections = [TOP]
+        self._least_soundness = least_soundness
+        if least_soundness is not None:  # The critic's choice is the system's one answer.
+            self.selections = [CHECKED]
         self._dismiss = None if options.dismiss is None else dismissed_kinds(options.dismiss)
         self._of_task: list[Doubt] | None = None
 
@@ -133,10 +144,13 @@ class Scorer:
         has_several = author.ranked and any(texts[1:] for texts in candidates)
         metrics, left_out = self._suited(replace(author, ranked=has_several), examples)
         author = replace(author, remarks=author.remarks | left_out)
-        names, rows = self.selections if author.ranked else [TOP], list[Row]()
+        own_limit, rows = self._least_soundness, list[Row]()
+        names = self.selections if author.ranked or own_limit is not None else [TOP]
         before = _checked_before(records, folder) if CHECKED in names else {}
-        for selection in select(names, candidates, examples, self.conditions, before):
+        for selection in select(names, candidates, examples, self.conditions, before, own_limit):
             row = _unscored_row(author, selection, candidates, examples)
+            if own_limit is not None:
+                row.remarks.update(_remarks_on_own_limit(row, examples, self.conditions.lang))
             summary, statistics = _as_stored(row, selection, doubts)
             summary = summary.but(dismissed=dismissed)
             row.warnings.extend(rows[0].warnings if rows else report_doubts(doubts, dismissed))
@@ -245,6 +259,12 @@ def _unscored_row(
         selection=selection.key,
         remarks=author.remarks | ({MISSED: missed} if missed else {}),
     )
+
+
+def _remarks_on_own_limit(row: Row, examples: Sequence[Example], lang: str) -> dict[str, int]:
+    copied = sum(text == each.source for text, each in zip(row.outputs, examples, strict=True))
+    counts = {COPIED: copied, BY_RULES_ALONE: len(examples) * (lang != critic.LANGUAGE)}
+    return {remark: count for remark, count in counts.items() if count}
 
 
 def _checked_before(

@@ -206,11 +206,13 @@ def unfetched(users: Iterable[Any]) -> list[str]:
 def _scorer(spec: RunSpec, system: object) -> Scorer:
     """`system` is only its class, if it cannot be built."""
     needs_critic = getattr(system, "needs_critic", False)
-    return Scorer(spec.task.lang, spec.task.kind, spec.metrics, spec.options, needs_critic)
+    least_soundness, task = getattr(system, "least_soundness", None), spec.task
+    return Scorer(task.lang, task.kind, spec.metrics, spec.options, needs_critic, least_soundness)
 
 
 def _critic_models(scorer: Scorer) -> Iterable[str]:
-    return critic.MODELS if CHECKED in scorer.selections else ()
+    can_read = scorer.conditions.lang == critic.LANGUAGE
+    return critic.MODELS if CHECKED in scorer.selections and can_read else ()
 
 
 def _scoring_needs(scorer: Scorer) -> list[str]:

@@ -48,23 +48,34 @@ def select(
     examples: Sequence[Example],
     conditions: Conditions = _DEFAULT_CONDITIONS,
     checked_before: Mapping[int, Choices] | None = None,
+    least_soundness: float | None = None,
 ) -> list[Selection]:
-    """References play no part. `checked_before` has the critic's choices, by its revision."""
+    """References play no part. `checked_before` has the critic's choices, by its revision.
+
+    `least_soundness` is the system's own, if it has one. A miss then takes its last candidate.
+    """
     top = Selection(TOP, [0 if texts else None for texts in candidates])
     by_novelty = NoveltyChooser(candidates, examples, conditions)
     chosen = {TOP: top}
     if CHECKED in names:
-        chosen[CHECKED] = _checked(candidates, examples, conditions.device, checked_before or {})
+        chosen[CHECKED] = _checked(
+            candidates, examples, conditions, checked_before or {}, least_soundness
+        )
     return [chosen.get(name) or by_novelty.reaching(name) for name in names]
 
 
 def _checked(
     candidates: Sequence[Sequence[str]],
     examples: Sequence[Example],
-    device: str,
+    conditions: Conditions,
     before: Mapping[int, Choices],
+    own_limit: float | None,
 ) -> Selection:
     """An earlier revision's choices are taken only if they are whole, so that none are mixed."""
+    limit = critic.LIMIT if own_limit is None else own_limit
+    policy = Policy(
+        critic=True, least_soundness=limit, device=conditions.device, lang=conditions.lang
+    )
     everything = range(len(examples))
     whole = [revision for revision, made in before.items() if all(i in made for i in everything)]
     revision = max(whole, default=critic.REVISION)
@@ -76,8 +87,11 @@ def _checked(
     with progress("critic", len(parts), transient=True) as advance:
         for part in parts:
             offered = [offers(examples[i].source, candidates[i]) for i in part]
-            taken = acceptable(offered, Policy(critic=True, device=device))
+            taken = acceptable(offered, policy)
             choices |= zip(part, (offer.rank if offer else None for offer in taken), strict=True)
             advance()
+    if own_limit is not None:
+        missed = [index for index in new if choices[index] is None and candidates[index]]
+        choices |= {index: len(candidates[index]) - 1 for index in missed}
     in_order = [choices[index] for index in everything]
     return Selection(CHECKED, in_order, chosen_by=critic.signature(revision))

@@ -29,6 +29,7 @@ class Policy:
     boldness: float = 0.0
     least_worth: float = 0.0
     device: str = "auto"
+    lang: str = the_critic.LANGUAGE  # In any other, the critic has its rules alone.
 
     def allows(self, offer: Offer) -> bool:
         """As far as can be told without a model."""
@@ -40,7 +41,12 @@ class Policy:
         if not self.critic:
             return True
         has_worth = self._worth(1.0, *as_written) >= self.least_worth
-        return has_worth and the_critic.keeps_the_rules(*as_written)
+        return has_worth and the_critic.keeps_the_rules(*as_written, self.lang)
+
+    def soundness(self, pairs: Sequence[the_critic.Pair]) -> list[float]:
+        if self.lang != the_critic.LANGUAGE:
+            return [1.0] * len(pairs)
+        return the_critic.soundness(pairs, self.device)
 
     def passes(self, soundness: float, offer: Offer) -> bool:
         worth = self._worth(soundness, *offer.as_written)
@@ -48,8 +54,8 @@ class Policy:
 
     def best_first(self, source: str, texts: Sequence[str]) -> list[int]:
         """The ranks of those that break none of the critic's rules, by their worth."""
-        ranks = [r for r, text in enumerate(texts) if the_critic.keeps_the_rules(source, text)]
-        sound = the_critic.soundness([(source, texts[rank]) for rank in ranks], self.device)
+        ranks = [r for r, t in enumerate(texts) if the_critic.keeps_the_rules(source, t, self.lang)]
+        sound = self.soundness([(source, texts[rank]) for rank in ranks])
         worth = {r: self._worth(p, source, texts[r]) for r, p in zip(ranks, sound, strict=True)}
         return sorted(ranks, key=lambda rank: -worth[rank])
 
@@ -72,7 +78,7 @@ def acceptable(offered: Sequence[Iterator[Offer]], policy: Policy) -> list[Offer
     found: dict[int, Offer] = {}
     while asked := {i: o for i in unread if i not in found and (o := next(unread[i], None))}:
         if policy.critic:
-            sound = the_critic.soundness([o.as_written for o in asked.values()], policy.device)
+            sound = policy.soundness([o.as_written for o in asked.values()])
             read = zip(asked.items(), sound, strict=True)
             asked = {index: offer for (index, offer), p in read if policy.passes(p, offer)}
         found |= asked

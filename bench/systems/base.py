@@ -53,6 +53,9 @@ class SystemDescription(Component):
     concurrency = 1
     #: Whether it is meant to be read through the critic. Runs then add the selection `checked`.
     needs_critic = False
+    #: For a system that does not rank, and whose last candidate is the source. Its answer is then
+    #: the first that the critic finds this sound, or else that copy. Raise `revision` with it.
+    least_soundness: float | None = None
     #: Only for controls. Any other system gets examples without their references.
     sees_references = False
     #: Whether it works only in a run, because it depends on `see_split`.

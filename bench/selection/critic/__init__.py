@@ -15,7 +15,11 @@ from bench.core.hardware import exact_hardware
 from bench.core.storage import hash_json
 from bench.core.text import tidy
 from bench.english.rewording import is_reworded
-from bench.selection.critic.rules import broken_rule, is_reframed_request
+from bench.selection.critic.rules import (
+    broken_rule,
+    is_reframed_request,
+    keeps_rules_of_any_language,
+)
 
 if TYPE_CHECKING:
     from bench.selection.critic.readers import Readers
@@ -54,8 +58,12 @@ def revision_of(chosen_by: str | None) -> int | None:
     return next((r for r in range(1, REVISION + 1) if signature(r) == chosen_by), None)
 
 
-def keeps_the_rules(source: str, candidate: str) -> bool:
-    return is_reworded(candidate, source) and not broken_rule(candidate, source)
+def keeps_the_rules(source: str, candidate: str, lang: str = LANGUAGE) -> bool:
+    if not is_reworded(candidate, source):
+        return False
+    if lang != LANGUAGE:
+        return keeps_rules_of_any_language(candidate, source, lang)
+    return not broken_rule(candidate, source)
 
 
 def reframings(source: str, candidates: Sequence[str]) -> Iterator[int]:

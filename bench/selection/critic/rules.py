@@ -1,9 +1,10 @@
 """What the critic can tell without a model."""
 
 import regex
+from rapidfuzz.distance import Indel
 
 from bench.core.text import STRAIGHT_QUOTES, wording
-from bench.english.facts import WORD, Facts, facts_of
+from bench.english.facts import FACT_GROUPS, WORD, Facts, facts_of
 from bench.english.mood import QUESTION, REQUEST, STATEMENT, mood_of
 from bench.english.rewording import stem
 from bench.english.roles import keeps_roles
@@ -57,6 +58,23 @@ def broken_rule(candidate: str, source: str) -> str | None:
     return next((name for name, holds in is_kept.items() if not holds), None)
 
 
+def keeps_rules_of_any_language(candidate: str, source: str, lang: str) -> bool:
+    """One word changes. Numbers, names and form stay, and persons and negations, where listed."""
+    candidate, source = (text.translate(STRAIGHT_QUOTES).strip() for text in (candidate, source))
+    ours, theirs, groups = facts_of(candidate), facts_of(source), FACT_GROUPS.get(lang, {})
+
+    def listed(text: str) -> list[str]:
+        return [groups[word] for word in regex.findall(r"\w+'?", text.lower()) if word in groups]
+
+    return (
+        _swaps_one_word(candidate, source)
+        and (ours.numbers, ours.names) == (theirs.numbers, theirs.names)
+        and listed(candidate) == listed(source)
+        and candidate.count("?") == source.count("?")
+        and _is_well_formed(candidate, source)
+    )
+
+
 def is_reframed_request(candidate: str, source: str) -> bool:
     """The same words but for "Can you", "I'd like to" or the like. "Please" alone is too little."""
     ours, theirs = (
@@ -70,6 +88,15 @@ def is_reframed_request(candidate: str, source: str) -> bool:
     if is_own_deed and regex.search(r"\b(?:me|us)\b", ours["deed"]):  # "I want to remind me".
         return False
     return wording(ours["frame"] or "") != wording(theirs["frame"] or "")
+
+
+def _swaps_one_word(candidate: str, source: str) -> bool:
+    """No model sees the grammar, which a short word, or another form of the same, would break."""
+    ours, theirs = (WORD.findall(text.lower()) for text in (candidate, source))
+    swaps = [(new, old) for new, old in zip(ours, theirs, strict=False) if new != old]
+    if len(ours) != len(theirs) or len(swaps) != 1:
+        return False
+    return min(map(len, swaps[0])) > 3 and Indel.normalized_similarity(*swaps[0]) < 0.5
 
 
 def _has_names(text: str, other: Facts) -> bool:

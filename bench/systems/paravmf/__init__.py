@@ -4,7 +4,6 @@ It is plain torch, since fairseq does not import on Python 3.11.
 """
 
 from bench.systems.paravmf.authors import AuthorsOutputs
-from bench.systems.paravmf.plus import CheckedRewording
-from bench.systems.paravmf.system import Pivot, ZeroShot
+from bench.systems.paravmf.system import CheckedRewording, Pivot, ZeroShot
 
 __all__ = ["AuthorsOutputs", "CheckedRewording", "Pivot", "ZeroShot"]

@@ -12,7 +12,6 @@ from bench.systems.paravmf.vocabulary import OpenVocabulary, Vocabulary
 
 CONFIG, WEIGHTS, LEXICON = "paravmf.json", "model.safetensors", "lexicon.json"
 SUBWORDS = "subwords.model"  # A word-level checkpoint has none.
-PHRASES = "phrases.safetensors"  # Only paravmf_plus reads it.
 ORIGIN = "origin.json"  # The training text, for labels. A checkpoint may lack it.
 HeadName = Literal["vmf", "softmax"]
 RECIPES = {"vmf": "paravmf", "softmax": "parace"}  # For each head; also the bundled folders.

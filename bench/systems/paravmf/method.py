@@ -237,7 +237,6 @@ def beam_search(
     banned: Tensor,
     beam: int,
     steps: int,
-    sharpness: float = 1,
     copy_cost: CopyCost | None = None,
     longest: Tensor | None = None,
 ) -> list[list[Hypothesis]]:
@@ -250,7 +249,7 @@ def beam_search(
     cache = model.encode(source).for_decoding(beam, steps)
     banned = banned.expand(len(source), -1).repeat_interleave(beam, 0)
     longest = source.new_full((len(source),), steps) if longest is None else longest
-    decoder = _NextWord(model, cache, banned, longest.repeat_interleave(beam), sharpness, copy_cost)
+    decoder = _NextWord(model, cache, banned, longest.repeat_interleave(beam), copy_cost)
     starts = torch.full((len(source),), start, device=source.device)
     return search(decoder, starts, END, beam, steps)
 
@@ -261,12 +260,11 @@ class _NextWord(Decoder):
     cache: Cache
     banned: Tensor  # [rows, vocabulary]
     longest: Tensor  # [rows]
-    sharpness: float
     copy_cost: CopyCost | None
 
     def scores(self, tokens: Tensor) -> Tensor:
         states = self.model.decode(tokens[:, -1:], self.cache)[:, 0]  # [rows, width]
-        logits = self.model.head.logits(states).mul_(self.sharpness)
+        logits = self.model.head.logits(states)
         log_p = logits.masked_fill_(self.banned, -torch.inf).log_softmax(-1)
         log_p[tokens.shape[1] > self.longest, END + 1 :] = -torch.inf
         return log_p - self.copy_cost.after(tokens[:, -1]) if self.copy_cost else log_p
@@ -281,15 +279,3 @@ class _NextWord(Decoder):
         self.banned, self.longest = self.banned[rows], self.longest[rows]
         if self.copy_cost:
             self.copy_cost.take_rows(rows)
-
-
-@torch.no_grad()
-def log_probabilities(
-    model: Transformer, source: Tensor, target: Tensor, sharpness: float = 1
-) -> Tensor:
-    """[batch]: of each row of `target`, which runs from its start token to its end token."""
-    states, wanted = model.decode(target[:, :-1], model.encode(source)), target[:, 1:]
-    log_p = model.head.logits(states[wanted != PAD]).mul_(sharpness).log_softmax(-1)
-    by_token = torch.zeros(wanted.shape, device=target.device)
-    by_token[wanted != PAD] = log_p.gather(1, wanted[wanted != PAD][:, None])[:, 0]
-    return by_token.sum(1)

@@ -1,4 +1,4 @@
-"""The paper's systems. Torch is imported once the models are needed."""
+"""The paper's systems, and a preset of ours. Torch is imported once the models are needed."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from bench.core.errors import BenchError
 from bench.core.hardware import Hardware
+from bench.core.text import wording
 from bench.core.validation import Location, between
 from bench.data import Example, Split
 from bench.data.base import PARAPHRASING
-from bench.systems.base import Beam, Generation, System
+from bench.systems.base import Beam, Candidate, Generation, System
 from bench.systems.paravmf.folders import (
     HeadName,
     content_hash,
@@ -95,6 +96,30 @@ class ZeroShot(System):
         [translator] = self._translators
         found = translator.translate(sources, lang, lang, self._beam, self._stray_words, self._dial)
         return list(map(Generation, found))
+
+
+class CheckedRewording(ZeroShot):
+    """PARAvMF along the dial. The critic takes one of its candidates, or else the source stays."""
+
+    name = "paravmf_plus"
+    revision = 4
+    least_soundness = 0.7  # Above the critic's own limit, since a miss is only a copy.
+
+    def __init__(
+        self, checkpoint: Location | None = None, *, beam: Beam = 4, lang: str = "en"
+    ) -> None:
+        super().__init__(checkpoint, "vmf", beam, "ban", lang, dial=[0.005, 0.01, 0.03])
+        self.ranked = False
+
+    def generate(self, examples: Sequence[Example], seed: int) -> list[Generation]:
+        [translator], generations = self._translators, []
+        readable = [each for each in examples if translator.can_read(each.source, self._lang)]
+        written = iter(super().generate(readable, seed) if readable else [])
+        for example in examples:
+            candidates = next(written).candidates if example in readable else []
+            others = [each for each in candidates if wording(each.text) != wording(example.source)]
+            generations.append(Generation([*others, Candidate(example.source)]))
+        return generations
 
 
 class Pivot(ZeroShot):

@@ -1,4 +1,4 @@
-"""A checkpoint at work: searching for outputs in either language, and scoring given ones."""
+"""A checkpoint at work: searching for outputs in either language."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,14 +15,13 @@ from bench.models.transformer import pad
 from bench.systems.base import Candidate
 from bench.systems.paravmf.checkpoint import Checkpoint
 from bench.systems.paravmf.dial import CopyCost
-from bench.systems.paravmf.method import as_source, as_target, beam_search, log_probabilities
+from bench.systems.paravmf.method import as_source, beam_search
 from bench.systems.paravmf.typed_text import as_typed, missing_mark
 from bench.systems.paravmf.vocabulary import END, FIRST_WORD, OpenVocabulary
 
 MAX_TOKENS = 100  # Of a source, a sentence in training, and a word-level model's output.
 MAX_CHARACTERS = 100 * MAX_TOKENS  # It lets us refuse a huge source without tokenising it.
 _MOST_UNITS = 3 * MAX_TOKENS
-_PAIRS_AT_ONCE = 128
 
 Ids = list[int]
 
@@ -67,20 +66,13 @@ class Translator:
         return [[Candidate(text, score) for text, score in best.items()] for best in results]
 
     def search(
-        self,
-        sources: Sequence[Ids],
-        lang: str,
-        beam: int,
-        bans_strays: bool,
-        sharpness: float = 1,
-        cost: float = 0,
-        avoided: Sequence[Ids] = (),
+        self, sources: Sequence[Ids], lang: str, beam: int, bans_strays: bool, cost: float = 0
     ) -> list[list[Hypothesis]]:
-        """`cost` is for repeating each source, or else the text in its place in `avoided`."""
+        """`cost` is for repeating each source."""
         source, start = self._tagged(sources, lang), self.lexicon.vocabulary.start(lang)
         banned, copy_cost = self._banned(source, lang, bans_strays), None
         if cost:
-            rows = pad(list(avoided or sources), source.device).repeat_interleave(beam, 0)
+            rows = pad(list(sources), source.device).repeat_interleave(beam, 0)
             starts_word = source.new_tensor(self.lexicon.starts_word).bool()
             copy_cost = CopyCost(rows, starts_word, cost, self._free_units(lang))
         longest, steps = None, MAX_TOKENS
@@ -88,9 +80,7 @@ class Translator:
             longest = source.new_tensor([2 * len(ids) + 10 for ids in sources])
             steps = int(longest.max()) + 1
         with autocast(self._hardware):
-            return beam_search(
-                self._model, source, start, banned, beam, steps, sharpness, copy_cost, longest
-            )
+            return beam_search(self._model, source, start, banned, beam, steps, copy_cost, longest)
 
     def _free_units(self, lang: str) -> Ids:
         """To dodge a hyphen, a placeholder or the bare space that opens a number only does harm."""
@@ -115,17 +105,6 @@ class Translator:
         banned[:, END] = False
         return banned
 
-    def score(self, pairs: Sequence[tuple[Ids, Ids]], lang: str, sharpness: float) -> list[float]:
-        """log p(target | source) for each pair, with the target in `lang`."""
-        start, scores = self.lexicon.vocabulary.start(lang), []
-        for first in range(0, len(pairs), _PAIRS_AT_ONCE):
-            sources, targets = zip(*pairs[first : first + _PAIRS_AT_ONCE], strict=True)
-            target = pad([as_target(ids, start) for ids in targets], self._hardware.device)
-            with autocast(self._hardware):
-                source = self._tagged(sources, lang)
-                scores += log_probabilities(self._model, source, target, sharpness).tolist()
-        return scores
-
     def _tagged(self, sources: Sequence[Ids], lang: str) -> Tensor:
         start = self.lexicon.vocabulary.start(lang)
         rows = [as_source(ids, start, self._source_tag) for ids in sources]
@@ -142,6 +121,12 @@ class Translator:
         text = moses.detokenize(words, lang)
         # The paper's vocabulary gets none of our mends, here or in `_words`.
         return as_typed(text, source) if self.lexicon.is_open else text
+
+    def can_read(self, text: str, lang: str) -> bool:
+        try:
+            return bool(self.encode(text, lang))
+        except ExampleError:
+            return False
 
     def encode(self, text: str, lang: str) -> Ids:
         ids = self.lexicon.encode(self._words(text, lang), lang)

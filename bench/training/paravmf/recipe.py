@@ -19,7 +19,6 @@ from bench.core.validation import Location, Share, between, check_fields
 from bench.systems.paravmf.checkpoint import SINCE_FORMAT_3, Checkpoint, Lexicon
 from bench.systems.paravmf.folders import ORIGIN, RECIPES, content_hash, locate, training_text
 from bench.systems.paravmf.method import Architecture, SoftmaxHead, Transformer
-from bench.systems.paravmf.phrases import Phrases, save_phrases
 from bench.systems.paravmf.vocabulary import FIRST_WORD
 from bench.training.paravmf.batches import Batches, Text, WordSwap, examples, training_mix
 from bench.training.paravmf.inheritance import inherit
@@ -97,9 +96,6 @@ class ParavmfRecipe(Recipe):
                     inherit(checkpoint, start)
                 if processes.is_first:
                     write_json(folder / "model" / ORIGIN, {"text": self._text(len(texts[0].ends))})
-                if processes.is_first and self.model["head"] == "vmf":
-                    phrases = (Phrases.of(*text) for text in texts)
-                    save_phrases(folder / "model", dict(zip(self.data.langs, phrases, strict=True)))
                 trainer = Trainer(checkpoint, self.schedule, folder, processes, seed)
                 trainer.run(*self._batches(texts, tensors, checkpoint, seed))
                 processes.wait()
