@@ -1,4 +1,4 @@
-"""A process's memory on Linux, after each example that the default system paraphrases."""
+"""A process's memory on Linux, after each example that `rd` paraphrases."""
 
 import argparse
 import ctypes
@@ -9,6 +9,7 @@ from pathlib import Path
 from bench import Paraphraser
 from bench.core.hardware import reuse_freed_memory
 from bench.data import Sample
+from bench.systems import ReflectiveDecoding
 
 
 def peak_gigabytes() -> float:
@@ -39,7 +40,7 @@ def main() -> None:
     parser.add_argument("--json", action="store_true", help="print two lists of gigabytes")
     arguments = parser.parse_args()
     reuse_freed_memory()
-    paraphrase = Paraphraser(device="cpu", precision=arguments.precision)
+    paraphrase = Paraphraser(ReflectiveDecoding(), device="cpu", precision=arguments.precision)
     peaks, allocated = [], []
     for example in Sample().examples()[: arguments.examples]:
         paraphrase(example.source)

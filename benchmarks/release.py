@@ -7,6 +7,8 @@ so does their work, so use several questions. Run nothing else meanwhile.
 import argparse
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -34,7 +36,16 @@ for line in sys.stdin:
 """
 
 
-def start_worker(tree: Path | str, system: str, precision: str) -> subprocess.Popen[str]:
+@contextmanager
+def checked_out(commit: str) -> Iterator[Path]:
+    """A folder with that commit's package."""
+    with TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit, "bench"], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield Path(folder)
+
+
+def start_worker(tree: Path, system: str, precision: str) -> subprocess.Popen[str]:
     command = [sys.executable, "-c", WORKER, system, precision]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, cwd=tree, stdin=pipe, stdout=pipe, text=True)
@@ -54,16 +65,14 @@ def main() -> None:
     parser.add_argument("--questions", type=int, default=6, help="from the bundled sample")
     arguments = parser.parse_args()
     warm_up, *questions = (e.source for e in Sample().examples()[: arguments.questions + 1])
-    with TemporaryDirectory() as earlier:
-        archive = subprocess.check_output(["git", "archive", arguments.commit, "bench"], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
-        with (
-            start_worker(earlier, arguments.system, arguments.precision) as old,
-            start_worker(ROOT, arguments.system, arguments.precision) as new,
-        ):
-            seconds_for(old, warm_up)
-            seconds_for(new, warm_up)
-            times = [(seconds_for(old, each), seconds_for(new, each)) for each in questions]
+    with (
+        checked_out(arguments.commit) as earlier,
+        start_worker(earlier, arguments.system, arguments.precision) as old,
+        start_worker(ROOT, arguments.system, arguments.precision) as new,
+    ):
+        seconds_for(old, warm_up)
+        seconds_for(new, warm_up)
+        times = [(seconds_for(old, each), seconds_for(new, each)) for each in questions]
     before, now = zip(*times, strict=True)
     for name, seconds in ((arguments.commit, before), ("this checkout", now)):
         each = " ".join(f"{value:.1f}" for value in seconds)
