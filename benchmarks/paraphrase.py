@@ -18,9 +18,9 @@ SENTENCES = Path(__file__).parent / "new_text" / "sentences.txt"
 def measure(tree: Path, name: str, precision: str, texts: list[str]) -> float:
     """Prints the figures, and returns the seconds."""
     command = [sys.executable, "-m", "bench", "paraphrase", "system=llm", f"precision={precision}"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=tree, text=True, **pipes)
+    started, pipe = time.perf_counter(), subprocess.PIPE
+    process = subprocess.Popen(command, cwd=tree, stdin=pipe, stdout=pipe, text=True)
+    assert process.stdin and process.stdout
     with process.stdin:
         process.stdin.writelines(f"{text}\n" for text in texts)
     times = [time.perf_counter() - started for _ in process.stdout]

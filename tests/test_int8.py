@@ -12,9 +12,11 @@ from torch.nn.functional import gelu, linear
 from bench import BenchError, run
 from bench.core.hardware import choose_hardware
 from bench.data import Sample
-from bench.models.lm import decoding
+from bench.models.lm import decoding, int8
 from bench.models.lm.int8 import CALIBRATION_ROWS, Int8Linear
-from bench.systems import ReflectiveDecoding
+from bench.runs.outcomes import SweepFolder
+from bench.systems import LLM, ReflectiveDecoding
+from bench.systems.attempt import hardware_for
 from floor import counting_products
 from support import on_x86, records
 
@@ -140,3 +142,28 @@ def test_the_benchmark_counts_the_products_of_a_pass(models, precision):
         hidden = model.read(model.new_cache(1, tokens, tokens), [range(tokens)], tokens)
         model.head.sampling_logits(hidden)
     assert count.operations == 2 * tokens * (2 * 12 * width**2 + width * len(models.vocabulary))
+
+
+@pytest.mark.parametrize("activation", [None, "none"])
+@pytest.mark.parametrize("outputs", [40, 600])
+def test_the_convolution_gives_the_matrix_product(monkeypatch, outputs, activation):
+    torch.manual_seed(0)
+    weight, bias, x = torch.randn(outputs, 300), torch.randn(outputs), torch.randn(2, 130, 300)
+    int8._weight_levels()  # Cached, so that both ways have this processor's.
+    found = []
+    for has_vnni in (True, False):
+        monkeypatch.setattr(int8, "_has_vnni", lambda answer=has_vnni: answer)
+        (layer := Int8Linear(weight.bfloat16(), bias, activation))(x[0])
+        found.append(layer(x[1, :7]))
+    torch.testing.assert_close(*found, atol=1e-3, rtol=1e-4)
+
+
+def test_auto_is_int8_for_the_default_llm_alone(tmp_path):
+    def auto(system):
+        return hardware_for(system, "cpu", "auto").precision
+
+    assert auto(LLM()) == "int8" != auto(ReflectiveDecoding())
+    assert hardware_for(LLM(), "cpu", "float32").precision == "float32"
+    assert not LLM(str(tmp_path)).prefers_int8
+    sweep = SweepFolder(tmp_path)
+    assert sweep.precision("cpu", "auto") != "int8" == sweep.precision("cpu", "auto", True)

@@ -1,6 +1,7 @@
 """Start tokens, dates in chat templates and output layers, against `transformers`."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,9 +10,11 @@ import transformers
 from safetensors.torch import load_file, save_file
 from tokenizers import ByteLevelBPETokenizer, processors
 
+from bench import BenchError, Paraphraser
 from bench.core.hardware import Hardware
 from bench.data import Example, Sample
-from bench.models.files import ORIGIN, ModelFiles
+from bench.models import hub
+from bench.models.files import ORIGIN, ModelFiles, announce_downloads
 from bench.models.lm import decoding
 from bench.models.lm.loading import LanguageModelFiles
 from bench.models.prompting import Prompt, Sampling
@@ -133,3 +136,21 @@ def test_a_tied_checkpoints_own_output_layer_is_used(tmp_path, kind, stored):
     assert_scores_alike(tmp_path, tokenizer)
     is_marked = "own_output_layer" in LLM(str(tmp_path)).fingerprint()
     assert is_marked == (stored == "another layer")
+
+
+def test_downloads_are_named_before_they_start(monkeypatch, caplog):
+    def download(model, filename, revision):
+        raise OSError("no network")
+
+    monkeypatch.setattr(hub, "hf_hub_download", download)
+    monkeypatch.setattr(hub, "get_hf_file_metadata", lambda url: SimpleNamespace(size=3.42e9))
+    system = LLM("some/model")
+    with pytest.raises(BenchError, match="could not be fetched"):
+        Paraphraser(system, critic=False)
+    assert "Downloading 3.4 GB" in caplog.text and "some/model (3.4 GB)" in caplog.text
+
+
+def test_a_model_that_is_here_is_not_announced(tmp_path, caplog):
+    save(tmp_path, "llama")
+    announce_downloads([str(tmp_path)])
+    assert "Downloading" not in caplog.text

@@ -104,11 +104,10 @@ class ModelFiles:
 
     def download_size(self) -> int | None:
         """Of its weights, in bytes."""
-        if size := size_on_hub(self.name, _SAFE) or size_on_hub(self.name, _PICKLED):
-            return size
-        if size_on_hub(self.name, _SAFE + _SHARDS):
-            return read_json(self.require(_SAFE + _SHARDS)).get("metadata", {}).get("total_size")
-        return None
+        size = size_on_hub(self.name, _SAFE) or size_on_hub(self.name, _PICKLED)
+        if not size and size_on_hub(self.name, _SAFE + _SHARDS):
+            size = read_json(self.require(_SAFE + _SHARDS)).get("metadata", {}).get("total_size")
+        return size
 
     @property
     def weights_hash(self) -> str:

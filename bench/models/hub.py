@@ -3,7 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+from huggingface_hub import (
+    constants,
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
 from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
 
 from bench.core.errors import BenchError, first_line
@@ -46,7 +52,7 @@ def find_file(model: str, filename: str) -> Path | None:
 def size_on_hub(model: str, filename: str) -> int | None:
     """In bytes. None if the hub does not say, in which case a download will name the cause."""
     with suppress(Exception):
-        return hf_hub_download(model, filename, revision=snapshot_of(model), dry_run=True).file_size
+        return get_hf_file_metadata(hf_hub_url(model, filename, revision=snapshot_of(model))).size
     return None
 
 

@@ -58,11 +58,11 @@ class _MadeAtFirstUse:
     """Calibration then reads and quantises a layer at a time, and no model is whole in float32."""
 
     def __init__(self, make: Callable[[], Layer]) -> None:
-        def first_use(x: Tensor) -> Tensor:
-            self._layer = layer = make()
-            return layer(x)
+        self._layer: Layer = partial(self._first_use, make)
 
-        self._layer: Layer = first_use
+    def _first_use(self, make: Callable[[], Layer], x: Tensor) -> Tensor:
+        self._layer = make()
+        return self._layer(x)
 
     def __call__(self, x: Tensor) -> Tensor:
         return self._layer(x)
