@@ -75,7 +75,7 @@ def test_a_system_suits_its_kind_of_task_and_a_users_models_any_language():
 def test_the_first_job_resolves_the_precision_for_all(tmp_path, monkeypatch):
     nodes = iter(["bfloat16", "float32"])
     monkeypatch.setattr(
-        outcomes, "choose_hardware", lambda _: SimpleNamespace(precision=next(nodes))
+        outcomes, "choose_hardware", lambda *_, **__: SimpleNamespace(precision=next(nodes))
     )
     found = [
         outcomes.SweepFolder(tmp_path).precision("auto", p) for p in ("auto", "auto", "float32")

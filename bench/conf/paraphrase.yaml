@@ -12,7 +12,7 @@ layout: wide  # long writes one row a paraphrase, in the place of its source.
 protect: true  # Slots, addresses, code and amounts. A list adds terms, and false turns it off.
 split_sentences: true
 style: null  # bold, the default, or mild. It turns the critic on.
-critic: null  # By default, on for llm.
+critic: null  # By default, on for llm and paravmf_plus.
 attempts: null  # For a sentence that has too few. By default 4 for llm, and else 1.
 keep_copies: false
 threshold: null  # Keep only paraphrases whose sentence BLEU against the source is under this.

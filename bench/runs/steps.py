@@ -12,7 +12,7 @@ from bench.core.errors import BenchError
 from bench.core.hardware import choose_hardware
 from bench.core.offline import NotFetched
 from bench.core.storage import locked
-from bench.models.files import ModelFiles
+from bench.models.files import ModelFiles, announce_downloads
 from bench.publishing.unpacking import unpack_split
 from bench.report.leaderboard import write_leaderboard
 from bench.report.ranking import Standing
@@ -149,6 +149,7 @@ class Generate(_OfSpec[RunSpec]):
     def execute(self) -> RunResult:
         scorer = _scorer(self.spec, self.spec.system.built)
         _ = self._unpacked_rivals
+        announce_downloads(self.spec.system.built.pretrained_models())
         return Run(self.spec).execute(scorer)
 
     @cached_property

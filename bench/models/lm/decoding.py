@@ -69,7 +69,7 @@ def sample_product_of_experts(
     hidden = model.read(cache, prompts, predict=1)  # [experts, tips, width]
     branch = model.branching(cache, count, static_shapes)
     tip_of_sample = torch.zeros(count, dtype=torch.long, device=device)
-    vocabulary = len(model.head.weight)
+    vocabulary = model.head.size
     steps: list[Tensor] = []
     for step in range(length):
         if step:

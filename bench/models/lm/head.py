@@ -8,7 +8,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from bench.core.hardware import Hardware
+from bench.core.hardware import Hardware, can_run_int8
 from bench.models.lm.layers import make_linear
 
 # Of [rows, vocabulary] logits, which are the largest temporaries.
@@ -20,7 +20,10 @@ class OutputHead:
         self, weight: Tensor, bias: Tensor | None, banned: list[int], hardware: Hardware
     ) -> None:
         self._stored, self._hardware = weight, hardware
-        self._project = make_linear(self._centred(), bias, hardware)
+        self.size = len(weight)
+        # On x86 the layer packs a copy of its own. Elsewhere it shares `weight`.
+        centred = self._centred() if can_run_int8(hardware.device) else self.weight
+        self._project = make_linear(centred, bias, hardware)
         self._banned = torch.tensor(banned, dtype=torch.long, device=hardware.device)
 
     @cached_property

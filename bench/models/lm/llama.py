@@ -70,11 +70,12 @@ class Llama(TreeModel):
         heads = Heads(settings.num_attention_heads, settings.num_key_value_heads, settings.head_dim)
         blocks = [LlamaBlock(weights, i, settings) for i in range(settings.num_hidden_layers)]
         super().__init__(blocks, heads, hardware)
-        self._tokens = tensors["embed_tokens.weight"].to(self.device)  # In the precision stored.
+        embedding, output = tensors["embed_tokens.weight"], tensors[OUTPUT_LAYER]
+        output = embedding if output.equal(embedding) else output  # So that it is held once.
+        self._tokens = embedding.to(self.device)  # In the precision stored.
         self._final_norm = weights.rms_norm("norm")
         self._frequencies = LlamaRotaryEmbedding(settings).inv_freq.to(self.device)
         self.max_tokens = settings.max_position_embeddings
-        output = tensors[OUTPUT_LAYER]
         self.head = OutputHead(output, None, vocabulary.banned_among(len(output)), hardware)
 
     def _advance(self, cache: TreeCache, ids: Tensor, visible: Tensor, predict: int) -> Tensor:

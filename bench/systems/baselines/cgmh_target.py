@@ -31,7 +31,7 @@ class Models:
     ) -> None:
         self.forward, self.backward, self.vocabulary = forward, backward, vocabulary
         self.stop = vocabulary.encode(".")[-1]  # Each sentence is read as if it followed one.
-        outputs = min(len(forward.head.weight), len(backward.head.weight), len(vocabulary))
+        outputs = min(forward.head.size, backward.head.size, len(vocabulary))
         texts = (vocabulary.decode([self.stop, index]) for index in range(outputs))
         banned = set(vocabulary.banned)
         words = {

@@ -100,7 +100,7 @@ class Guide:
 class BeamSearch:
     def __init__(self, model: LanguageModel, lexicon: Lexicon) -> None:
         self._model = model
-        self._plain_only = torch.full((len(model.head.weight),), -torch.inf, device=model.device)
+        self._plain_only = torch.full((model.head.size,), -torch.inf, device=model.device)
         self._plain_only[[i for i in lexicon.plain if i < len(self._plain_only)]] = 0
 
     def __call__(
