@@ -16,14 +16,17 @@ SENTENCES = Path(__file__).parent / "new_text" / "sentences.txt"
 
 
 def measure(tree: Path, name: str, precision: str, texts: list[str]) -> float:
-    """Prints the figures, and returns the seconds."""
+    """Prints the outputs and the figures, and returns the seconds."""
     command = [sys.executable, "-m", "bench", "paraphrase", "system=llm", f"precision={precision}"]
     started, pipe = time.perf_counter(), subprocess.PIPE
     process = subprocess.Popen(command, cwd=tree, stdin=pipe, stdout=pipe, text=True)
     assert process.stdin and process.stdout
     with process.stdin:
         process.stdin.writelines(f"{text}\n" for text in texts)
-    times = [time.perf_counter() - started for _ in process.stdout]
+    times = []
+    for line in process.stdout:
+        times.append(time.perf_counter() - started)
+        print(f"    {line}", end="")
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - started
     if status or len(times) != len(texts):

@@ -208,7 +208,7 @@ def test_own_text_takes_what_is_in_doubt_last_and_the_soundest_of_it_first(reade
     attempts = iter([[loose, UNLIKE, near], [GOOD]])
     paraphrase = Paraphraser(writing(lambda source: next(attempts)), attempts=2, style="mild")
     assert [candidate.text for candidate in paraphrase(SOURCE, 4)] == [GOOD, near, loose]
-    assert first_passing([SOURCE], [[loose, near, GOOD]]) == [2]
+    assert first_passing([SOURCE], [[loose, near, GOOD]]) == [0]
 
 
 LONG = "The bus to the old harbour is late again this morning."

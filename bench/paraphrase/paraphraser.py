@@ -30,10 +30,9 @@ log = logging.getLogger(__name__)
 _SAMPLED_TEXTS = 20  # Of a file, to tell its language.
 _BLOCKS_FOR_A_THREAD = 4  # So that threads seldom wait for the slowest of their group.
 _ATTEMPTS_AT_THE_STYLE = 2  # After so many, the best so far will do.
-_LEAST_SOUNDNESS = 0.3  # Under that of a run, since the only other choice is the text unchanged.
 _STYLES = {
-    "mild": Policy(critic=True, least_soundness=_LEAST_SOUNDNESS, least_worth=0.6),
-    "bold": Policy(critic=True, least_soundness=_LEAST_SOUNDNESS, boldness=1.3, least_worth=1.25),
+    "mild": Policy(critic=True, least_worth=0.6),
+    "bold": Policy(critic=True, boldness=1.3, least_worth=1.25),
 }
 
 _Term = Annotated[str, Predicate(str.strip)]

@@ -42,7 +42,7 @@ EQUAL = {
     "lost_detail": -0.107,
     "is_request": 2.35,  # A request is short and stock, so a few polite words move all the rest.
 }
-LIMIT = 0.5  # Of the soundness of a candidate that passes.
+LIMIT = 0.3  # Of a passing candidate's soundness. Higher limits mostly lost good ones.
 REVISION = 3  # Raise it whenever a change to the code changes a verdict.
 _EARLIER_SIGNATURES = {1: "5ede0f148d45", 2: "b54a1426c527"}  # Run folders hold them.
 
