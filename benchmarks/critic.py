@@ -33,7 +33,7 @@ def fit(evidence: Floats, is_so: Floats) -> Floats:
 def main() -> None:
     with LABELS.open(newline="", encoding="utf-8") as file:
         rows = [r for r in csv.DictReader(file) if critic.keeps_the_rules(r["source"], r["output"])]
-    seen = critic.load_readers("cpu").evidence([(row["source"], row["output"]) for row in rows])
+    seen = critic.evidence([(row["source"], row["output"]) for row in rows], "cpu")
     labels, systems = (np.array([row[key] for row in rows]) for key in ("model_label", "system"))
     folds = np.unique([row["source"] for row in rows], return_inverse=True)[1] % FOLDS
     is_read, is_fluent = np.array([bool(each) for each in seen]), labels != "not fluent"

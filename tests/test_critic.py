@@ -259,6 +259,19 @@ def test_own_text_meets_the_critic_only_if_asked_or_needed(readers):
     assert first(True) == first(False, critic=True) == GOOD
 
 
+@pytest.mark.parametrize(
+    ("source", "candidate", "read"),
+    [
+        ("so i use nltk ( v3 ) , too .", "So I run NLTK (v3) as well.", "So I use NLTK (v3), too."),
+        ("so i use nltk , too .", "so i run nltk , too .", "so i use nltk , too ."),
+        ("Call me when it ends.", "When it ends, ring me.", "Call me when it ends."),
+    ],
+)
+def test_a_source_is_read_as_its_candidate_is_typed(readers, source, candidate, read):
+    readers.evidence = lambda pairs: pairs
+    assert critic.evidence([(source, candidate)], "cpu") == [(read, candidate)]
+
+
 def test_the_critic_and_the_judge_share_no_model():
     judges = read_judge("bundled").models.values()
     assert len(judges) == 2 and set(critic.MODELS).isdisjoint(judges)

@@ -28,3 +28,16 @@ def normalize(text: str, lang: str = "en") -> str:
     else:
         text = _ENGLISH_CLITIC.sub(r"\1'\2\4", text)
     return tokenize_13a(_OTHER_PUNCTUATION.sub(r" \g<0> ", text))
+
+
+_STRAY_SPACE = regex.compile(r" (?=[,.;:?!)%](?: |$)|'s\b|n't\b)|(?<=[($]) ")
+_CAPITAL_IN_A_SENTENCE = regex.compile(r"(?<=[\w,;] |[-(])\p{Lu}\w*")
+
+
+def typed_like(text: str, other: str) -> str:
+    """With the capitals of `other`, and without spaces around its marks if `other` has none."""
+    capitals = {word.lower(): word for word in _CAPITAL_IN_A_SENTENCE.findall(other)}
+    text = regex.sub(r"\w+", lambda word: capitals.get(word[0], word[0]), text)
+    if not _STRAY_SPACE.search(other):
+        text = _STRAY_SPACE.sub("", text)
+    return text[:1].upper() + text[1:] if other[:1].isupper() else text

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from bench.core.hardware import exact_hardware
 from bench.core.storage import hash_json
 from bench.core.text import tidy
+from bench.english.formatting import typed_like
 from bench.english.rewording import is_reworded
 from bench.selection.critic.rules import (
     broken_rule,
@@ -22,7 +23,7 @@ from bench.selection.critic.rules import (
 )
 
 if TYPE_CHECKING:
-    from bench.selection.critic.readers import Readers
+    from bench.selection.critic.readers import Evidence, Readers
 
 Pair = tuple[str, str]  # A source, then a candidate.
 
@@ -78,12 +79,18 @@ def soundness(pairs: Sequence[Pair], device: str) -> list[float]:
     """For each, the probability that a careful reader would take it as it is."""
     if not pairs:
         return []
-    seen = load_readers(device).evidence([(tidy(source), tidy(text)) for source, text in pairs])
+    seen = evidence(pairs, device)
     return [_chance(FLUENT, each) * _chance(EQUAL, each) if each else 0.0 for each in seen]
 
 
-def _chance(weights: Mapping[str, float], evidence: Mapping[str, float]) -> float:
-    log_odds = sum(weight * evidence[name] for name, weight in weights.items())
+def evidence(pairs: Sequence[Pair], device: str) -> list[Evidence | None]:
+    """A source's lower case, or its spaces before commas, would pass for details that are lost."""
+    tidied = ((tidy(source), tidy(text)) for source, text in pairs)
+    return load_readers(device).evidence([(typed_like(s, text), text) for s, text in tidied])
+
+
+def _chance(weights: Mapping[str, float], seen: Evidence) -> float:
+    log_odds = sum(weight * seen[name] for name, weight in weights.items())
     return (1 + math.tanh(log_odds / 2)) / 2
 
 
