@@ -22,6 +22,7 @@ from plots import cost_plot, dial_plot
 ROOT = Path(__file__).parents[1]
 PAGES = (ROOT / "README.md", ROOT / "docs/results.md")
 EXPERIMENTS = {
+    "verdict": [],
     "head_to_head": ["limit=200", "experiment.tables.iwslt.limit=50"],
     "domains": [],
     "paravmf_dial": ["limit=200"],

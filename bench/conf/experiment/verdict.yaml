@@ -8,6 +8,9 @@ tables:
   iwslt: {task: iwslt, limit: 50, metrics: *metrics}
   mscoco: &domain {task: mscoco, limit: 30, metrics: *metrics, pool: other domains}
   wikianswers: {<<: *domain, task: wikianswers}
+  parabank2: {<<: *domain, task: parabank2}
+  parasci: {<<: *domain, task: parasci}
+  mrpc: {<<: *domain, task: mrpc}
 
 rows:
   rd: {system: rd, selections: [top, 30, 45]}
