@@ -67,13 +67,28 @@ def test_a_sweep_takes_a_setting_that_its_systems_have_and_the_default_system_la
     assert "paravmf" in plan and "parace" in plan
 
 
+def test_a_rank_on_one_example_is_told_in_the_singular(cli, tmp_path):
+    (tmp_path / "mine.txt").write_text("What is the best method to learn a new language?\n")
+    printed = cli("system=outputs", "system.path=mine.txt", "limit=1", "metrics=[sari]").stdout
+    assert "On the first example, outputs ranks 1 of 1 by sari." in printed
+
+
 def test_a_changed_metric_gets_its_own_column(cli, tmp_path):
     cli("system=copy", "metrics=[bleu,sari]", "metric.bleu.lowercase=true")
     [row] = leaderboard(tmp_path / "runs")
     assert {"bleu@lowercase=True", "sari"} <= row.keys() and "bleu" not in row
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["paraphrase", "--help"], ["system=copy"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--help"],
+        ["paraphrase", "--help"],
+        ["list"],
+        ["system=copy"],
+        ["system=copy", "metrics=[bleu]"],
+    ],
+)
 def test_light_commands_do_not_import_torch(cli, arguments):
     imports = cli(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
     assert "hydra" in imports and "torch" not in imports

@@ -90,7 +90,8 @@ def _verdicts(standings: Sequence[Standing]) -> Iterator[str]:
     for each in standings:
         name = each.row.stored.system
         if each.rank and (each.is_main or each.rivals > 1):
-            yield f"On the first {each.cut.n} examples, {name} {each.verdict}."
+            first = "example" if each.cut.n == 1 else f"{each.cut.n} examples"
+            yield f"On the first {first}, {name} {each.verdict}."
         elif each.is_main and each.row.is_own and each.column and not each.cut.value(each.column):
             yield f"{name} has no rank, as it was not scored on {each.column}."
 

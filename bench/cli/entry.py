@@ -1,5 +1,6 @@
 """`python -m bench [verb] key=value ...`: pick the verb, hand over to Hydra, report faults."""
 
+import gc
 import os
 import re
 import sys
@@ -30,6 +31,7 @@ _ONLY_SHOW = {"--help", "-h", "--hydra-help", "--cfg", "-c", "--info", "-i"}
 
 
 def main() -> int:
+    gc.freeze()  # Else all that was imported is searched for cycles again and again, and at exit.
     arguments = sys.argv[1:]
     if arguments == ["--version"]:
         print(f"paraphrase-bench {__version__}")
