@@ -12,9 +12,10 @@ from bench.data import Example, Task
 from bench.data.base import split_hash
 from bench.publishing.edits import Editor
 from bench.report.leaderboard import rebuild_leaderboard
+from bench.store.bulk import collector_paused
 from bench.store.catalogue import Body, PublishedRow, published_rows, rebuild_system, rebuild_task
 from bench.store.folder import RunFolder
-from bench.store.merging import Busy, Conflict, take_in_run
+from bench.store.merging import Busy, Conflict, make_if_absent, take_in_run
 from bench.store.records import Record, StoredCandidate, lacking, to_record
 from bench.store.status import FINISHED, Provenance, Publication
 from bench.systems.attempt import attempt
@@ -60,6 +61,7 @@ def unpack_split(task: Task, split: str, examples: list[Example], root: Path) ->
     return rows
 
 
+@collector_paused()
 def unpack(row: PublishedRow, task: Task, examples: list[Example], root: Path) -> RunFolder | None:
     """`examples` must have the row's hash. None if the folder holds other outputs, which stay."""
     target, is_control = row.folder_in(root), row.manifest.control
@@ -68,6 +70,9 @@ def unpack(row: PublishedRow, task: Task, examples: list[Example], root: Path) -
         return target
     body = row.read_body()
     records = _of_control(row, task, examples, target) if is_control else _decode(body, examples)
+    if make_if_absent(target.path, root, lambda path: _write(RunFolder(path), row, body, records)):
+        receipt.touch()
+        return target
     with tempfile.TemporaryDirectory() as temporary:
         _write(folder := RunFolder(Path(temporary)), row, body, records)
         try:
@@ -116,7 +121,7 @@ def _of_control(
 def _write(folder: RunFolder, row: PublishedRow, body: Body, records: list[Record]) -> None:
     folder.write_manifest(row.manifest, row.config)
     folder.rewrite_records(records)
-    folder.write_status(row.status.but(state=FINISHED, error=None))
+    folder.write_status(row.status.but(state=FINISHED, error=None).plus())
     for n, scores in body.scores.items():
         folder.add_rows(n, scores, body.statistics.get(n, {}))
     if not row.manifest.control:

@@ -95,7 +95,7 @@ class RowPair:
         if score.metric and score.metric.depends_on_sample and not self.a.n == self.b.n == self.n:
             raise BenchError(f"{column} depends on the examples scored; use one limit for both.")
         rows = zip((self.a, self.b), self._positions, strict=True)
-        a, b = (np.array(row.statistics.metrics[column], np.float64)[kept] for row, kept in rows)
+        a, b = (row.statistics[column][kept] for row, kept in rows)
         return aggregator(column, score).under(self.a.identity.lang), a, b
 
 

@@ -15,9 +15,10 @@ from bench.files.table import as_csv, as_text_cell
 from bench.metrics.base import RAW_SELECTION, RULES_MARK
 from bench.report.listed import LeaderboardRow, as_figures
 from bench.report.notes import NOT_REACHED, outdated_runs, row_notes
-from bench.report.ranking import Standing, choose_metric
+from bench.report.ranking import Group, Standing, choose_metric
 from bench.report.ranking_file import write_rankings
-from bench.report.rows import StoredRow, stored_rows
+from bench.report.rows import StoredRow, Visitor, stored_rows
+from bench.store.bulk import collector_paused
 from bench.store.scores import OLD, StoredScore, how_to_renew
 from bench.store.study import Rate, rates_by_row
 
@@ -42,7 +43,11 @@ class Leaderboard:
     path: Path
     columns: list[str]  # Of scores.
     rows: list[LeaderboardRow]
-    standings: Sequence[Standing] = ()  # In the rankings that were written.
+    groups: Sequence[Group] = ()  # Of the rankings that were written.
+
+    @property
+    def standings(self) -> list[Standing]:
+        return [each for group in self.groups for each in group]
 
 
 def rebuild_leaderboard(runs_dir: str | Path, rank_by: str | None = None) -> Path:
@@ -53,27 +58,29 @@ def rebuild_leaderboard(runs_dir: str | Path, rank_by: str | None = None) -> Pat
     return write_leaderboard(Path(runs_dir).expanduser(), rank_by=rank_by).path
 
 
+@collector_paused()
 def write_leaderboard(
-    root: Path, task: str | None = None, rank_by: str | None = None
+    root: Path, task: str | None = None, rank_by: str | None = None, visit: Visitor | None = None
 ) -> Leaderboard:
     """With a `task`, the other tasks' rankings are left as they are."""
     # Reading under the lock too, or a slow job could overwrite a later one's rows.
     with locked(root):
-        board = read_leaderboard(root)
+        board = read_leaderboard(root, visit)
         write_text(board.path, _as_csv(board))
         if rank_by is not None:
             choose_metric(root, rank_by, board.rows)
-        standings = write_rankings(root, board.rows, task if rank_by is None else None)
+        groups = write_rankings(root, board.rows, task if rank_by is None else None)
     shown = (row for row in board.rows if task in (None, row.cells["task"]))
     if old := sorted({column for row in shown for column in row.stored.summary.old_columns}):
         log.warning(
             "Some rows have %s. Those are marked %s, and not ranked.", how_to_renew(old), OLD
         )
-    return replace(board, standings=standings)
+    return replace(board, groups=groups)
 
 
-def read_leaderboard(root: Path) -> Leaderboard:
-    stored, rates, outdated = stored_rows(root), rates_by_row(root), outdated_runs(root)
+@collector_paused()
+def read_leaderboard(root: Path, visit: Visitor | None = None) -> Leaderboard:
+    stored, rates, outdated = stored_rows(root, visit), rates_by_row(root), outdated_runs(root)
     stored.sort(key=lambda row: (*_family(row), row.n, row.identity.seed, row.folder.place))
     rated = [rates.get(row.rating_key, []) for row in stored]
     scores = list(map(_by_variant, stored, rated))

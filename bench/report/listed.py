@@ -1,6 +1,5 @@
 """A row of the leaderboard, as the rankings and the page take it."""
 
-import math
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,12 +42,10 @@ class LeaderboardRow:
 
     def per_example(self) -> tuple[dict[str, list[float | None]], list[str]]:
         """Each output's scores by column, and all that the metrics say is wrong with it."""
-        scores, given = {}, [[""] * self.stored.statistics.n]
+        scores, given, blank = {}, [], [""] * self.stored.choices.n
         for name, column in self.stored_columns.items():
             with suppress(BenchError):  # A user's own metric, whose class is not at hand.
-                metric, statistics = self.stored.measured(column)
-                values = map(metric.aggregate_one, statistics)
-                scores[name] = [None if math.isnan(each) else round(each, 2) for each in values]
-                given.append(list(map(metric.explain, statistics)))
+                scores[name], said = self.stored.per_example(column)
+                given += [said] if said else []
         reasons = (dict.fromkeys(filter(None, each)) for each in zip(*given, strict=True))
-        return scores, list(map("; ".join, reasons))
+        return scores, list(map("; ".join, reasons)) or blank

@@ -1,6 +1,7 @@
 """Who won: the rows of a split, ranked on the examples that they share."""
 
 import math
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -63,6 +64,9 @@ class Standing:
         return "; ".join(parts)
 
 
+Group = list[Standing]  # Rows on the same examples, from the best down.
+
+
 @dataclass(frozen=True)
 class _Measured:
     """A row's score and its resamples, signed so that more is better."""
@@ -83,8 +87,8 @@ def choose_metric(root: Path, rank_by: str, rows: Sequence[LeaderboardRow]) -> N
     write(root / RANKINGS / _CHOICE, _Choice(rank_by=rank_by))
 
 
-def rank_rows(root: Path, rows: Sequence[LeaderboardRow]) -> list[list[Standing]]:
-    """Groups of one n, each from the best row down. The split with the most rows comes first.
+def rank_rows(root: Path, rows: Sequence[LeaderboardRow]) -> list[Group]:
+    """The split with the most rows comes first.
 
     A split's main group is followed by one for each other size that some of its rows have.
     """
@@ -98,7 +102,7 @@ def rank_rows(root: Path, rows: Sequence[LeaderboardRow]) -> list[list[Standing]
     return [group for split in ordered for group in _groups([*split.values()], chosen, kept_in)]
 
 
-def _groups(runs: list[Sizes], chosen: str, kept_in: Path) -> Iterator[list[Standing]]:
+def _groups(runs: list[Sizes], chosen: str, kept_in: Path) -> Iterator[Group]:
     longest = [sizes[-1] for sizes in runs]
     shared = _shared_size(longest)
     for n in [shared, *sorted({row.stored.n for row in longest} - {shared}, reverse=True)]:
@@ -126,7 +130,7 @@ def _shared_size(rows: list[LeaderboardRow]) -> int:
     published = [row.stored.n for row in rows if row.stored.publication]
     beyond_trials = [row.stored.n for row in rows if row.stored.n >= _MORE_THAN_A_TRIAL]
     sizes = published or beyond_trials or [max(row.stored.n for row in rows)]
-    usual = max(sorted(sizes), key=sizes.count)
+    usual = max(sorted(set(sizes)), key=sizes.count)
     own = max((row.stored.n for row in rows if row.is_own), default=0)
     return own if _MORE_THAN_A_TRIAL <= own < usual else usual
 
@@ -159,7 +163,8 @@ def _variant(name: str, rows: list[LeaderboardRow]) -> str | None:
 
     if name in columns:
         return name
-    return max((c for c in columns if metric_of(c) == name), key=when_used, default=None)
+    variants = [column for column in columns if metric_of(column) == name]
+    return max(variants, key=when_used) if variants[1:] else next(iter(variants), None)
 
 
 def _shown_columns(rows: list[LeaderboardRow], ranked_by: str) -> list[str]:
@@ -181,14 +186,15 @@ def _competes(row: LeaderboardRow) -> bool:
     return _is_sound(row) and not row.stored.manifest.control
 
 
-def _rank_group(standings: list[Standing], sign: int) -> list[Standing]:
+def _rank_group(standings: list[Standing], sign: int) -> Group:
     values = [sign * float(each.cut.value(each.column) or math.nan) for each in standings]
     merits = [-math.inf if math.isnan(value) else value for value in values]
     ordered = sorted(zip(merits, standings, strict=True), key=lambda pair: pair[0], reverse=True)
     scored = [(merit, s) for merit, s in ordered if merit > -math.inf and _is_sound(s.row)]
     systems = [(merit, each) for merit, each in scored if _competes(each.row)]
+    rising = sorted(merit for merit, _ in systems)
     for merit, each in systems:
-        each.rank = 1 + sum(other > merit for other, _ in systems)
+        each.rank = 1 + len(rising) - bisect_right(rising, merit)
         each.rivals, each.leader = len(systems), systems[0][1].row.cells["system"]
     if systems and len(scored) > 1 and standings[0].cut.n >= bootstrap.FEWEST_TO_TEST:
         measured = list(filter(None, (_measure(each, sign) for _, each in scored)))
@@ -214,8 +220,10 @@ def _test_against_tricks(measured: list[_Measured], names: set[str]) -> None:
     """A system must pass every one of these tests, so they need no correction."""
     tricks = [each for each in measured if _is_trick(each.standing.row)]
     untested = sorted(names - {each.standing.row.cells["system"] for each in tricks})
+    # Most controls are the same with every seed.
+    distinct = {(each.value, each.samples.tobytes()): each for each in tricks}.values()
     for system in (each for each in measured if each.standing.rank):
-        leads = map(system.lead_over, tricks)
+        leads = map(system.lead_over, distinct)
         if not all(
             gap > 0 and bootstrap.p_value(gap, gaps) < bootstrap.SIGNIFICANCE for gap, gaps in leads
         ):

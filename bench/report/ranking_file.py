@@ -7,7 +7,7 @@ from pathlib import Path
 from bench.core.storage import safe_name, write_text
 from bench.files.table import as_csv, as_text_cell
 from bench.report.listed import LeaderboardRow
-from bench.report.ranking import RANKINGS, Standing, rank_rows
+from bench.report.ranking import RANKINGS, Group, Standing, rank_rows
 
 _FIRST = ["task", "split", "lang", "n", "metric", "rank", "system", "settings", "seed", "kind"]
 _FIRST += ["score", "low", "high", "behind_leader", "p", "beats_controls"]
@@ -19,19 +19,19 @@ def ranking_path(root: Path, task: str) -> Path:
     return root / RANKINGS / f"{safe_name(task)}.csv"
 
 
-def write_rankings(root: Path, rows: Sequence[LeaderboardRow], task: str | None) -> list[Standing]:
-    """Those of `task`, or of every task. Returns the standings in all their groups."""
+def write_rankings(root: Path, rows: Sequence[LeaderboardRow], task: str | None) -> list[Group]:
+    """Those of `task`, or of every task."""
     ours = [row for row in rows if task is None or safe_name(row.cells["task"]) == safe_name(task)]
-    standings = [each for group in rank_rows(root, ours) for each in group]
-    by_file = defaultdict(list)
-    for each in standings:
-        by_file[ranking_path(root, each.row.cells["task"])].append(each)
+    groups = rank_rows(root, ours)
+    by_file: dict[Path, list[Standing]] = defaultdict(list)
+    for group in groups:
+        by_file[ranking_path(root, group[0].row.cells["task"])] += group
     for path, of_task in by_file.items():
         write_text(path, _as_csv(of_task))
-    current = {ranking_path(root, row.cells["task"]) for row in rows}
+    current = {ranking_path(root, name) for name in {row.cells["task"] for row in rows}}
     for path in set(root.glob(f"{RANKINGS}/*.csv")) - current:
         path.unlink()  # Its runs are gone.
-    return standings
+    return groups
 
 
 def _as_csv(standings: list[Standing]) -> str:

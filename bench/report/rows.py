@@ -1,7 +1,9 @@
 """A stored row: one run, selection and n, with its scores, statistics and outputs."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,7 @@ import numpy as np
 from bench.core.stored import Damaged, passing_over
 from bench.metrics import Metric, bootstrap
 from bench.metrics.base import Floats
-from bench.report.aggregating import aggregator
+from bench.report.aggregating import Aggregators
 from bench.store.folder import RunFolder, scored_folders
 from bench.store.identity import Identity, Manifest
 from bench.store.records import Record
@@ -27,6 +29,7 @@ class StoredRow:
     publication: Publication | None
     selection: str
     summary: RowSummary
+    aggregators: Aggregators = field(compare=False, repr=False)
 
     @property
     def identity(self) -> Identity:
@@ -54,13 +57,23 @@ class StoredRow:
     def rating_key(self) -> tuple[str, str, str]:
         return self.folder.place, self.system, self.summary.outputs_sha256
 
+    @property
+    def statistics(self) -> dict[str, Floats]:
+        """[examples, statistics], by column."""
+        return self._statistics[0]
+
+    @property
+    def choices(self) -> RowStatistics:
+        """Its stored statistics without any column, which leaves the candidates that it chose."""
+        return self._statistics[1]
+
     @cached_property
-    def statistics(self) -> RowStatistics:
-        stored = self.folder.read_statistics(self.n).get(self.selection)
+    def _statistics(self) -> tuple[dict[str, Floats], RowStatistics]:
+        stored = self.folder.read_statistics_to_aggregate(self.n).get(self.selection)
         is_alike = stored and stored.outputs_sha256 == self.summary.outputs_sha256
         if not (stored and is_alike and self.summary.metrics.keys() <= stored.metrics.keys()):
             raise self._lacks("its statistics")
-        return stored
+        return {column: _as_array(rows) for column, rows in stored.metrics.items()}, stored.only(())
 
     def score(self, column: str) -> StoredScore:
         if column not in self.summary.metrics:
@@ -69,12 +82,18 @@ class StoredRow:
 
     def measured(self, column: str) -> tuple[Metric, Floats]:
         """What aggregates the column, and its [examples, statistics]."""
-        metric = aggregator(column, self.score(column)).under(self.identity.lang)
-        return metric, np.array(self.statistics.metrics[column], np.float64)
+        return self._aggregator(column), self.statistics[column].copy()
+
+    def per_example(self, column: str) -> tuple[list[float | None], list[str] | None]:
+        """Each output's own score, and what is wrong with it if the metric can say."""
+        metric, statistics = self.measured(column)
+        score, explains = self.score(column), type(metric).explain is not Metric.explain
+        scores = self.aggregators.per_example(column, score, self.identity.lang, statistics)
+        return scores, list(map(metric.explain, statistics)) if explains else None
 
     def resampled(self, column: str, n: int) -> tuple[float, Floats]:
         """The score of the first `n`, and its resamples. Kept, as each job of a sweep ranks all."""
-        kind = type(aggregator(column, self.score(column)))
+        kind = type(self._aggregator(column))
         key = self.folder, self.selection, self.n, column, n
         state = kind, self.summary, self.folder.statistics_stamp(self.n)
         if key not in _RESAMPLED or _RESAMPLED[key][0] != state:
@@ -89,28 +108,42 @@ class StoredRow:
 
     def outputs(self, records: dict[int, Record] | None = None) -> list[str]:
         """`records` are its folder's, for a caller that has read them already."""
-        if not (outputs := self.statistics.outputs(records or self.records())):
+        if not (outputs := self.choices.outputs(records or self.records())):
             raise self._lacks("the candidates that were scored")
         return outputs
 
     def records(self) -> dict[int, Record]:
         records = self.folder.read_records()
-        if any(index not in records for index in range(self.n)):
+        if not records.keys() >= set(range(self.n)):
             raise self._lacks("some of its candidates")
         return records
+
+    def _aggregator(self, column: str) -> Metric:
+        return self.aggregators.of(column, self.score(column), self.identity.lang)
 
     def _lacks(self, what: str) -> Damaged:
         return Damaged(f"{self.address} lacks {what}; run its command again.")
 
 
-def rows_in(folder: RunFolder) -> list[StoredRow]:
+def rows_in(folder: RunFolder, aggregators: Aggregators | None = None) -> list[StoredRow]:
     manifest, publication = folder.read_manifest(), folder.read_publication()
-    return [StoredRow(folder, manifest, publication, *row) for row in folder.all_scores()]
+    shared = aggregators or Aggregators()
+    return [StoredRow(folder, manifest, publication, *row, shared) for row in folder.all_scores()]
 
 
-def stored_rows(root: Path) -> list[StoredRow]:
-    rows = []
+#: It gets each folder's rows as they are read, while what was parsed for them is still at hand.
+Visitor = Callable[[list[StoredRow]], None]
+
+
+def stored_rows(root: Path, visit: Visitor | None = None) -> list[StoredRow]:
+    rows, aggregators = [], Aggregators()
     for folder in scored_folders(root):
         with passing_over(f"Left out of the leaderboard: {folder.path}"):
-            rows += rows_in(folder)
+            rows += (found := rows_in(folder, aggregators))
+            if visit and found:
+                visit(found)
     return rows
+
+
+def _as_array(rows: list[list[float]]) -> Floats:
+    return np.fromiter(chain.from_iterable(rows), np.float64).reshape(len(rows), -1)

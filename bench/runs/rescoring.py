@@ -40,4 +40,4 @@ def _rescore_column(row: StoredRow, column: str, device: str) -> None:
     examples = [records[index].example for index in range(row.n)]
     measured = measure_stored(metric, row.outputs(records), examples, records, row.folder)
     columns = {column: (metric, measured, summarise(metric, measured))}
-    store_columns(row.folder, row.selection, row.summary, row.statistics, columns)
+    store_columns(row.folder, row.selection, row.summary, row.choices, columns)

@@ -13,8 +13,9 @@ import bench.systems
 from bench.core.component import Component
 from bench.core.errors import BenchError
 from bench.core.storage import atomic_path, safe_name
-from bench.core.stored import Damaged, Stored, plain, read, validate, write
+from bench.core.stored import Damaged, Stored, plain, read, write
 from bench.data import Task
+from bench.store.bulk import parse_large
 from bench.store.folder import RunFolder
 from bench.store.identity import (
     Described,
@@ -76,10 +77,9 @@ class PublishedRow(Provenance):
     def read_body(self) -> Body:
         path = self.body_path
         try:
-            value = json.loads(lzma.decompress(path.read_bytes()))
-        except (lzma.LZMAError, ValueError) as error:
+            return parse_large(lzma.decompress(path.read_bytes()), Body, path)
+        except (lzma.LZMAError, Damaged) as error:
             raise Damaged(f"{path} is damaged; install paraphrase-bench again.") from error
-        return validate(value, Body, str(path))
 
     def write(self, body: Body) -> Path:
         text = json.dumps(plain(body), separators=(",", ":"))

@@ -6,6 +6,7 @@ a score counts as today's if today's rules read every one of its examples alike.
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from bench.core.failures import is_failure
@@ -39,6 +40,8 @@ _AS_BEFORE_IF_EMPTY = (
     *_WITH_WORDS_AND_A_MODEL,
 )
 _POOLED = ("BLEU", "BLEU2", "ChrF", "TER", "Meteor", "TERp", "TERpMeteor")
+
+_folded = lru_cache(maxsize=2**14)(fold)  # Every row of a split has the same sources.
 
 
 class Scored(NamedTuple):
@@ -90,12 +93,14 @@ def todays_row(row: AnyRow, examples: Sequence[Scored]) -> AnyRow:
     Its statistics can still be reused, but for the examples that are listed under `old`.
     """
     failed = [is_failure(each.output, each.source) for each in examples]
+    unusual = [i for i, each in enumerate(examples) if failed[i] or not _is_plain(each)]
 
     def read_otherwise(signature: str) -> list[int]:
         if not examples:
             return list(range(row.n))
         differs = _difference(signature)
-        return [i for i, each in enumerate(examples) if differs(each, failed[i])]
+        doubted = range(len(examples)) if signature.partition("|")[0] == "SelfBLEU" else unusual
+        return [i for i in doubted if differs(examples[i], failed[i])]
 
     scores = row.metrics if isinstance(row, RowSummary) else {}
     variants = {column: score.variant for column, score in scores.items()}
@@ -123,6 +128,12 @@ def todays_row(row: AnyRow, examples: Sequence[Scored]) -> AnyRow:
     return row.but(rules=RULES, **renamed)
 
 
+def _is_plain(example: Scored) -> bool:
+    """If so, folding changes none of its texts."""
+    texts = "".join([example.source, example.output, *example.references])
+    return texts.isascii() and fold(texts) == texts
+
+
 def _todays_signature(signature: str) -> str:
     folded = f"|normalize:{FOLDED}" if signature.partition("|")[0] in _NOW_FOLDED else ""
     return signature + folded + RULES_MARK
@@ -144,7 +155,7 @@ def _difference(signature: str) -> Callable[[Scored, bool], bool]:
             if any(is_failure(text, example.source) for text in texts):
                 return True
         return read is not None and any(
-            (folded := fold(text)) != text and read(folded) != read(text) for text in texts
+            (folded := _folded(text)) != text and read(folded) != read(text) for text in texts
         )
 
     return differs

@@ -2,19 +2,20 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import yaml
 
 from bench.core.errors import BenchError
 from bench.core.storage import atomic_path, naming, safe_name, write_text
-from bench.core.stored import Damaged, parse, plain, read, read_bytes, read_if_there, write
+from bench.core.stored import Damaged, plain, read, read_bytes, read_if_there, write
 from bench.data import Example
+from bench.store.bulk import parse_large
 from bench.store.first_rules import todays_rows
 from bench.store.identity import Manifest, RunConfig
 from bench.store.records import Record, parse_record
@@ -111,9 +112,8 @@ class RunFolder:
 
     def read_records(self) -> dict[int, Record]:
         """The whole ones, by index. It changes nothing, so a job may be writing the next."""
-        path, lines = self.path / _RECORDS, enumerate(self._record_lines(), start=1)
-        records = (parse_record(line, path, number) for number, line in lines)
-        return {record.index: record for record in records if record}
+        path = self.path / _RECORDS
+        return dict(_parse_records(read_bytes(path) or b"", path))
 
     def read_records_with_shards(self) -> dict[int, Record]:
         # Shards first: the run takes in a shard's records before it clears them.
@@ -161,6 +161,10 @@ class RunFolder:
     def read_statistics(self, n: int) -> dict[str, RowStatistics]:
         return self._read_rows(RowStatistics, n)
 
+    def read_statistics_to_aggregate(self, n: int) -> dict[str, RowStatistics]:
+        """It reads no outputs, so under the first rules it vouches for none: all count as `old`."""
+        return todays_rows(self._rows_as_stored(RowStatistics, n), (), {})
+
     def statistics_stamp(self, n: int) -> object:
         """It changes whenever they do."""
         return _stamp(self._rows_path(RowStatistics, n))
@@ -202,13 +206,18 @@ class RunFolder:
         if all(row.rules for row in rows.values()):
             return rows
         paths = [self.path / _RECORDS, *(self._rows_path(each, n) for each in _SUBFOLDERS)]
-        return dict(self._migrated(kind, n, tuple(map(_stamp, paths))))
+        return dict(self._remembered[kind](self, kind, n, tuple(map(_stamp, paths))))
 
-    @lru_cache(maxsize=256)  # noqa: B019 (A folder is only a path.)
     def _migrated(self, kind: type[AnyRow], n: int, stamps: object) -> dict[str, AnyRow]:
         """It reads every output, so it is done once for as long as the files' `stamps` hold."""
         statistics = self._rows_as_stored(RowStatistics, n).values()
         return todays_rows(self._rows_as_stored(kind, n), statistics, self.read_records())
+
+    # Each job of a sweep reads every folder's scores. Statistics are too large to keep as many.
+    _remembered: ClassVar[dict[type, Callable[..., dict[str, Any]]]] = {
+        RowSummary: lru_cache(maxsize=4096)(_migrated),
+        RowStatistics: lru_cache(maxsize=16)(_migrated),
+    }
 
     def _add_rows(self, kind: type[AnyRow], n: int, rows: Mapping[str, AnyRow]) -> None:
         stored = self._read_rows(kind, n)
@@ -243,10 +252,18 @@ def runs_of(root: Path, system: str, task: str | None) -> Iterator[tuple[RunFold
                 yield RunFolder(path.parent), manifest
 
 
+@lru_cache(maxsize=1)
+def _parse_records(content: bytes, path: Path) -> dict[int, Record]:
+    """Each of a folder's rows asks for them in turn."""
+    lines = enumerate(content.splitlines(), start=1)
+    records = (parse_record(line, path, number) for number, line in lines)
+    return {record.index: record for record in records if record}
+
+
 @lru_cache(maxsize=4)
 def _parse_rows(content: bytes, kind: type[AnyRow], path: Path) -> dict[str, AnyRow]:
     """Scoring reads one file again for each metric and selection, and parsing it is slow."""
-    return parse(content, dict[str, kind], path)  # type: ignore[valid-type]
+    return parse_large(content, dict[str, kind], path)  # type: ignore[valid-type]
 
 
 def _sizes(folder: Path) -> list[int]:

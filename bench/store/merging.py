@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -118,10 +118,8 @@ def _target(theirs: RunFolder, root: Path) -> RunFolder:
     return own.published_twin() if theirs.read_publication() else own
 
 
-def _add_if_absent(
-    source: Path, target: Path, root: Path, records: dict[int, Record] | None = None
-) -> bool:
-    """Copied to one side and then renamed, so that a kill leaves all of it or none."""
+def make_if_absent(target: Path, root: Path, make: Callable[[Path], None]) -> bool:
+    """Made to one side and then renamed, so that a kill leaves all of it or none."""
     if target.exists():
         return False
     incoming = root / ".incoming"
@@ -130,6 +128,16 @@ def _add_if_absent(
             return False
         staged = incoming / "copy" / "unit"  # Too deep to be taken for a run.
         shutil.rmtree(staged.parent, ignore_errors=True)
+        make(staged)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        staged.rename(target)
+    return True
+
+
+def _add_if_absent(
+    source: Path, target: Path, root: Path, records: dict[int, Record] | None = None
+) -> bool:
+    def copy(staged: Path) -> None:
         left_out = _TRANSIENT if records is None else (*_TRANSIENT, "shards")
         try:
             shutil.copytree(source, staged, symlinks=True, ignore=shutil.ignore_patterns(*left_out))
@@ -144,9 +152,8 @@ def _add_if_absent(
         if records is not None:
             RunFolder(staged).rewrite_records(records.values())
             RunFolder(staged).write_status(RunFolder(source).read_status_with_shards())
-        target.parent.mkdir(parents=True, exist_ok=True)
-        staged.rename(target)
-    return True
+
+    return make_if_absent(target, root, copy)
 
 
 def _join_records(

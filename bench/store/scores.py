@@ -134,7 +134,10 @@ class RowStatistics(Row):
         for index, rank in enumerate(self.choices):
             if index not in records:
                 return []
-            outputs += [""] if rank is None else records[index].texts[rank : rank + 1]
+            if rank is None:
+                outputs.append("")
+            elif chosen := records[index].candidates[rank : rank + 1]:
+                outputs.append(chosen[0]["text"])
         return outputs if hash_json(outputs) == self.outputs_sha256 else []
 
 

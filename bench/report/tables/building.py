@@ -104,7 +104,7 @@ def _read_rows(root: Path, planned: PlannedRow, outdated: Outdated) -> list[_Row
 def _stored_rows(folder: RunFolder, run: PlannedRun) -> list[StoredRow]:
     scored = {row.selection: row for row in rows_in(folder) if row.n == run.n}
     found = [scored[selection] for selection in run.selections if selection in scored]
-    is_whole = all(set(run.columns) <= each.statistics.metrics.keys() for each in found)
+    is_whole = all(set(run.columns) <= each.statistics.keys() for each in found)
     if not is_whole or len(found) < len(run.selections):
         raise Damaged("it lacks some of the planned scores")
     return found
