@@ -11,14 +11,16 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
+from torch.nn.functional import pad
 from transformers import GPT2Config, GPT2LMHeadModel, TopPLogitsWarper
 
 from bench import BenchError
 from bench.core.hardware import Hardware
 from bench.models import linear
 from bench.models.lm import decoding
+from bench.models.lm.attention import ListedAttention, MaskedAttention
 from bench.models.lm.loading import LanguageModelFiles
-from bench.models.lm.nucleus import nucleus_entropies, sample_nucleus
+from bench.models.lm.nucleus import likeliest, nucleus_entropies, sample_nucleus
 from plain_reflective import PlainModel
 from plain_two_stream import PlainTwoStream
 from tiny import CPU
@@ -241,3 +243,39 @@ def test_a_pair_must_share_its_tokens(models, tmp_path):
     shutil.copy(models.roberta / "vocab.json", folder)
     with pytest.raises(BenchError, match="does not share"):
         LanguageModelFiles(str(folder)).load(models.vocabulary, Hardware(CPU, "float32"))
+
+
+@given(seed=st.integers(0, 1000), group=st.sampled_from([1, 3]), spare=st.integers(0, 4))
+def test_listed_attention_is_masked_attention(seed, group, spare):
+    generator = torch.Generator().manual_seed(seed)
+    visible = torch.rand(2, 5, 9, generator=generator) < 0.3
+    visible[..., 4] = True
+    queries = torch.randn(2, 2 * group, 5, 8, generator=generator)
+    keys, values = torch.randn(2, 2, 2, 9, 8, generator=generator)
+    expected = MaskedAttention(visible, torch.float32)(queries, keys, values, 0.4)
+    unwritten = (pad(each, (0, 0, 0, spare), value=torch.nan) for each in (keys, values))
+    attended = ListedAttention(visible, 9 + spare, 2 * group, 2)(queries, *unwritten, 0.4)
+    torch.testing.assert_close(attended, expected)
+
+
+@pytest.mark.parametrize("top_p", [0.3, 0.8, 1.0])
+def test_draws_from_a_vocabulary_of_many_blocks_follow_each_rows_nucleus(top_p):
+    generator = torch.Generator().manual_seed(0)
+    logits = torch.full((2, 1000), -torch.inf)
+    for row in logits:
+        ids = [0, 63, 64, 65, 999, *torch.randint(1000, (8,), generator=generator).tolist()]
+        row[ids] = torch.randn(len(ids), generator=generator)
+    rows = torch.arange(8000) % 2
+    drawn = sample_nucleus(logits.softmax(-1), top_p, np.random.default_rng(0), rows)
+    for index, row in enumerate(logits):
+        nucleus = plain_nucleus(row.log_softmax(-1), top_p)
+        expected = {i: p for i, p in enumerate(nucleus.tolist()) if p}
+        assert_follows(Counter(drawn[rows == index].tolist()), expected)
+
+
+@given(seed=st.integers(0, 1000), size=st.sampled_from([3, 700, 5001]), count=st.integers(1, 9))
+def test_the_likeliest_tokens_are_those_of_a_full_sort(seed, size, count):
+    scores = torch.randn(3, size, generator=torch.Generator().manual_seed(seed))
+    values, ids = likeliest(scores, count)
+    assert torch.equal(values, scores.sort(descending=True).values[:, :count])
+    assert torch.equal(values, scores.gather(1, ids))

@@ -151,7 +151,8 @@ def test_no_cache_outgrows_the_memory_budget(models, monkeypatch):
     usual = model.new_cache
 
     def new_cache(*arguments):
-        sizes.append((cache := usual(*arguments))._memory.nbytes)
+        cache = usual(*arguments)
+        sizes.append(sum(each.nbytes for each in cache._memory))
         return cache
 
     def work():

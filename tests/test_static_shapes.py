@@ -30,7 +30,10 @@ def test_samples_are_the_same_whatever_the_cache_held(models, name, monkeypatch)
     model = models.load(name)
     usual = draw(model, static_shapes=False)
     assert len({ids[0] for ids in usual[1]}) < len(set(map(tuple, usual[1])))
-    monkeypatch.setattr(torch.Tensor, "new_empty", lambda x, *shape: x.new_full(shape, torch.nan))
+    monkeypatch.setattr(
+        torch.Tensor, "new_empty", lambda x, *shape, dtype: x.new_full(shape, torch.nan).to(dtype)
+    )
+    assert draw(model, static_shapes=False) == usual
     assert draw(model, static_shapes=True) == usual
 
 

@@ -5,6 +5,8 @@ mask says which slots are a token's ancestors. All the trees of a cache have the
 for padding in the trunk.
 """
 
+from itertools import cycle
+
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
@@ -15,22 +17,27 @@ _HEADROOM = 1.25  # Less makes a snug cache move more often, and more makes it s
 class TreeCache:
     """A snug one grows with use and is read whole, since oneDNN would copy a slice first."""
 
-    def __init__(self, memory: Tensor, capacity: int = 0, is_snug: bool = False) -> None:
-        self._memory = memory  # [layers, 2, trees, heads, slots, head width]
-        self.device, self.trees, self.is_snug = memory.device, memory.shape[2], is_snug
-        self.capacity = max(capacity, memory.shape[4])
+    def __init__(self, memory: list[Tensor], capacity: int = 0, is_snug: bool = False) -> None:
+        # Each layer's keys, then its values: [trees, heads, slots, head width]. As one block, they
+        # would be too large for the allocator to use again.
+        self._memory = memory
+        self.device, self.trees, self.is_snug = memory[0].device, len(memory[0]), is_snug
+        self.capacity = max(capacity, self._held)
         self._real = self._ones(self.trees, self.capacity)  # False for padding.
         self._pinned: Tensor | None = None
+        self.is_spread = False
         self.rewind(0)
+
+    @property
+    def _held(self) -> int:
+        return self._memory[0].shape[2]
 
     def fork(self, trees: int, room: int) -> "TreeCache":
         """A cache of `trees` trees that all start as this one tree, with `room` more slots."""
-        layers, _, _, heads, _, width = self._memory.shape
         capacity = self.size + room
         slots = self.size if self.is_snug else capacity
-        memory = self._memory.new_empty(layers, 2, trees, heads, slots, width)
+        memory = [self._copied(each, trees, slots, each.dtype) for each in self._memory]
         fork = TreeCache(memory, capacity, self.is_snug)
-        fork._memory[..., : self.size, :] = self._memory[..., : self.size, :]
         fork._real[:, : self.size] = self._real[:, : self.size]
         fork.rewind(self.size)
         return fork
@@ -70,26 +77,42 @@ class TreeCache:
     def pin(self, slots: Tensor) -> None:
         """From now on, `write` stores wherever `slots` then points, and returns every slot."""
         self.reserve(self.capacity)
-        self._memory[..., self.size :, :] = 0  # A mask does not hide NaN.
+        for each in self._memory:
+            each[:, :, self.size :] = 0  # A mask does not hide NaN.
         self._pinned = slots
+
+    def spread(self) -> None:
+        """From now on it is read slot by slot. It takes all its room, with the keys in float32."""
+        dtypes = cycle((torch.float32, self._memory[1].dtype))
+        self._memory = [
+            self._copied(each, self.trees, self.capacity, next(dtypes)) for each in self._memory
+        ]
+        self.is_snug = self.is_spread = True
 
     def reserve(self, slots: int) -> int:
         """Make room for so many. Returns how many `write` will then return."""
         if not self.is_snug:
             return slots
-        if slots > (held := self._memory.shape[4]):
-            more = min(int(slots * _HEADROOM), self.capacity) - held
-            self._memory = pad(self._memory, (0, 0, 0, more))
-        return self._memory.shape[4]
+        if slots > self._held:
+            more = min(int(slots * _HEADROOM), self.capacity) - self._held
+            self._memory = [pad(each, (0, 0, 0, more)) for each in self._memory]
+        return self._held
 
-    def write(self, layer: int, start: int, keys_values: Tensor) -> Tensor:
-        """Store [2, trees, heads, new, head width] from slot `start`; return all up to there."""
-        if self._pinned is not None:
-            stored = keys_values.to(self._memory.dtype)
-            return self._memory[layer].index_copy_(3, self._pinned, stored)
-        end = start + keys_values.shape[3]
-        self._memory[layer, ..., start:end, :] = keys_values
-        return self._memory[layer] if self.is_snug else self._memory[layer, ..., :end, :]
+    def write(self, layer: int, start: int, keys: Tensor, values: Tensor) -> list[Tensor]:
+        """Store both from slot `start`, and return all up to there."""
+        end, memory = start + keys.shape[2], self._memory[2 * layer : 2 * layer + 2]
+        for stored, new in zip(memory, (keys, values), strict=True):
+            if self._pinned is None:
+                stored[:, :, start:end] = new
+            else:
+                stored.index_copy_(2, self._pinned, new.to(stored.dtype))
+        is_whole = self.is_snug or self._pinned is not None
+        return memory if is_whole else [stored[:, :, :end] for stored in memory]
+
+    def _copied(self, stored: Tensor, trees: int, slots: int, dtype: torch.dtype) -> Tensor:
+        copy = stored.new_empty(trees, stored.shape[1], slots, stored.shape[3], dtype=dtype)
+        copy[:, :, : self.size] = stored[:, :, : self.size]
+        return copy
 
     def _claim(self, paths: Tensor) -> Tensor:
         """[new, slots] -> [trees, new, slots]. Padding is seen by itself alone."""

@@ -13,10 +13,6 @@ from bench.models.lm.nucleus import sample_nucleus
 
 Ids = Sequence[int]
 
-# Branches of one tree attend over each other's slots under a mask. A few at once cost no more
-# than one; all in one tree would waste most of the attention.
-_MOST_BRANCHES = 8
-
 
 def sample_continuations(
     model: LanguageModel,
@@ -28,22 +24,7 @@ def sample_continuations(
     static_shapes: bool = False,
 ) -> list[list[int]]:
     """`count` independent continuations of one prompt, which is encoded once."""
-    if len(parts := _split(count, model.cached_tokens // (len(prompt) + length))) > 1:
-        sample = partial(sample_continuations, model, prompt)
-        return [ids for part in parts for ids in sample(part, length, top_p, rng, static_shapes)]
-    branches = max(size for size in range(1, _MOST_BRANCHES + 1) if count % size == 0)
-    prefix = model.new_cache(1, len(prompt), 1)
-    hidden = model.read(prefix, [prompt], predict=1)[0].expand(count, -1)  # [count, width]
-    cache = model.new_cache(count // branches, branches * length, branches, prefix)
-    branch = model.branching(cache, branches, static_shapes)
-    own_tips = torch.arange(branches, device=model.device)
-    steps: list[Tensor] = []
-    for step in range(length):
-        if step:
-            parents = own_tips if step > 1 else torch.zeros_like(own_tips)
-            hidden = branch(steps[-1].view(-1, branches), parents).flatten(0, 1)
-        steps.append(sample_nucleus(model.head.sampling_logits(hidden).softmax(-1), top_p, rng))
-    return torch.stack(steps, dim=1).tolist()
+    return sample_product_of_experts(model, [prompt], [1], count, length, top_p, rng, static_shapes)
 
 
 def sample_product_of_experts(
@@ -79,7 +60,7 @@ def sample_product_of_experts(
             hidden = branch(ids, parents)
         mixed = torch.einsum("e,etw->tw", mix, hidden)
         probabilities = model.head.sampling_logits(mixed).softmax(-1)  # [tips, vocabulary]
-        steps.append(sample_nucleus(probabilities[tip_of_sample], top_p, rng))
+        steps.append(sample_nucleus(probabilities, top_p, rng, tip_of_sample))
     return torch.stack(steps, dim=1).tolist()
 
 
@@ -147,10 +128,11 @@ def branch_token_log_probabilities(
             cache = model.new_cache(len(rows), longest, longest, prefix)
             rest = model.read(cache, [row[:-1] for row in rows], longest - 1)
             hidden = torch.cat([hidden, rest], dim=1)  # [rows, longest, width]
-        log_p = model.head.log_probabilities(hidden, torch.tensor(rows, device=model.device))
         lengths = torch.tensor(list(map(len, part)), device=model.device)
         is_real = torch.arange(longest, device=model.device) < lengths[:, None]
-        scores.append(log_p * is_real)
+        targets = torch.tensor(rows, device=model.device)[is_real]
+        log_p = model.head.log_probabilities(hidden[is_real], targets)
+        scores.append(log_p.new_zeros(is_real.shape).masked_scatter_(is_real, log_p))
     return torch.cat(scores)
 
 

@@ -9,7 +9,7 @@ A change to the results needs a new `INT8_MARK`.
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import torch
 from torch import Tensor
@@ -52,12 +52,12 @@ class Int8Linear:
 
         The product can then add the bias and the GELU itself, with no pass over its wide output.
         """
+        multiply = partial(self.product, bias=self._bias_with_zero, gelu=bool(self._gelu))
+        if max(abs(float(end)) for end in rows.aminmax()) <= _INPUT_LEVELS:
+            return multiply(_levels(rows))
         [too_large] = (_largest(rows) > _INPUT_LEVELS).nonzero(as_tuple=True)
-        outliers = rows[too_large]
-        y = self.product(_levels(rows), self._bias_with_zero, bool(self._gelu))
-        if len(outliers):
-            y[too_large] = self._at_own_scales(outliers)
-        return y
+        outliers = self._at_own_scales(rows[too_large])
+        return multiply(_levels(rows)).index_copy_(0, too_large, outliers)
 
     def _at_own_scales(self, rows: Tensor) -> Tensor:
         steps = _largest(rows).clamp_(min=1e-20)[:, None] / _INPUT_LEVELS  # [rows, 1]

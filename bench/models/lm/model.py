@@ -12,9 +12,9 @@ from torch.nn.functional import pad
 from bench.core.errors import BenchError
 from bench.core.hardware import Hardware
 from bench.models.lm import MEMORY_GB
+from bench.models.lm.attention import Attention, ListedAttention, MaskedAttention
 from bench.models.lm.cache import TreeCache
 from bench.models.lm.head import OutputHead
-from bench.models.lm.layers import attend
 from bench.models.lm.static import StaticBranching
 
 # Enough rows to keep matrix products at full rate, and few enough to bound memory.
@@ -108,10 +108,11 @@ class TreeModel(LanguageModel):
 
     def __init__(self, blocks: Sequence[Block], heads: Heads, hardware: Hardware) -> None:
         values = 2 * len(blocks) * heads.keys * heads.width
-        super().__init__(values * hardware.dtype.itemsize, hardware)
+        widest = torch.float32 if hardware.device.type == "cpu" else hardware.dtype
+        super().__init__(values * widest.itemsize, hardware)
         self._blocks, self._heads, self._dtype = blocks, heads, hardware.stored_dtype
-        shape = (len(blocks), 2, 1, heads.keys, 0, heads.width)
-        memory = torch.empty(shape, device=self.device, dtype=self._dtype)
+        empty = torch.empty(1, heads.keys, 0, heads.width, device=self.device, dtype=self._dtype)
+        memory = [empty] * (2 * len(blocks))
         self._root: TreeCache = TreeCache(memory, is_snug=self._dtype != hardware.dtype)
 
     def new_cache(
@@ -140,6 +141,8 @@ class TreeModel(LanguageModel):
     def branching(self, cache: TreeCache, tips: int, static_shapes: bool) -> Branching:
         if static_shapes:
             return StaticBranching(self._advance, cache, tips, self._slots_to_predict(tips))
+        if self.device.type == "cpu":  # On a GPU, the slots that a mask hides cost next to nothing.
+            cache.spread()
         return partial(self.branch, cache)
 
     @abstractmethod
@@ -162,18 +165,23 @@ class TreeModel(LanguageModel):
         `rotate` marks the queries and keys with their positions.
         """
         (trees, new, slots), heads = visible.shape, self._heads
-        visible = pad(visible, (0, cache.reserve(slots) - slots))
-        mask = torch.zeros_like(visible, dtype=self._dtype).masked_fill_(~visible, -torch.inf)
+        attend = self._attention(cache, visible)
         for layer, block in enumerate(self._blocks):
             projected = block.before_attention(x).view(trees, new, -1, heads.width)
             projected = projected.transpose(1, 2)  # [trees, all three's heads, new, head width]
             if rotate:
                 rotate(projected[:, : heads.queries + heads.keys])
-            queries = projected[:, : heads.queries]
-            keys_values = projected[:, heads.queries :].unflatten(1, (2, -1)).transpose(0, 1)
-            keys, values = cache.write(layer, slots - new, keys_values)
-            if layer == len(self._blocks) - 1:  # The other rows owed only their keys and values.
-                x, queries, mask = x[:, -keep:], queries[:, :, -keep:], mask[:, -keep:]
-            attended = attend(queries, keys, values, mask[:, None], block.scale)
+            queries, keys, values = projected.split([heads.queries, heads.keys, heads.keys], dim=1)
+            keys, values = cache.write(layer, slots - new, keys, values)
+            if layer == len(self._blocks) - 1 and keep < new:
+                x, queries = x[:, -keep:], queries[:, :, -keep:]  # The rest owed keys and values.
+                attend = self._attention(cache, visible[:, -keep:])
+            attended = attend(queries, keys, values, block.scale)
             x = block.after_attention(x, attended.transpose(1, 2).flatten(2))
         return x
+
+    def _attention(self, cache: TreeCache, visible: Tensor) -> Attention:
+        slots = cache.reserve(visible.shape[2])
+        if cache.is_spread:
+            return ListedAttention(visible, slots, self._heads.queries, self._heads.keys)
+        return MaskedAttention(pad(visible, (0, slots - visible.shape[2])), self._dtype)

@@ -9,35 +9,68 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
+
+_BLOCK = 64  # Tokens. A sum or a maximum over so many runs at the speed of memory.
+_LEAST_SHARE = 1e-12
 
 
-def sample_nucleus(probabilities: Tensor, top_p: float, rng: np.random.Generator) -> Tensor:
-    """Draw one id for each row of [rows, vocabulary], exactly and without sorting.
+def sample_nucleus(
+    probabilities: Tensor, top_p: float, rng: np.random.Generator, rows: Tensor | None = None
+) -> Tensor:
+    """Draw an id for each of the `rows` of [rows, vocabulary], exactly and without sorting.
 
     Draw from the whole row and keep the draw if it is in the nucleus. If not, nor is anything
-    less probable, so draw again among the more probable tokens only.
+    less probable, so draw again among the more probable tokens only. A draw picks a block of
+    tokens and then a token, and few blocks hold a more probable one, so most are read just once.
     """
     device = probabilities.device
-    if probabilities.is_cuda:  # Its sums come in no fixed order, which float32 would show.
-        probabilities = probabilities.double()
-    chosen = torch.empty(len(probabilities), dtype=torch.long, device=device)
-    pending = torch.arange(len(probabilities), device=device)
+    blocks = _in_blocks(probabilities, 0)  # [rows, blocks, _BLOCK]
+    rows = torch.arange(len(blocks), device=device) if rows is None else rows
+    masses, peaks = blocks.sum(-1)[rows].double(), blocks.amax(-1)
+    if not masses.isfinite().all():
+        raise FloatingPointError("the language model's probabilities are not finite")
+    chosen, pending = torch.empty_like(rows), torch.arange(len(rows), device=device)
+    floor = blocks.new_zeros(len(rows), 1)  # Only tokens above it can still be drawn.
     while len(pending):
-        cumulative = probabilities.cumsum(-1)
-        if not cumulative[:, -1].isfinite().all():
-            raise FloatingPointError("the language model's probabilities are not finite")
         # In (0, 1], so that the first index to reach it has some probability.
         uniform = torch.tensor(1 - rng.random((len(pending), 1), np.float32), device=device)
-        drawn = torch.searchsorted(cumulative, uniform * cumulative[:, -1:])  # [pending, 1]
-        chosen[pending] = drawn[:, 0]
+        block, uniform = _invert(masses, uniform)
+        tokens = blocks[rows, block[:, 0]]
+        place, _ = _invert(tokens.where(tokens > floor, 0).double(), uniform)
+        chosen[pending] = (block * _BLOCK + place)[:, 0]
         if top_p >= 1:
             break
-        # A mask of floats, in the buffer at hand: `where` is ten times slower on a CPU.
-        is_likelier = torch.gt(probabilities, probabilities.gather(-1, drawn), out=cumulative)
-        likelier = is_likelier.mul_(probabilities)
-        outside = likelier.sum(-1) >= top_p
-        pending, probabilities = pending[outside], likelier[outside]
+        floor = tokens.gather(-1, place)
+        draws, with_likelier = (peaks[rows] > floor).nonzero(as_tuple=True)
+        tokens = blocks[rows[draws], with_likelier]
+        masses.zero_()[draws, with_likelier] = (tokens * (tokens > floor[draws])).sum(-1).double()
+        outside = masses.sum(-1) >= top_p
+        pending, rows, masses, floor = (each[outside] for each in (pending, rows, masses, floor))
     return chosen
+
+
+def _invert(masses: Tensor, uniform: Tensor) -> tuple[Tensor, Tensor]:
+    """Where each row's running sum reaches that share, and how far into that mass, as a share."""
+    cumulative = masses.cumsum(-1)
+    target = uniform * cumulative[:, -1:]
+    index = torch.searchsorted(cumulative, target)
+    unused = (cumulative.gather(-1, index) - target) / masses.gather(-1, index)
+    return index, (1 - unused).clamp(_LEAST_SHARE, 1)
+
+
+def _in_blocks(values: Tensor, padding: float) -> Tensor:
+    return pad(values, (0, -values.shape[1] % _BLOCK), value=padding).unflatten(1, (-1, _BLOCK))
+
+
+def likeliest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """As `topk` of [rows, vocabulary], but looking only in the blocks with the highest peaks."""
+    if count * _BLOCK * 2 > scores.shape[1]:
+        return scores.topk(min(count, scores.shape[1]))
+    blocks = _in_blocks(scores, -torch.inf)
+    best = blocks.amax(-1).topk(count).indices  # [rows, count]
+    values, places = blocks.take_along_dim(best[..., None], 1).flatten(1).topk(count)
+    return values, best.gather(1, places // _BLOCK) * _BLOCK + places % _BLOCK
 
 
 def nucleus_entropies(probabilities: Tensor, top_ps: Sequence[float]) -> list[float]:

@@ -1,14 +1,21 @@
 """Learning the weights of the contexts (Algorithm 1, line 4), and pruning them (§2.4)."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from bench.models.lm.head import OutputHead
+from bench.models.lm.nucleus import likeliest
 
 _SHORTLIST = 256
-_STEPS_BETWEEN_REFRESHES = 10
+_MOST_DRIFT = 0.4  # Of the weights from those that the shortlist was made at, summed.
+# Torch's defaults. Its class takes seconds to import a compiler, which the function does not.
+_adam_step = partial(
+    adam, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class _Shortlist:
     def at(cls, weights: Tensor, hidden: Tensor, head: OutputHead) -> "_Shortlist":
         logits = head.sampling_logits(mix(weights, hidden))  # [positions, vocabulary]
         log_q = logits.log_softmax(-1)
-        listed, ids = log_q.topk(min(_SHORTLIST, log_q.shape[1]))
+        listed, ids = likeliest(log_q, _SHORTLIST)
         rest = log_q.exp().scatter_(-1, ids, 0)
         rest_mass = rest.sum(-1, keepdim=True).clamp(min=1e-30)
         rest_row = (rest / rest_mass).to(head.weight.dtype) @ head.weight  # [positions, width]
@@ -57,14 +64,15 @@ def learn_weights(
     targets = head.weight[torch.tensor(source, device=hidden.device)].float()
     target_logits = torch.einsum("cpw,pw->c", hidden - hidden.mean(0), targets)
     theta = hidden.new_zeros(len(hidden))
-    optimizer = torch.optim.Adam([theta], lr=learning_rate)
-    for step in range(steps if len(hidden) > 1 else 0):
+    mean, square, count = torch.zeros_like(theta), torch.zeros_like(theta), torch.tensor(0.0)
+    made_at = torch.zeros_like(theta)
+    for _ in range(steps if len(hidden) > 1 else 0):
         weights = theta.softmax(0)
-        if step % _STEPS_BETWEEN_REFRESHES == 0:
-            shortlist = _Shortlist.at(weights, hidden, head)
+        if (weights - made_at).abs().sum() > _MOST_DRIFT:  # Seldom, once they have settled.
+            shortlist, made_at = _Shortlist.at(weights, hidden, head), weights
         by_weight = shortlist.expected_logits(weights) - target_logits
-        theta.grad = weights * (by_weight - weights @ by_weight)
-        optimizer.step()
+        gradient = weights * (by_weight - weights @ by_weight)
+        _adam_step([theta], [gradient], [mean], [square], [], [count], lr=learning_rate)
     return theta.softmax(0)
 
 

@@ -57,6 +57,11 @@ class PlusDecoder(ReflectiveDecoder):
             return [self.vocabulary.encode(_AFTER) + frame.ids]
         return [self._before(frame) + frame.ids + self.vocabulary.encode(_BETWEEN)]
 
+    def learn_ensemble(self, side: Side, frame: Frame, contexts: list[list[int]]) -> Ensemble:
+        if len(contexts) == 1 and self.settings.beam:  # No weights to learn, and no nucleus.
+            return Ensemble(side, contexts, [1.0], top_p=1.0)
+        return super().learn_ensemble(side, frame, contexts)
+
     def sample(
         self, ensemble: Ensemble, frame: Frame, rng: np.random.Generator, retry: int = 0
     ) -> list[list[int]]:

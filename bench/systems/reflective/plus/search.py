@@ -16,6 +16,7 @@ from torch import Tensor
 
 from bench.core.errors import BenchError
 from bench.models.lm.model import LanguageModel
+from bench.models.lm.nucleus import likeliest
 from bench.systems.reflective.plus.words import NEGATION, PERSONS, Lexicon
 
 Ids = tuple[int, ...]
@@ -52,6 +53,7 @@ class Guide:
         self._senses = [lexicon.senses[token] for token in source]
         self._places = tuple(place for place, sense in enumerate(self._senses) if sense)
         self.start = Hypothesis(0.0, (), self._places)
+        self._skipped: dict[Ids, int] = {}  # By what is owed, which many hypotheses share.
         forms = (token for sense in filter(None, self._senses) for token in lexicon.forms[sense])
         self.tokens = sorted({*source, *forms})
         words = [(lexicon.spellings[token], lexicon.is_content(token)) for token in source]
@@ -82,8 +84,10 @@ class Guide:
         return hypothesis.score + log_p_of_end - cost
 
     def promise(self, hypothesis: Hypothesis) -> float:
-        furthest = max(set(self._places).difference(hypothesis.owed), default=-1)
-        return hypothesis.score - _SKIP_COST * sum(place < furthest for place in hypothesis.owed)
+        if (owed := hypothesis.owed) not in self._skipped:
+            furthest = max(set(self._places).difference(owed), default=-1)
+            self._skipped[owed] = sum(place < furthest for place in owed)
+        return hypothesis.score - _SKIP_COST * self._skipped[owed]
 
     def next_owed(self, hypothesis: Hypothesis) -> list[int]:
         """Always proposed, since a model may find a rare name too unlikely to suggest."""
@@ -124,6 +128,7 @@ class BeamSearch:
             )
         cache = model.new_cache(len(prompts), slots, width)
         hidden = model.read(cache, prompts, predict=1)  # [experts, hypotheses, width]
+        branch = model.branching(cache, width, static_shapes=False)
         beam, ended = [guide.start], [(-math.inf, Ids())] * wanted  # A heap: the worst is first.
         for step in range(length + 1):
             mixed = torch.einsum("e,ehw->hw", mix, hidden)
@@ -139,16 +144,17 @@ class BeamSearch:
             beam = _prune(extended, guide, width)
             last = [(hypothesis.ids[-1], hypothesis.parent) for hypothesis in beam]
             ids, parents = torch.tensor(last, device=model.device).T
-            hidden = model.branch(cache, ids.expand(len(prompts), -1), parents)
+            hidden = branch(ids.expand(len(prompts), -1), parents)
         return [ids for _, ids in sorted(ended, reverse=True) if ids]
 
     def _extend(self, beam: list[Hypothesis], log_q: Tensor, guide: Guide) -> Iterator[Hypothesis]:
-        plain = (log_q + self._plain_only).topk(_PROPOSALS)
+        plain_log_ps, plain = likeliest(log_q + self._plain_only, _PROPOSALS)
         of_source = log_q[:, torch.tensor(guide.tokens, device=log_q.device)].tolist()
-        rows = zip(beam, plain.indices.tolist(), plain.values.tolist(), of_source, strict=True)
+        rows = zip(beam, plain.tolist(), plain_log_ps.tolist(), of_source, strict=True)
         for parent, (hypothesis, tokens, log_ps, own_log_ps) in enumerate(rows):
             own = dict(zip(guide.tokens, own_log_ps, strict=True))
-            chosen = heapq.nlargest(_PROPOSALS, own, own.__getitem__) + guide.next_owed(hypothesis)
+            chosen = sorted(own, key=own.__getitem__, reverse=True)[:_PROPOSALS]
+            chosen += guide.next_owed(hypothesis)
             proposals = dict(zip(tokens, log_ps, strict=True)) | {t: own[t] for t in chosen}
             for token, log_p in proposals.items():
                 yield guide.extend(hypothesis, token, log_p, parent)

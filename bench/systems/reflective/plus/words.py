@@ -33,6 +33,7 @@ _PLAIN = re.compile(r" ?([A-Za-z]+|,|['\u2019][a-z]{1,2})")
 _stem = PorterStemmer().stem
 
 
+@lru_cache(2**16)
 def spelling(text: str) -> str:
     """In lower case, but for the likes of US and IT."""
     word = text.strip().replace("\u2019", "'")
