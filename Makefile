@@ -35,6 +35,7 @@ benchmark: install
 	$(BIN)/python benchmarks/checks.py
 	$(BIN)/python benchmarks/judge.py
 	$(BIN)/python benchmarks/judge_passes.py
+	$(BIN)/python benchmarks/interfaces.py
 
 results: install
 	$(BIN)/python benchmarks/results.py
