@@ -181,7 +181,15 @@ def test_a_run_in_which_everything_fails_gets_no_score(go, tmp_path):
     assert not (tmp_path / "leaderboard.csv").exists()
 
 
-@pytest.mark.parametrize("answer", [[], ["text"], [Generation([Candidate("a", float("nan"))])]])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        [],
+        ["text"],
+        [Generation([Candidate("a", float("nan"))])],
+        [Generation([Candidate("a")], {"words": {"a"}})],
+    ],
+)
 def test_a_system_that_breaks_its_contract_is_stopped(go, answer):
     system = Scripted()
     system.generate = lambda examples, seed: answer
