@@ -4,7 +4,7 @@ import logging
 import math
 import pickle
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property, partial, wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -13,8 +13,8 @@ from safetensors import SafetensorError, safe_open
 
 from bench.core.errors import BenchError, first_line
 from bench.core.offline import NotFetched, no_downloads
-from bench.core.storage import hash_file, hash_json, read_json
-from bench.models.hub import find_file, is_on_disk, size_on_hub
+from bench.core.storage import hash_file, hash_json, read_json, write_text
+from bench.models.hub import find_file, is_on_disk, receipt_for, size_on_hub
 
 log = logging.getLogger(__name__)
 
@@ -244,7 +244,15 @@ def hash_unchanged(path: Path) -> str:
 
 @cache
 def _hash(path: Path, *stamp: int) -> str:
-    return hash_file(path)
+    """The hub's cache names weights by their hash. Once that is checked, no process reads them."""
+    receipt = receipt_for(path, stamp)
+    with suppress(OSError):
+        if receipt.exists():
+            return path.name
+    if (digest := hash_file(path)) == path.name:
+        with suppress(OSError):  # With a read-only cache, each process checks for itself.
+            write_text(receipt, "")
+    return digest
 
 
 def loaded_once(

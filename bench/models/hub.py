@@ -1,5 +1,6 @@
 """Finding a model's files, given a Hugging Face name or a folder."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
 
 from bench.core.errors import BenchError, first_line
 from bench.core.offline import NotFetched, about_to_download, no_downloads
-from bench.core.storage import write_text
+from bench.core.storage import hash_json, write_text
 
 BUNDLED = "bundled"
 OPENAI_GPT2 = ("openai-community/gpt2", "gpt2")  # How their names start, in all sizes.
@@ -62,6 +63,11 @@ def snapshot_of(model: str) -> str | None:
     return (
         reference.read_text().strip() if reference.is_file() and not Path(model).is_dir() else None
     )
+
+
+def receipt_for(path: Path, stamp: Sequence[int]) -> Path:
+    """Where to note that a file with this size and these times holds what its name says."""
+    return Path(constants.HF_ASSETS_CACHE, "paraphrase-bench", hash_json([str(path), *stamp]))
 
 
 def is_on_disk(model: str, filename: str) -> bool:
