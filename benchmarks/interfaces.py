@@ -45,6 +45,7 @@ class Feature:
     precision: str = "auto"
     metrics: tuple[str, ...] = ("copy_rate",)  # A run must score something, and this is the least.
     critic: bool = False
+    before: tuple[str, ...] = ("run",)  # The interfaces to time at the earlier commit too.
 
 
 SACREBLEU = ("bleu", "chrf", "ter")
@@ -54,8 +55,8 @@ USUAL = {
     "bleu_chrf_ter": Feature(20, 5000, settings=OF_FILE, metrics=SACREBLEU),
     "other_strings": Feature(20, 5000, settings=OF_FILE, metrics=OTHER_STRINGS),
     "standard": Feature(20, 1000, settings=OF_FILE, metrics=tuple(standard_metrics(True))),
-    "paravmf": Feature(5, 800, "paravmf"),
-    "rd_plus": Feature(1, 16, "rd_plus", precision=INT8),
+    "paravmf": Feature(5, 800, "paravmf", before=("run", "paraphrase")),
+    "rd_plus": Feature(1, 12, "rd_plus", precision=INT8),
 }
 FEATURES = USUAL | {
     "rd": Feature(1, 5, "rd", precision=INT8),
@@ -213,6 +214,7 @@ def seconds(command: Command, files: dict[str, str], tree: Path = ROOT) -> str:
 def measure(name: str, arguments: argparse.Namespace, earlier: Path) -> Iterator[Row]:
     feature = FEATURES[name]
     what, bare = floor(feature)
+    before = feature.before if arguments.before is None else arguments.before
     hardware = ", ".join(f"{k}: {v}" for k, v in choose_hardware().describe().items())
     seconds(bare, input_files(feature, 1))  # So that no time holds a download or a cold disk.
     for size in arguments.sizes:
@@ -222,7 +224,7 @@ def measure(name: str, arguments: argparse.Namespace, earlier: Path) -> Iterator
         for interface, command in commands(feature).items():
             if interface in arguments.interfaces:
                 row = shared | {"interface": interface, "seconds": seconds(command, files)}
-                if interface in arguments.before:
+                if interface in before:
                     row["earlier_seconds"] = seconds(command, files, earlier)
                     row["earlier_commit"] = arguments.commit
                 yield row
@@ -276,9 +278,7 @@ def main() -> None:
     parser.add_argument("--n", type=int, help="examples, in place of those of the size")
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=INTERFACES)
     parser.add_argument("--commit", default="5310c09")
-    parser.add_argument(
-        "--before", nargs="*", choices=INTERFACES, default=["run"], help="to time at the commit too"
-    )
+    parser.add_argument("--before", nargs="*", choices=INTERFACES, help="to time at the commit too")
     parser.add_argument("--csv", type=Path, default=ROOT / "docs/interfaces.csv")
     arguments = parser.parse_args()
     limit_threads()
