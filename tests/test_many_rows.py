@@ -5,17 +5,20 @@ import gc
 import gzip
 import json
 import math
+import os
 import re
+import sys
 
 import numpy as np
 import pytest
 
-from bench import run
+from bench import BenchError, run
+from bench.data import Sample
 from bench.metrics import BLEU, IoU, Novelty
 from bench.report import write_report
 from bench.report.aggregating import to_two_places
-from bench.store.bulk import collector_paused
-from bench.systems import Copy
+from bench.store import bulk, shares
+from bench.systems import Copy, Reference, Truncate
 from support import Pairs, Scripted
 
 
@@ -53,11 +56,37 @@ def test_the_page_gives_each_row_its_own_outputs_and_their_scores(tmp_path):
     assert shown == [expected[key] for key in sorted(expected)]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_report_is_the_same_when_several_processes_read(tmp_path, monkeypatch):
+    for seed, system in enumerate([Copy(), Truncate(), Scripted(), Reference(), Copy()]):
+        last = run(
+            system, Sample(), metrics=["bleu"], seed=seed, limit=10 + seed, runs_dir=tmp_path
+        )
+    (last.folder / "run.json").write_text("damaged")
+
+    def report():
+        write_report(tmp_path)
+        return [path.read_bytes() for path in sorted(tmp_path.rglob("*")) if path.is_file()]
+
+    alone = report()
+    monkeypatch.setattr(shares, "_LEAST_SHARE", 1)
+    monkeypatch.setattr(shares, "_usable_cores", lambda: 3)
+    assert shares.in_shares(len, range(5)) == [2, 2, 1]
+    assert report() == alone
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_no_share_is_lost_unnoticed_if_its_process_dies(monkeypatch):
+    monkeypatch.setattr(shares, "_usable_cores", lambda: 2)
+    with pytest.raises(BenchError, match="ran out of memory"):
+        shares.in_shares(lambda share: 1 in share and os._exit(1), range(200))
+
+
 @pytest.mark.parametrize("was_on", [True, False])
 def test_the_collector_is_left_as_it_was_found(was_on):
     (gc.enable if was_on else gc.disable)()
     try:
-        with pytest.raises(KeyError), collector_paused():
+        with pytest.raises(KeyError), bulk.collector_paused():
             raise KeyError
         assert gc.isenabled() == was_on
     finally:

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -17,7 +17,7 @@ from bench.report.listed import LeaderboardRow, as_figures
 from bench.report.notes import NOT_REACHED, outdated_runs, row_notes
 from bench.report.ranking import Group, Standing, choose_metric
 from bench.report.ranking_file import write_rankings
-from bench.report.rows import StoredRow, Visitor, stored_rows
+from bench.report.rows import StoredRow, stored_rows
 from bench.store.bulk import collector_paused
 from bench.store.scores import OLD, StoredScore, how_to_renew
 from bench.store.study import Rate, rates_by_row
@@ -28,6 +28,8 @@ LEADERBOARD = "leaderboard.csv"
 COLUMNS = ["task", "split", "lang", "system", "seed", "n", "failed"]
 COLUMNS += ["settings", "tau", "flag", "folder"]
 _SHA256 = re.compile("[0-9a-f]{64}")
+
+Reader = Callable[[Path], list[StoredRow]]  # It gives all the rows under a root.
 
 
 class _Variant(NamedTuple):
@@ -60,12 +62,12 @@ def rebuild_leaderboard(runs_dir: str | Path, rank_by: str | None = None) -> Pat
 
 @collector_paused()
 def write_leaderboard(
-    root: Path, task: str | None = None, rank_by: str | None = None, visit: Visitor | None = None
+    root: Path, task: str | None = None, rank_by: str | None = None, read: Reader = stored_rows
 ) -> Leaderboard:
     """With a `task`, the other tasks' rankings are left as they are."""
     # Reading under the lock too, or a slow job could overwrite a later one's rows.
     with locked(root):
-        board = read_leaderboard(root, visit)
+        board = read_leaderboard(root, read)
         write_text(board.path, _as_csv(board))
         if rank_by is not None:
             choose_metric(root, rank_by, board.rows)
@@ -79,8 +81,8 @@ def write_leaderboard(
 
 
 @collector_paused()
-def read_leaderboard(root: Path, visit: Visitor | None = None) -> Leaderboard:
-    stored, rates, outdated = stored_rows(root, visit), rates_by_row(root), outdated_runs(root)
+def read_leaderboard(root: Path, read: Reader = stored_rows) -> Leaderboard:
+    stored, rates, outdated = read(root), rates_by_row(root), outdated_runs(root)
     stored.sort(key=lambda row: (*_family(row), row.n, row.identity.seed, row.folder.place))
     rated = [rates.get(row.rating_key, []) for row in stored]
     scores = list(map(_by_variant, stored, rated))

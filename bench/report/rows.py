@@ -1,6 +1,6 @@
 """A stored row: one run, selection and n, with its scores, statistics and outputs."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -131,18 +131,19 @@ def rows_in(folder: RunFolder, aggregators: Aggregators | None = None) -> list[S
     return [StoredRow(folder, manifest, publication, *row, shared) for row in folder.all_scores()]
 
 
-#: It gets each folder's rows as they are read, while what was parsed for them is still at hand.
-Visitor = Callable[[list[StoredRow]], None]
-
-
-def stored_rows(root: Path, visit: Visitor | None = None) -> list[StoredRow]:
-    rows, aggregators = [], Aggregators()
-    for folder in scored_folders(root):
+def rows_by_folder(folders: Iterable[RunFolder]) -> Iterator[list[StoredRow]]:
+    """Those that have any. A damaged one is passed over."""
+    aggregators = Aggregators()
+    for folder in folders:
+        rows = []
         with passing_over(f"Left out of the leaderboard: {folder.path}"):
-            rows += (found := rows_in(folder, aggregators))
-            if visit and found:
-                visit(found)
-    return rows
+            rows = rows_in(folder, aggregators)
+        if rows:
+            yield rows
+
+
+def stored_rows(root: Path) -> list[StoredRow]:
+    return [row for rows in rows_by_folder(scored_folders(root)) for row in rows]
 
 
 def _as_array(rows: list[list[float]]) -> Floats:

@@ -44,13 +44,13 @@ def write_report(
         raise BenchError(f"output names the page's file, and {page} is a folder.")
     texts = Texts()
     try:
-        board = write_leaderboard(root, rank_by=rank_by, visit=texts.take)
+        board = write_leaderboard(root, rank_by=rank_by, read=texts.read)
         rebuilt = [board.path, *rebuild_tables(root)]
     except OSError as error:
         if output is None or error.errno not in (errno.EACCES, errno.EROFS):
             raise
         log.info("%s is read-only, so only the page is written.", root)
-        board, rebuilt = read_leaderboard(root, texts.take), []
+        board, rebuilt = read_leaderboard(root, texts.read), []
         board = replace(board, groups=rank_rows(root, board.rows))
     style, script, html = (
         Path(__file__).with_name(f"page.{suffix}").read_text(encoding="utf-8")

@@ -3,15 +3,17 @@
 import base64
 import gzip
 import json
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 from pydantic_core import PydanticSerializationError, to_json
 
 from bench.core.stored import passing_over
 from bench.report.listed import LeaderboardRow
-from bench.report.rows import StoredRow
-from bench.store.folder import RunFolder
+from bench.report.rows import StoredRow, rows_by_folder
+from bench.store.folder import RunFolder, scored_folders
+from bench.store.shares import in_shares
 
 
 class _Packed(NamedTuple):
@@ -26,7 +28,24 @@ class Texts:
         self._folders: dict[RunFolder, _Packed] = {}
         self._examples: dict[str, list[Any]] = {}  # By the hash of their split.
 
-    def take(self, rows: list[StoredRow]) -> None:
+    def read(self, root: Path) -> list[StoredRow]:
+        """The rows for the leaderboard. Their texts are taken with them, in one pass."""
+        shares = in_shares(self._read_share, scored_folders(root))
+        for _, texts in shares:
+            self._folders |= texts._folders
+            for data, examples in texts._examples.items():
+                self._examples[data] = max(self._examples.get(data, []), examples, key=len)
+        return [row for rows, _ in shares for row in rows]
+
+    @classmethod
+    def _read_share(cls, folders: Sequence[RunFolder]) -> tuple[list[StoredRow], Self]:
+        found, texts = [], cls()
+        for rows in rows_by_folder(folders):
+            found += rows
+            texts._take(rows)
+        return found, texts
+
+    def _take(self, rows: list[StoredRow]) -> None:
         """`rows` are all those of one folder."""
         longest = max(rows, key=lambda row: row.n)
         with passing_over(f"The page lacks the outputs of {longest.folder.path}"):
@@ -55,7 +74,7 @@ class Texts:
             yield f"details-{run}", packed.details
 
     def examples(self) -> Iterator[tuple[str, str]]:
-        return ((f"examples-{data}", pack(texts)) for data, texts in self._examples.items())
+        return ((f"examples-{data}", pack(each)) for data, each in sorted(self._examples.items()))
 
 
 def pack(value: Any) -> str:
