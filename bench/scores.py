@@ -25,7 +25,8 @@ from bench.files.records import as_text
 from bench.files.replies import Reply
 from bench.metrics import Metric
 from bench.metrics.names import resolve_metrics
-from bench.runs.scoring import Author, Score, Scorer, summarise
+from bench.runs.admission import Author
+from bench.runs.scoring import Score, Scorer, measure_each, summarise
 from bench.runs.spec import Options
 
 
@@ -79,12 +80,12 @@ def score(
     author = Author("these outputs", ranked=False)
     scorer.check(author, examples)
     scores, names = Scores(), [metric.name for metric in scorer.metrics]
-    doubts = [*scorer.find_doubts(author, texts, examples, split), *failed_outputs(texts, examples)]
+    doubts = scorer.admission.find_doubts(author, texts, examples, split)
+    doubts += failed_outputs(texts, examples)
     dismissed = dismissed_kinds(dismiss)
     refuse_if_sure(doubts, dismissed, author.name)
     scores.warnings, scores.notes = report_doubts(doubts, dismissed), notes
-    for metric in scorer.metrics:
-        statistics = metric.measure(texts, examples)
+    for metric, statistics in measure_each(scorer.metrics, lambda by: by.measure(texts, examples)):
         each = list(map(metric.aggregate_one, statistics))
         name = metric.name if names.count(metric.name) == 1 else metric.column
         reasons = list(map(metric.explain, statistics))

@@ -1,5 +1,7 @@
 """`bench.score`."""
 
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ import pytest
 import bench
 from bench import BenchError
 from bench.data import Sample
-from bench.metrics import BLEU, BERTScore
+from bench.metrics import BLEU, BERTScore, Metric
 from bench.models.files import ModelFiles
 from bench.store.folder import RunFolder
 from releases import command
@@ -40,6 +42,26 @@ def test_it_equals_the_command_line_to_the_last_digit(tmp_path, normalize):
             assert getattr(ours, key) == getattr(theirs, key)
     assert list(scores) == METRICS
     assert np.mean(scores["sari"].per_example) == pytest.approx(scores["sari"].value)
+
+
+def test_a_metric_that_runs_apart_is_measured_beside_the_others():
+    meeting = threading.Barrier(2, timeout=30)
+
+    class Here(Metric):
+        def statistics(self, outputs, examples):
+            meeting.wait()
+            return [1] * len(outputs)
+
+    class Apart(Here):
+        runs_apart = True
+
+    class Broken(Apart):
+        def statistics(self, outputs, examples):
+            raise BenchError("Its program failed.")
+
+    assert list(score(metrics=[Here(), Apart()])) == [Here().name, Apart().name]
+    with pytest.raises(BenchError, match="Its program failed"):
+        score(metrics=["sari", Broken()])
 
 
 def test_columns_arrays_and_generators_are_lists():

@@ -76,6 +76,8 @@ class MetricDescription(Component):
     has_source_form = True
     #: Whether a run reuses stored statistics with the same signature, rather than recomputing.
     costly = False
+    #: Whether another process does its work, so that other metrics are measured meanwhile.
+    runs_apart = False
     #: Whether an example's statistics change with the other examples that are scored.
     depends_on_sample = False
     #: The distributions that compute it. The signature gives their versions.

@@ -47,6 +47,7 @@ class Meteor(Metric):
     languages = tuple(_PARAMETERS)
     word_level = True
     costly = True
+    runs_apart = True
     _counts_wrong_words = True
 
     def __init__(self, paraphrase: bool = True) -> None:
@@ -114,6 +115,7 @@ def align(pairs: Sequence[tuple[str, str]], lang: str, ways: list[str]) -> Float
 def run_jar(options: list[str], folder: str | Path, seconds: float) -> str:
     java, jar, _ = meteor_files()
     flags = ["-Xmx2G", "-Dfile.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US"]
+    flags.append("-XX:+UseSerialGC")  # The usual collector's threads would take a second core.
     try:
         result = subprocess.run(
             [java, *flags, "-jar", jar, *options],

@@ -19,10 +19,11 @@ from bench.metrics import LLMJudge
 from bench.models.hub import snapshot_of
 from bench.report.leaderboard import LEADERBOARD, write_leaderboard
 from bench.report.ranking import Standing
+from bench.runs.admission import Author
 from bench.runs.generation import announce_if_long, fill_folder
 from bench.runs.interim import Interim, Records
 from bench.runs.pace import expected_pace
-from bench.runs.scoring import Author, Row, Scorer
+from bench.runs.scoring import Row, Scorer
 from bench.runs.spec import RunSpec
 from bench.runs.status import StatusKeeper
 from bench.store.folder import RunFolder, runs_of
@@ -160,8 +161,8 @@ class Run:
             log.warning("%s", reason)
 
     def _admit_task(self, scorer: Scorer) -> None:
-        doubts = scorer.task_doubts(self._spec.scored, self._split)
-        scorer.admit(doubts, self._split.name, self._n, self.folder)
+        doubts = scorer.admission.task_doubts(self._spec.scored, self._split)
+        scorer.admission.admit(doubts, self._split.name, self._n, self.folder)
 
     def _say_what_is_published(self) -> None:
         ours = self.identity

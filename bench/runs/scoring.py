@@ -2,19 +2,14 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
-from bench.checks import (
-    Refused,
-    check_outputs,
-    check_references,
-    dismissed_kinds,
-    refuse_if_sure,
-    report_doubts,
-)
+from bench.checks import report_doubts
 from bench.core.errors import BenchError
 from bench.core.failures import has_failed
 from bench.core.storage import hash_json
@@ -24,6 +19,7 @@ from bench.data.base import INFILLING, Doubt, Split
 from bench.metrics import Metric
 from bench.metrics.base import RULES, Conditions, Floats
 from bench.metrics.bootstrap import confidence_interval
+from bench.runs.admission import Admission, Author
 from bench.runs.spec import Options
 from bench.selection import (
     CHECKED,
@@ -45,20 +41,6 @@ _ENOUGH_TO_TELL = 200
 MISSED = "missed, as no candidate passed the critic"
 COPIED = "copied, as no candidate passed the critic"
 BY_RULES_ALONE = "checked by rules alone, as the critic's models read only English"
-
-
-@dataclass(frozen=True)
-class Author:
-    """What a row says of the system that made its outputs."""
-
-    name: str
-    ranked: bool
-    remarks: dict[str, int] = field(default_factory=dict)
-    is_control: bool = False  # Its outputs are odd on purpose.
-    doubts: Sequence[Doubt] = ()
-    is_generated: bool = False  # By a system in this run, and not read from a file or a list.
-    is_ours: bool = False  # Its outputs are what it wrote, so they are never refused.
-    other_fields: Sequence[str] = ()  # Of its file, if they hold texts too.
 
 
 @dataclass(frozen=True)
@@ -109,8 +91,7 @@ class Scorer:
         self._least_soundness = least_soundness
         if least_soundness is not None:  # The critic's choice is the system's one answer.
             self.selections = [CHECKED]
-        self._dismiss = None if options.dismiss is None else dismissed_kinds(options.dismiss)
-        self._of_task: list[Doubt] | None = None
+        self.admission = Admission(self.conditions, options.dismiss)
 
     def check(self, author: Author, examples: Sequence[Example]) -> None:
         columns = [metric.column for metric in self.metrics]
@@ -139,8 +120,8 @@ class Scorer:
     ) -> list[Row]:
         candidates = [records[index].texts for index in range(len(examples))]
         best = [texts[0] if texts else "" for texts in candidates]
-        doubts = self.find_doubts(author, best, examples, split)
-        dismissed = self.admit(doubts, author.name, len(examples), folder)
+        doubts = self.admission.find_doubts(author, best, examples, split)
+        dismissed = self.admission.admit(doubts, author.name, len(examples), folder)
         has_several = author.ranked and any(texts[1:] for texts in candidates)
         metrics, left_out = self._suited(replace(author, ranked=has_several), examples)
         author = replace(author, remarks=author.remarks | left_out)
@@ -157,8 +138,14 @@ class Scorer:
             unsaved: Columns = {}
             if selection.chosen_by:  # The critic is costly too.
                 store_columns(folder, selection.key, summary, statistics, unsaved)
-            for metric in metrics:
-                measured = measure_stored(metric, row.outputs, examples, records, folder)
+            measure = partial(
+                measure_stored,
+                outputs=row.outputs,
+                examples=examples,
+                records=records,
+                folder=folder,
+            )
+            for metric, measured in measure_each(metrics, measure):
                 row.scores[metric.column] = summarise(metric, measured)
                 unsaved[metric.column] = metric, measured, row.scores[metric.column]
                 if metric.costly:  # So that a kill does not lose it.
@@ -167,46 +154,6 @@ class Scorer:
             store_columns(folder, selection.key, summary, statistics, unsaved)
             rows.append(row)
         return rows
-
-    def task_doubts(self, examples: Sequence[Example], split: Split) -> list[Doubt]:
-        """They need no outputs, so a run asks before it generates. They are found once."""
-        if self._of_task is None:
-            references = [] if split.is_fixed else [example.references for example in examples]
-            self._of_task = [*split.doubts, *check_references(references, split)]
-        return self._of_task
-
-    def find_doubts(
-        self, author: Author, outputs: Sequence[str], examples: Sequence[Example], split: Split
-    ) -> list[Doubt]:
-        doubts = [*self.task_doubts(examples, split), *author.doubts]
-        checked = check_outputs(
-            outputs, examples, split, self.conditions.words, author.is_generated
-        )
-        for doubt in () if author.is_control else checked:
-            is_asked_for = doubt.kind == "formatting" and not self.conditions.normalize
-            if author.is_ours or is_asked_for:
-                doubt = doubt._replace(is_sure=False)
-            if author.other_fields and doubt.kind in ("gold", "order"):
-                settings = " or ".join(f"system.field={name}" for name in author.other_fields[:3])
-                advice = f"{doubt.advice} The file has other texts, which {settings} reads."
-                doubt = doubt._replace(advice=advice)
-            doubts.append(doubt)
-        return doubts
-
-    def admit(self, doubts: list[Doubt], name: str, n: int, folder: RunFolder) -> list[str]:
-        """The kinds that are dismissed. If it refuses, rows that were stored get the reasons."""
-        stored = folder.read_scores(n)
-        remembered = {kind for row in stored.values() for kind in row.dismissed}
-        dismissed = sorted(remembered if self._dismiss is None else self._dismiss)
-        try:
-            refuse_if_sure(doubts, dismissed, name)
-        except Refused:
-            found = [(doubt.kind, doubt.summary) for doubt in doubts]
-            for key, row in stored.items():
-                warnings = list(dict.fromkeys([*row.warnings, *found]))
-                folder.add_rows(n, {key: row.but(warnings=warnings, dismissed=dismissed)}, {})
-            raise
-        return dismissed
 
     def _suited(
         self, author: Author, examples: Sequence[Example]
@@ -282,6 +229,16 @@ def _checked_before(
         if revision == critic.REVISION or n <= folder.count_published():
             choices.setdefault(revision, {}).update(enumerate(row.choices))
     return choices
+
+
+def measure_each(
+    metrics: Sequence[Metric], measure: Callable[[Metric], Floats]
+) -> Iterator[tuple[Metric, Floats]]:
+    """In their order. Those that run apart start at once, beside the others."""
+    with ThreadPoolExecutor(1) as pool:
+        started = [pool.submit(measure, each) if each.runs_apart else None for each in metrics]
+        for metric, result in zip(metrics, started, strict=True):
+            yield metric, result.result() if result else measure(metric)
 
 
 def measure_stored(

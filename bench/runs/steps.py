@@ -16,9 +16,10 @@ from bench.models.files import ModelFiles, announce_downloads
 from bench.publishing.unpacking import unpack_split
 from bench.report.leaderboard import write_leaderboard
 from bench.report.ranking import Standing
+from bench.runs.admission import Author
 from bench.runs.pace import expected_pace
 from bench.runs.pipeline import Run, RunResult, listed
-from bench.runs.scoring import Author, Scorer
+from bench.runs.scoring import Scorer
 from bench.runs.spec import RunSpec, TrainSpec
 from bench.selection import CHECKED, critic
 from bench.store.catalogue import PublishedRow
