@@ -14,9 +14,11 @@ from nltk import Tree
 from stanza.models.constituency.tree_reader import read_trees
 
 from bench import BenchError
+from bench.core.hardware import choose_hardware
 from bench.data import Example
 from bench.metrics import PTED
 from bench.metrics.parsing import loading
+from bench.metrics.parsing.span_parser import SpanParser
 from bench.metrics.parsing.spans import best_bracketing, from_spans
 from bench.metrics.parsing.words import sentences
 from bench.metrics.tree_distance import PRUNINGS, prune, tree_distance
@@ -157,6 +159,16 @@ def test_every_text_has_one_tree(trained):
         0,
     ]
     assert "parsed_by:span#" in PTED(trained).signature
+
+
+def test_bfloat16_changes_no_tree(trained, monkeypatch):
+    rng, words = random.Random(0), ["the", "big", "dog", "ball", "chased", "missed", "soup"]
+    texts = [" ".join(rng.choices(words, k=rng.randrange(2, 15))) for _ in range(400)]
+    exact, quick = (choose_hardware("cpu", precision) for precision in ("float32", "bfloat16"))
+    expected = SpanParser(trained, "en", exact, exact).parse(texts)
+    assert SpanParser(trained, "en", exact, quick).parse(texts) == expected
+    monkeypatch.setattr("bench.metrics.parsing.span_parser._CLEAR_LEAD", 0)  # None is read again.
+    assert SpanParser(trained, "en", exact, quick).parse(texts) != expected
 
 
 def test_long_and_odd_texts_are_parsed_and_cuts_counted(trained):

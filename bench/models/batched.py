@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -10,10 +10,17 @@ from torch import Tensor, nn
 
 from bench.core.hardware import Hardware
 from bench.core.progress import progress
-from bench.models.files import ModelFiles
-from bench.models.linear import Linear
+from bench.models.files import ModelFiles, loaded_once
+from bench.models.linear import Gelu, Linear
 
 _BATCH_TOKENS = 1024
+# A layer that widens, and the activation that alone reads it: in BERT's kin, and in our DeBERTa.
+_ACTIVATION_OF = {"dense": "intermediate_act_fn", "widen": "activate"}
+
+
+@loaded_once
+def load_tokenizer(name: str) -> Any:
+    return ModelFiles(name).tokenizer()
 
 
 def encode_pairs(
@@ -44,23 +51,27 @@ class BatchedModel:
         self, label: str, inputs: Mapping[str, Sequence[list[int]]], **options: Any
     ) -> Iterator[tuple[list[int], Any]]:
         """For each batch, the positions of its sequences in `inputs`, and the model's output."""
-        model, device = self._placed, self.hardware.device
-        lengths = [len(ids) for ids in inputs["input_ids"]]
-        batches = list(_batches(lengths))
+        device, lengths = self.hardware.device, [len(ids) for ids in inputs["input_ids"]]
         padding = {"input_ids": self.config.pad_token_id or 0}
         columns = {**inputs, "attention_mask": [[1] * length for length in lengths]}
 
-        @torch.no_grad()
-        def read(batch: list[int]) -> Any:
+        def read(model: nn.Module, batch: list[int]) -> Any:
             tensors = {
                 key: padded([column[index] for index in batch], padding.get(key, 0), device)
                 for key, column in columns.items()
             }
             return model(**tensors, **options)
 
+        return self.in_batches(label, lengths, read)
+
+    def in_batches(
+        self, label: str, lengths: list[int], read: Callable[[nn.Module, list[int]], Any]
+    ) -> Iterator[tuple[list[int], Any]]:
+        """For each batch, its positions in `lengths`, and what `read` gets from the model."""
+        batches = list(_batches(lengths))
         with progress(label, len(batches), transient=True) as advance:
             for batch in batches:
-                yield from within_memory(read, batch)
+                yield from within_memory(torch.no_grad()(partial(read, self._placed)), batch)
                 advance()
 
     @cached_property
@@ -95,20 +106,33 @@ def within_memory(
 def pack_linears(model: nn.Module, hardware: Hardware) -> None:
     """For inference alone."""
     for parent in list(model.modules()):
-        for name, child in parent.named_children():
+        for name, child in list(parent.named_children()):
             if type(child) is nn.Linear:
-                setattr(parent, name, _PackedLinear(child, hardware))
+                setattr(parent, name, _PackedLinear(child, hardware, _take_gelu(parent, name)))
+
+
+def _take_gelu(parent: nn.Module, layer: str) -> Gelu | None:
+    """Remove the exact GELU that follows this layer, if any, for the product to apply it."""
+    from transformers.activations import GELUActivation
+
+    activation = _ACTIVATION_OF.get(layer, "")
+    if not isinstance(getattr(parent, activation, None), GELUActivation):
+        return None
+    setattr(parent, activation, nn.Identity())
+    return "none"
 
 
 class _PackedLinear(nn.Module):
-    def __init__(self, layer: nn.Linear, hardware: Hardware) -> None:
+    def __init__(self, layer: nn.Linear, hardware: Hardware, gelu: Gelu | None) -> None:
         super().__init__()
         self.weight, self.bias = layer.weight, layer.bias  # Some models look at these.
         bias = None if layer.bias is None else layer.bias.detach()
-        self._product = Linear(layer.weight.detach(), bias, hardware)
+        self._product = Linear(layer.weight.detach(), bias, hardware, gelu)
+        self._feeds_a_product = bool(gelu)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self._product(x).to(x.dtype)
+        y = self._product(x)
+        return y if self._feeds_a_product else y.float()
 
 
 def equal_length_batches(lengths: Sequence[int], most_tokens: int) -> Iterator[list[int]]:

@@ -74,7 +74,7 @@ class _Layer(nn.Module):
         self.query, self.key = attention.query_proj, attention.key_proj
         self.value, self.mix, self.mix_norm = attention.value_proj, after.dense, after.LayerNorm
         self.widen, self.narrow = layer.intermediate.dense, layer.output.dense
-        self.norm = layer.output.LayerNorm
+        self.activate, self.norm = layer.intermediate.intermediate_act_fn, layer.output.LayerNorm
         # [heads, 2 * buckets, head width]. An adapter on `query` or `key` leaves these as they are.
         self.register_buffer("position_queries", self._split(self.query(positions)), False)
         self.register_buffer("position_keys", self._split(self.key(positions)), False)
@@ -85,7 +85,7 @@ class _Layer(nn.Module):
         weights = self._scores(queries, keys, places).softmax(-1)  # [batch, heads, queries, keys]
         read = (weights @ self._split(self.value(states))).transpose(1, 2).flatten(2)
         mixed = self.mix_norm(asking + self.mix(read))
-        result: Tensor = self.norm(mixed + self.narrow(gelu(self.widen(mixed))))
+        result: Tensor = self.norm(mixed + self.narrow(self.activate(self.widen(mixed))))
         return result
 
     def _scores(self, queries: Tensor, keys: Tensor, places: Tensor) -> Tensor:

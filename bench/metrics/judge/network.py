@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from bench.core.hardware import Hardware
 from bench.core.progress import progress
 from bench.metrics.base import Floats
 from bench.metrics.judge.pieces import Texts
-from bench.models.batched import equal_length_batches, pack_linears, within_memory
+from bench.models.batched import equal_length_batches, load_tokenizer, pack_linears, within_memory
 from bench.models.deberta import Deberta
 from bench.models.files import ModelFiles, loaded_once
 from bench.models.low_rank import merge_adapter
@@ -38,16 +38,12 @@ def untrained_network(files: ModelFiles) -> Deberta:
     return network
 
 
+@lru_cache(maxsize=2**14)  # A text's length is asked for several times before it is read.
 def encode(tokenizer: Any, texts: Texts) -> list[int]:
     """The texts are in lower case, so none can hold a mark such as [SEP]."""
     options = {"truncation": True, "max_length": MOST_TOKENS}
     # In lists, or an empty second text would be taken for none.
     return list(tokenizer(*([text] for text in texts), **options)["input_ids"][0])
-
-
-@loaded_once
-def load_tokenizer(base: str) -> Any:
-    return ModelFiles(base).tokenizer()
 
 
 @loaded_once

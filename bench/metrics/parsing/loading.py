@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nltk import Tree
 
-from bench.core.hardware import Hardware, exact_hardware
+from bench.core.hardware import Hardware, exact_hardware, quick_hardware
 from bench.metrics.parsing.span_parser import SpanParser, encoder_of
 from bench.metrics.parsing.stanza_parser import StanzaParser
 from bench.models.files import loaded_once
@@ -26,7 +26,9 @@ class Parser:
 
 
 def load_parser(name: str, lang: str, device: str) -> Parser:
-    return _load(name, lang, exact_hardware(device))
+    """What rounding does to a parser's leads is known only for the bundled one."""
+    exact = exact_hardware(device)
+    return _load(name, lang, exact, quick_hardware(device) if name == "bundled" else exact)
 
 
 def encoders_of(name: str) -> list[str]:
@@ -37,10 +39,10 @@ def encoders_of(name: str) -> list[str]:
 
 
 @loaded_once
-def _load(name: str, lang: str, hardware: Hardware) -> Parser:
+def _load(name: str, lang: str, exact: Hardware, quick: Hardware) -> Parser:
     if name == "stanza":
-        return Parser(StanzaParser(lang, hardware))
-    return Parser(SpanParser(_folder(name), lang, hardware))
+        return Parser(StanzaParser(lang, exact))
+    return Parser(SpanParser(_folder(name), lang, exact, quick))
 
 
 def _folder(name: str) -> Path:
