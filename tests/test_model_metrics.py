@@ -13,6 +13,7 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from bench import BenchError, run
+from bench.core.hardware import choose_hardware
 from bench.data import Example
 from bench.metrics import BLEURT, BERTiBLEU, BERTScore, RescaledBERTScore, Valid, token_vectors
 from bench.metrics.parascore import ParaScore
@@ -49,6 +50,25 @@ def embedded(monkeypatch):
 
     monkeypatch.setattr(Encoder, "states", spy)
     return sequences
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta", "mpnet"])  # The last is padded.
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("bfloat16", 0.15)])
+def test_an_encoder_gives_what_transformers_gives_each_text_alone(
+    encoders, tmp_path, kind, precision, tolerance
+):
+    folder = shutil.copytree(encoders.bert, tmp_path / kind)
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(kind, vocab_size=90, **SIZES)
+    (model := transformers.AutoModel.from_config(config).eval()).save_pretrained(folder)
+    sequences = [torch.randint(90, (int(n),)).tolist() for n in torch.randint(2, 40, (80,))]
+    encoder = Encoder(str(folder), 3, choose_hardware("cpu", precision))
+    found = dict(encoder.states("test", sequences, (1, -1)))
+    for index, ids in enumerate(sequences):
+        with torch.no_grad():
+            states = model(torch.tensor([ids]), output_hidden_states=True).hidden_states
+        expected = torch.cat([states[1][0], states[-1][0]], -1)
+        torch.testing.assert_close(found[index], expected, atol=tolerance, rtol=0)
 
 
 @pytest.mark.parametrize("idf", [False, True])
@@ -104,7 +124,7 @@ def test_scores_survive_a_full_cache(encoders, fresh_bert, monkeypatch):
     monkeypatch.setattr(token_vectors, "_KEPT_BYTES", 10_000)
     monkeypatch.setattr("bench.metrics.bertscore._EXAMPLES_AT_ONCE", 7)
     assert BERTScore(fresh_bert, 2).measure(TEXTS, CASES) == pytest.approx(expected, abs=1e-3)
-    assert 0 < len(token_vectors.load_token_vectors(str(fresh_bert), 2, "auto")._kept) < 10
+    assert 0 < len(BERTScore(fresh_bert, 2)._model()._kept) < 10
 
 
 def test_cut_texts_reach_the_leaderboard_and_stored_scores_are_reused(

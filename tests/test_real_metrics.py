@@ -1,6 +1,7 @@
 """The metrics with the models that users get."""
 
 import bert_score
+import numpy as np
 import pytest
 
 from bench import run
@@ -21,7 +22,7 @@ from bench.systems import (
     Typo,
     Unrelated,
 )
-from oracle_cases import assert_cases
+from oracle_cases import CASES, EXAMPLES, OUTPUTS, assert_cases, measure_raw
 
 pytestmark = pytest.mark.large
 
@@ -44,6 +45,16 @@ def test_bertscore_matches_the_oracles(name, model, key):
             1e-2 if "res" in name else 1e-3,
         )
         assert_cases(metric, lambda values, at=position: values[key][at], tolerance)
+
+
+def test_the_bertscore_of_many_outputs_is_near_the_oracles():
+    """So many are read in bfloat16, where the processor has it."""
+    expected = np.array([case["expected"]["bertscore"][2] for case in CASES.values()])
+    gaps = measure_raw(BERTScore(), OUTPUTS * 2, EXAMPLES * 2)[: len(CASES), 0] - expected
+    assert abs(gaps.mean()) < 0.02 and np.median(abs(gaps)) < 0.02 and abs(gaps).max() < 0.5
+    rescaled = measure_raw(by_name("bertscore_rescaled"), OUTPUTS * 2, EXAMPLES * 2)
+    expected = [case["expected"]["bertscore_rescaled"][2] for case in CASES.values()]
+    assert rescaled[: len(CASES), 0] == pytest.approx(expected, abs=1e-2)
 
 
 def test_french_bertscore_matches_the_package():

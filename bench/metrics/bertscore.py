@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from bench.core.errors import BenchError
+from bench.core.hardware import quick_hardware
 from bench.core.validation import Count, Location, between
 from bench.data import Example
 from bench.metrics.bleu import sentence_bleu
@@ -33,6 +34,8 @@ _BASELINES = {
 }
 _FULL_NAMES = {name.partition("/")[2]: name for name in _LAYERS}
 _EXAMPLES_AT_ONCE = 2000
+# bfloat16 moves a rare score by some tenths. In a mean of this many, that is lost.
+_FEWEST_TO_ROUND = 50
 
 
 class BERTScore(ModelMetric):
@@ -43,6 +46,7 @@ class BERTScore(ModelMetric):
     """
 
     name = "bertscore"
+    _may_round = True  # Not where rounding would be magnified, or its effect was never measured.
 
     def __init__(
         self,
@@ -86,10 +90,10 @@ class BERTScore(ModelMetric):
         weigh = self._token_weights([text for texts in references for text in texts])
         # An empty output scores 0 against anything, so its references need not be read.
         groups = [(o, *r) if o else (o, o) for o, r in zip(outputs, references, strict=True)]
-        rows = []
+        model, rows = self._model(len(groups)), []
         for start in range(0, len(groups), _EXAMPLES_AT_ONCE):
             chunk = groups[start : start + _EXAMPLES_AT_ONCE]
-            embedded = self._model().embed(text for group in chunk for text in group)
+            embedded = model.embed(text for group in chunk for text in group)
             for group in chunk:
                 output, *others = texts = [embedded[text] for text in group]
                 best = max(match(output, other, weigh)[self._measure] for other in others)
@@ -99,10 +103,13 @@ class BERTScore(ModelMetric):
     def _references(self, example: Example) -> Sequence[str]:
         return example.references
 
-    def _model(self) -> TokenVectors:
+    def _model(self, examples: int = 1) -> TokenVectors:
         from bench.metrics.token_vectors import load_token_vectors
 
-        return load_token_vectors(self._name, self._layer, self.conditions.device)
+        is_usual = (self._name, self._layer) == (_ROBERTA_LARGE, _LAYERS[_ROBERTA_LARGE])
+        rounds = self._may_round and is_usual and not self._idf and examples >= _FEWEST_TO_ROUND
+        hardware = quick_hardware(self.conditions.device) if rounds else self._hardware
+        return load_token_vectors(self._name, self._layer, hardware)
 
     def _token_weights(self, documents: list[str]) -> Callable[[int], float]:
         encoder = self._model().encoder
@@ -118,6 +125,7 @@ class RescaledBERTScore(BERTScore):
     """(score - b) / (1 - b), where b is what unrelated sentences get. It can be far below 0."""
 
     name = "bertscore_rescaled"
+    _may_round = False
 
     def __init__(
         self,

@@ -16,6 +16,7 @@ class ParaScore(BERTScore):
 
     name = "parascore"
     languages = ("en",)
+    _may_round = False
 
     def __init__(
         self,

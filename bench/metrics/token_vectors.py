@@ -8,7 +8,7 @@ from functools import cache
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from bench.core.hardware import exact_hardware
+from bench.core.hardware import Hardware
 from bench.models.encoder import Encoder, load_encoder
 
 _KEPT_BYTES = 2 * 2**30  # About 35,000 questions with roberta-large.
@@ -48,8 +48,8 @@ class TokenVectors:
 _shared = cache(TokenVectors)
 
 
-def load_token_vectors(model: str, layer: int, device: str) -> TokenVectors:
-    return _shared(load_encoder(model, layer, exact_hardware(device)))
+def load_token_vectors(model: str, layer: int, hardware: Hardware) -> TokenVectors:
+    return _shared(load_encoder(model, layer, hardware))
 
 
 def match(output: Embedded, reference: Embedded, weigh: Weigh) -> tuple[float, float, float]:

@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
-from bench.core.hardware import Hardware
+from bench.core.hardware import Hardware, exact_hardware
 from bench.metrics.base import Floats
 from bench.metrics.judge.network import CLOSE, FLUENT, SAME, Reader
 from bench.metrics.judge.pieces import Texts
@@ -47,7 +47,8 @@ class Evidence:
     def _likeness(self, pairs: Sequence[Texts]) -> list[tuple[float, float]]:
         """The cosine of the mean token vectors, and their BERTScore, in the last layer."""
         depth = ModelFiles(self._embedder).config["num_hidden_layers"]
-        embedder = load_token_vectors(self._embedder, depth, str(self._hardware.device))
+        exact = exact_hardware(str(self._hardware.device))
+        embedder = load_token_vectors(self._embedder, depth, exact)
         embedded = embedder.embed(text for pair in pairs for text in pair)
         special = embedder.encoder.enclose([])
         rows = []
