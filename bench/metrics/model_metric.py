@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from bench.core.hardware import Hardware, exact_hardware
 from bench.data import Example
@@ -29,11 +28,7 @@ class ModelMetric(Metric):
 
     def check(self, examples: Sequence[Example]) -> None:
         super().check(examples)
-        files = ModelFiles(self._name)
-        with ThreadPoolExecutor(1) as pool:
-            if files.is_fetched():  # The signature needs its hash, and loading leaves a core free.
-                pool.submit(lambda: files.weights_hash)
-            self._model()
+        self._model()
 
     def remarks(self, totals: Floats) -> dict[str, int]:
         return {CUT: round(totals[1])}
