@@ -188,6 +188,7 @@ def test_a_run_in_which_everything_fails_gets_no_score(go, tmp_path):
         ["text"],
         [Generation([Candidate("a", float("nan"))])],
         [Generation([Candidate("a")], {"words": {"a"}})],
+        [Generation(Candidate(text) for text in "ab")],
     ],
 )
 def test_a_system_that_breaks_its_contract_is_stopped(go, answer):

@@ -108,6 +108,7 @@ def _check_answer(system: System, generations: Sequence[Generation], expected: i
     try:
         texts = [candidate.text for g in generations for candidate in g.candidates]
         valid = len(generations) == expected and all(isinstance(text, str) for text in texts)
+        valid &= all(isinstance(g.candidates, Sequence) for g in generations)  # No spent iterator.
         scores = [candidate.score for g in generations for candidate in g.candidates]
         json.dumps([scores, [g.details for g in generations]], allow_nan=False, default=asdict)
     except (AttributeError, TypeError, ValueError):
