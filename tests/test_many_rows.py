@@ -82,6 +82,17 @@ def test_no_share_is_lost_unnoticed_if_its_process_dies(monkeypatch):
         shares.in_shares(lambda share: 1 in share and os._exit(1), range(200))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_process_that_dies_while_it_sends_is_reported_alike(monkeypatch):
+    def send_a_part(connection, result):
+        os.write(connection.fileno(), (100).to_bytes(4) + b"less than its 100 bytes")
+
+    monkeypatch.setattr(shares, "_usable_cores", lambda: 2)
+    monkeypatch.setattr("multiprocessing.connection.Connection.send", send_a_part)
+    with pytest.raises(BenchError, match="ran out of memory"):
+        shares.in_shares(len, range(200))
+
+
 @pytest.mark.parametrize("was_on", [True, False])
 def test_the_collector_is_left_as_it_was_found(was_on):
     (gc.enable if was_on else gc.disable)()

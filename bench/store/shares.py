@@ -48,7 +48,7 @@ def _forked(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
     def receive() -> T:
         try:
             result: T = receiver.recv()
-        except EOFError:
+        except (EOFError, OSError):  # The latter, if it died while sending.
             raise BenchError("A process that read the runs failed, or ran out of memory.") from None
         return result
 
