@@ -88,7 +88,7 @@ def exact_hardware(device: str) -> Hardware:
 
 
 def quick_hardware(device: str) -> Hardware:
-    """For a metric that reads again in float32 wherever rounding could decide a verdict."""
+    """A CPU's bfloat16, for a metric that rereads close calls, or whose mean hides rounding."""
     exact = exact_hardware(device)
     return choose_hardware(device) if exact.device.type == "cpu" else exact
 
