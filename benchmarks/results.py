@@ -1,9 +1,9 @@
 """Rebuilds the docs' tables, CSVs and plots that come from the published outputs.
 
 On a page, such a table follows a comment that names its experiment, task, columns and, unless it
-has them all, rows:
+has them all, rows. A column with a star keeps its intervals:
 
-    <!-- table: head_to_head; quora; Quality, SARI; rd@30, copy (control) -->
+    <!-- table: head_to_head; quora; Quality*, SARI; rd@30, copy (control) -->
 """
 
 import argparse
@@ -23,6 +23,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = (ROOT / "README.md", ROOT / "docs/results.md")
 EXPERIMENTS = {
     "verdict": [],
+    "literature": [],
     "head_to_head": ["limit=200", "experiment.tables.iwslt.limit=50"],
     "domains": [],
     "paravmf_dial": ["limit=200"],
@@ -59,16 +60,21 @@ def read_table(markdown: str, task: str) -> list[dict[str, str]]:
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
+def shown(cell: str, column: str) -> str:
+    return cell if column.endswith("*") else cell.partition(" [")[0]
+
+
 def excerpt(tables_dir: Path, marked: re.Match[str]) -> str:
     experiment, task, columns, *only = marked["wanted"].split("; ")
     table = read_table((tables_dir / experiment / "table.md").read_text("utf-8"), task)
     rows = {row["System"]: row for row in table}
     headings = {heading.partition(" (")[0]: heading for heading in table[0]}  # Without settings.
     headings |= {heading.rstrip(" ↑↓"): heading for heading in table[0]}
-    header = ["System", *(headings[column] for column in columns.split(", "))]
+    wanted = {"System": "System"} | {headings[c.rstrip("*")]: c for c in columns.split(", ")}
+    header = list(wanted)
     names = only[0].split(", ") if only else rows
     rule = ["---", *["---:"] * (len(header) - 1)]
-    body = ([rows[name][heading] for heading in header] for name in names)
+    body = ([shown(rows[name][heading], wanted[heading]) for heading in header] for name in names)
     lines = (f"| {' | '.join(cells)} |\n" for cells in (header, rule, *body))
     return f"<!-- table: {marked['wanted']} -->\n{''.join(lines)}"
 

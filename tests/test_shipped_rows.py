@@ -54,6 +54,7 @@ def test_no_row_is_of_an_earlier_method_or_of_other_weights(row):
         ({"quora", "iwslt"}, ["head_to_head", "rd_table1", "paravmf_ted"]),
         ({"anlg"}, ["rd_table2"]),
         ({"mscoco", "wikianswers", "parabank2", "parasci", "mrpc"}, ["domains", "verdict"]),
+        ({"quora_upsa"}, ["literature"]),
     ],
 )
 def test_the_experiments_take_every_row(tmp_path, tasks, experiments):
