@@ -19,12 +19,11 @@ _MOST_WORDS_OF_A_REPLY = 3
 
 def is_failure(output: str, source: str) -> bool:
     """Whether `output` is blank, or is a placeholder although its source is a real text."""
-    output, source = (fold(text).strip().casefold() for text in (output, source))
-    if not output:
+    if not (output := _as_compared(output)):
         return True
     if _ERROR_MESSAGE.fullmatch(output):
-        return "error" not in source and "exception" not in source
-    if not _is_placeholder(output) or _is_placeholder(source):
+        return not re.search("error|exception", _as_compared(source))
+    if not _is_placeholder(output) or _is_placeholder(source := _as_compared(source)):
         return False
     # "None." may well be how "Not one." is said anew.
     is_sentence = re.fullmatch(r"[a-z ]+[.!?]", output)
@@ -37,5 +36,11 @@ def has_failed(output: str, source: str, references: Sequence[str]) -> bool:
     return not (output.strip() and output in references) and is_failure(output, source)
 
 
+def _as_compared(text: str) -> str:
+    return fold(text).strip().casefold()
+
+
 def _is_placeholder(text: str) -> bool:
+    if text[:1].isalnum() and not _PLACEHOLDER.match(text):  # Most texts need no longer search.
+        return False
     return not any(map(str.isalnum, _PLACEHOLDER.sub("", text)))

@@ -25,7 +25,9 @@ def without_twins(text: str) -> str:
 
     Cyrillic "а" is a word in a Russian sentence, and a disguised "a" in an English one.
     """
-    written_in = _scripts_in_use(_WORD.findall(text))
+    if all(map(str.isascii, words := _WORD.findall(text))):
+        return text
+    written_in = _scripts_in_use(words)
     return str(_WORD.sub(lambda word: _in_one_script(word[0], written_in), text))
 
 

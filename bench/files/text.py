@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from bs4.dammit import UnicodeDammit
-
 from bench.core.errors import BenchError
 
 log = logging.getLogger(__name__)
@@ -51,6 +49,8 @@ def unpack(stream: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
 
 
 def decode(data: bytes, name: str) -> str:
+    from bs4.dammit import UnicodeDammit  # It is slow to import.
+
     found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     text, encoding = found.unicode_markup, found.original_encoding
     if text is None or "\0" in text:

@@ -58,7 +58,7 @@ class BLEU(Metric):
     def aggregate(self, totals: Floats, count: int) -> float:
         if self._level == "sentence":
             return round(float(totals[0] / count), 10)
-        output_length, reference_length, *ngrams = (round(total) for total in totals)
+        output_length, reference_length, *ngrams = map(round, totals.tolist())
         correct, total = ngrams[: self._order], ngrams[self._order :]
         bleu = self._pooled(correct, total, reference_length)
         # Failed outputs count as wrong words, or as none if the brevity penalty makes that worse.

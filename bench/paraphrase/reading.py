@@ -6,8 +6,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from bs4.dammit import EncodingDetector
-
 from bench.core.errors import BenchError, require_choice
 from bench.files.documents import JSON, TABLE, UNSURE, read_document
 from bench.files.formats import kinds
@@ -101,5 +99,7 @@ def _document(data: bytes, text: str, name: str, kind: str, n: int, is_long: boo
 
 def _is_utf8(page: bytes, text: str) -> bool:
     """In fact and by its own word, as the output will be."""
+    from bs4.dammit import EncodingDetector  # It is slow to import.
+
     declared = EncodingDetector.find_declared_encoding(page, is_html=True)
     return declared in (None, "utf-8", "utf8") and text.encode() == page
