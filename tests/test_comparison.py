@@ -36,6 +36,12 @@ def test_the_paired_test_of_means_agrees_with_students(gap):
     assert paired_bootstrap(SARI(), a, a).p == 1
 
 
+def test_a_steady_gap_is_a_tie_only_if_rounding_could_make_it():
+    a = np.random.default_rng(0).uniform(88, 98, (200, 1))
+    assert paired_bootstrap(SARI(), a, a + 0.004).p == 1
+    assert paired_bootstrap(SARI(), a, a + 0.04).p < 0.01
+
+
 def test_p_is_corrected_for_the_number_of_metrics():
     rng, alarms = np.random.default_rng(0), {"p": 0, "p_alone": 0}
     for _ in range(200):  # No system is better, on any of eight metrics.

@@ -15,6 +15,7 @@ from bench.metrics.base import Floats, Metric
 RESAMPLES = 1000
 SIGNIFICANCE = 0.05
 FEWEST_TO_TEST = 10  # With fewer examples, resamples are so alike that any gap looks significant.
+_ROUNDING = 2e-4  # Relative. Processors and precisions move a score that has a model by less.
 _SHARE_TAKEN_OFF = 0.7  # In simulation, 95% intervals then cover 92 to 98%, from two seeds up.
 _MOST_TO_TABULATE = 5000  # Examples. The table of draws then takes 40 MB.
 _SEED = 12345  # Not the run's seed: an interval depends on the outputs alone.
@@ -82,6 +83,11 @@ def over_seeds(metric: Metric, statistics: Sequence[Floats], stream: int | None)
     return mean if stream is None else mean + seed_noise(scores, stream, samples)
 
 
+def gap_between(a: float, b: float) -> float:
+    """0 if rounding could explain it: the same outputs must tie, wherever each was scored."""
+    return 0.0 if math.isclose(a, b, rel_tol=_ROUNDING) else a - b
+
+
 def p_value(gap: float, gaps: Floats) -> float:
     """Moved to centre on no difference, how often are the resamples as far out as the real gap?"""
     gaps = gaps[~np.isnan(gaps)]
@@ -127,7 +133,7 @@ def paired_bootstraps(columns: Mapping[str, Paired]) -> dict[str, Difference]:
             raise BenchError(f"A paired test needs the same examples; got {len(a)} and {len(b)}.")
         first, second = score(metric, a), score(metric, b)
         differences[column] = Difference(first, second, *[math.nan] * 4)
-        if len(a) >= FEWEST_TO_TEST and not math.isnan(gap := first - second):
+        if len(a) >= FEWEST_TO_TEST and not math.isnan(gap := gap_between(first, second)):
             tested[column] = gap, resampled_scores(metric, a) - resampled_scores(metric, b)
     corrected = _step_down(list(tested.values()), lambda left: left)
     for (column, (gap, gaps)), p in zip(tested.items(), corrected, strict=True):

@@ -76,7 +76,7 @@ class _Measured:
     samples: Floats
 
     def lead_over(self, other: Self) -> tuple[float, Floats]:
-        return self.value - other.value, self.samples - other.samples
+        return bootstrap.gap_between(self.value, other.value), self.samples - other.samples
 
 
 def choose_metric(root: Path, rank_by: str, rows: Sequence[LeaderboardRow]) -> None:

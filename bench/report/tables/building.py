@@ -162,7 +162,10 @@ def mark_best(column: Sequence[Cell], higher: bool | None) -> None:
     """The best are those that no other of these cells beats in the paired test."""
     rivals = [(cell, cell.samples) for cell in column if cell.samples is not None]
     for cell, samples in rivals:
-        gaps = ((other.value - cell.value, theirs - samples) for other, theirs in rivals)
+        gaps = (
+            (bootstrap.gap_between(other.value, cell.value), theirs - samples)
+            for other, theirs in rivals
+        )
         is_beaten = any(
             (gap > 0) == higher and bootstrap.p_value(gap, resampled) < bootstrap.SIGNIFICANCE
             for gap, resampled in gaps
