@@ -15,15 +15,12 @@ from tempfile import TemporaryDirectory
 from bench.data import Sample
 
 ROOT = Path(__file__).parents[1]
-# It must run on 6c46805 too.
+# It must run on 5310c09 too.
 WORKER = """
 import sys, time
 from bench import systems
+from bench.core.hardware import choose_hardware, limit_threads, reuse_freed_memory
 from bench.data import Example
-try:
-    from bench.core.hardware import choose_hardware, limit_threads, reuse_freed_memory
-except ImportError:
-    from bench.hardware import choose_hardware, limit_threads, reuse_freed_memory
 
 limit_threads()
 reuse_freed_memory()
@@ -59,7 +56,7 @@ def seconds_for(worker: subprocess.Popen[str], question: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--commit", default="6c46805")
+    parser.add_argument("--commit", default="5310c09")
     parser.add_argument("--system", default="ReflectiveDecoding", help="a class of bench.systems")
     parser.add_argument("--precision", default="int8")
     parser.add_argument("--questions", type=int, default=6, help="from the bundled sample")

@@ -25,7 +25,7 @@ def test_the_interval_of_a_mean_is_the_normal_one():
     assert confidence_interval(SARI(), scores) == pytest.approx(expected, abs=0.15 * margin)
 
 
-@pytest.mark.parametrize("gap", [0, 0.05, -0.1, 0.3])
+@pytest.mark.parametrize("gap", [0, 0.1, -0.1, 0.3])
 def test_the_paired_test_of_means_agrees_with_students(gap):
     rng = np.random.default_rng(1)
     a = rng.normal(40, 20, (400, 1))  # The examples differ far more than the systems.
