@@ -60,7 +60,8 @@ def _invert(masses: Tensor, uniform: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _in_blocks(values: Tensor, padding: float) -> Tensor:
-    return pad(values, (0, -values.shape[1] % _BLOCK), value=padding).unflatten(1, (-1, _BLOCK))
+    padded = pad(values, (0, -values.shape[1] % _BLOCK), value=padding)
+    return padded.reshape(len(values), padded.shape[1] // _BLOCK, _BLOCK)
 
 
 def likeliest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
