@@ -52,7 +52,7 @@ def test_no_weight_is_left_on_the_cpu(models, name):
     with OneDevice():
         scores = decoding.continuation_log_probabilities(model, [[1, 2], [3]], [text])
         hidden = decoding.predicting_states(model, [[1, 2], [3]], text)
-        weights = learn_weights(hidden, text, model.head, 2, 0.1)
+        weights = learn_weights(hidden, text, model.head, 1, 0.1)  # A second reads values.
     assert scores.device == weights.device == META
 
 

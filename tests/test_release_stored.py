@@ -5,6 +5,7 @@ import json
 import pkgutil
 import re
 import shutil
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -186,6 +187,15 @@ def test_ratings_import(release, sheets):
     assert_tables_kept(release)
 
 
+def without_nuclei(run):
+    """A beam search takes no nucleus, so none is fitted for it any more."""
+    run = deepcopy(run)
+    for record in run["records"]:
+        for side in ("left", "right"):
+            del record["details"][side]["top_p"]
+    return run
+
+
 @pytest.mark.parametrize(("release", "pin"), cases("systems"))
 def test_a_system_has_its_hash_and_its_outputs(release, pin, monkeypatch):
     """But for its revision, after a small change that these examples do not meet."""
@@ -196,6 +206,8 @@ def test_a_system_has_its_hash_and_its_outputs(release, pin, monkeypatch):
     monkeypatch.setattr("bench.selection.critic.soundness", lambda pairs, _: [0] * len(pairs))
     old, new = pin["run"], observe_system(pin["arguments"])
     was, now = old["identity"], new["identity"]["revision"]
+    if name == "ReflectivePlus" and was["settings"]["beam"]:
+        old = without_nuclei(old)
     if (was["system"], was["revision"]) not in REBUILT:
         assert_kept(old, new, tolerance=0.01)
         return

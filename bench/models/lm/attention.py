@@ -4,6 +4,7 @@ Queries, keys and values are [trees, heads, rows, head width]. Keys and values m
 """
 
 import warnings
+from functools import partial
 from typing import Protocol
 
 import torch
@@ -37,20 +38,22 @@ class ListedAttention:
 
     def __init__(self, visible: Tensor, slots: int, query_heads: int, key_heads: int) -> None:
         trees, counts = len(visible), visible.sum(-1, keepdim=True)
-        is_real = torch.arange(int(counts.max())) < counts  # [trees, new, most]
+        numbered = partial(torch.arange, device=visible.device)
+        is_real = numbered(int(counts.max())) < counts  # [trees, new, most]
         seen = torch.zeros_like(is_real, dtype=torch.long)
         seen[is_real] = visible.nonzero()[:, -1]
-        heads = torch.arange(trees * query_heads) // (query_heads // key_heads)
+        heads = numbered(trees * query_heads) // (query_heads // key_heads)
         # For each query, its rows in a table of all trees', heads' and slots' keys.
         self._rows = (heads.view(trees, -1, 1, 1) * slots + seen[:, None]).flatten(0, 2)
         queries, most = self._rows.shape
-        mask = torch.where(is_real, 0.0, -torch.inf)[:, None].expand(-1, query_heads, -1, -1)
+        mask = is_real.float().log()[:, None].expand(-1, query_heads, -1, -1)  # 0 or -inf.
         with warnings.catch_warnings(action="ignore"):  # That sparse tensors are in beta.
             self._mask = torch.sparse_csr_tensor(
-                torch.arange(queries + 1) * most,
+                numbered(queries + 1) * most,
                 self._rows.flatten(),
                 mask.flatten(),
                 (queries, trees * key_heads * slots),
+                device=visible.device,
                 check_invariants=False,  # Padding names the first slot again.
             )
 

@@ -64,11 +64,12 @@ def learn_weights(
     targets = head.weight[torch.tensor(source, device=hidden.device)].float()
     target_logits = torch.einsum("cpw,pw->c", hidden - hidden.mean(0), targets)
     theta = hidden.new_zeros(len(hidden))
-    mean, square, count = torch.zeros_like(theta), torch.zeros_like(theta), torch.tensor(0.0)
-    made_at = torch.zeros_like(theta)
+    mean, square = torch.zeros_like(theta), torch.zeros_like(theta)
+    count, made_at = torch.zeros((), device="cpu"), None
     for _ in range(steps if len(hidden) > 1 else 0):
         weights = theta.softmax(0)
-        if (weights - made_at).abs().sum() > _MOST_DRIFT:  # Seldom, once they have settled.
+        # Seldom, once they have settled.
+        if made_at is None or (weights - made_at).abs().sum() > _MOST_DRIFT:
             shortlist, made_at = _Shortlist.at(weights, hidden, head), weights
         by_weight = shortlist.expected_logits(weights) - target_logits
         gradient = weights * (by_weight - weights @ by_weight)
