@@ -29,7 +29,11 @@ def test_jobs_that_joblib_drops_with_a_killed_worker_are_still_run(sweep, tmp_pa
     arguments = f"system=killed,copy,reference,truncate {LITTLE}".split()
     result = sweep(*JOBLIB, *arguments, succeeds=False)
     assert f"system=killed {LITTLE}\n    It was killed" in result.stderr
-    assert "truncate" in [row["system"] for row in leaderboard(tmp_path / "runs")]
+    scored = {row["system"] for row in leaderboard(tmp_path / "runs")}
+    lost = {"copy", "reference", "truncate"} - scored
+    assert len(lost) <= 1  # joblib also kills the other worker, whichever job it has.
+    for system in lost:
+        assert f"system={system} {LITTLE}\n    It was killed" in result.stderr
 
 
 @pytest.mark.skipif(os.name != "posix", reason="kills a process group")
