@@ -14,7 +14,7 @@ import bench.data
 import bench.systems
 from bench import run
 from bench.core.component import shipped
-from bench.data import Sample, Task
+from bench.data import FileTask, Sample, Task
 from bench.metrics import SARI, Metric, Novelty, by_name
 from bench.report.tables import rebuild_tables, write_tables
 from bench.report.tables.escaping import prose
@@ -140,6 +140,22 @@ def test_the_methods_give_the_version_n_seed_and_signatures(planned):
     signature = SARI().under("en", True).signature.replace("|", r"\textbar{}").replace("_", r"\_")
     facts = [f"paraphrase-bench {bench.__version__}", "first 30 examples", "seed is 7", signature]
     assert all(fact in methods for fact in facts), methods
+    assert "Not every system" not in methods
+
+
+def test_the_methods_say_which_tasks_a_system_ran_on(tmp_path):
+    (tmp_path / "other.txt").write_text("\n".join(REFERENCES), "utf-8")
+    other, tables = FileTask(tmp_path / "other.txt", format="text"), []
+    for task, names in ((Sample(), ["mine", "yours"]), (other, ["yours"])):
+        rows = []
+        for name in names:
+            result = run(CGMH(name), task, metrics=[Novelty()], runs_dir=tmp_path, limit=2)
+            place = result.folder.relative_to(tmp_path).as_posix()
+            rows.append(PlannedRow(name, "", [PlannedRun(place, 2, ["top"], ["novelty"])]))
+        tables.append(PlannedTable(task.name, rows))
+    methods = written((tmp_path, TablePlan("t", "Title", tables)))["methods.tex"]
+    assert "every task: mine@top ran on sample only.\n" in methods
+    assert methods.count("the first 2 examples") == 1
 
 
 @needs_tex

@@ -49,6 +49,8 @@ def paraphrase_input(config: DictConfig) -> None:
         yield _encoded(texts.heading)
         # On one terminal, a bar would be drawn over the outputs.
         has_bar = output is not None or not sys.stdout.isatty()
+        if not has_bar:
+            log.info("Starting %s. The first text takes longest.", system.name)
         with progress(system.name, len(texts.passages), bar=has_bar) as advance:
             for index, result in enumerate(paraphraser.reword_file(texts.passages, n)):
                 counts.update(_note(result, texts, index, n))

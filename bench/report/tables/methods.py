@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -49,14 +50,15 @@ def as_methods(sections: list[Section]) -> str:
     controls = [prose(line.name) for line in lines if line.runs and line.kind == CONTROL]
     metrics, signatures = _metrics(sections)
     sentences = [
-        _sentence(f"We evaluate with {SUITE} {__version__} on ", map(_examples, sections)),
+        _sentence(f"We evaluate with {SUITE} {__version__} on ", _examples(sections), "; "),
         _sentence("The systems are ", _grouped(systems, _method), "; "),
         _sentence("Their models: ", _grouped(filter(lambda x: x.model, systems), _model), "; "),
+        _sentence("Not every system ran on every task: ", _on_fewer_tasks(systems), "; "),
         *map(prose, explain_selections(lines)),
         _sentence("As controls we use ", controls),
         _sentence("Rows marked (paper) are from ", map(_paper, sections), "; "),
         *_generation(runs),
-        _sentence("Revisions and precisions: ", _grouped(ours, _revision), "; "),
+        _sentence("Revisions and precisions: ", _grouped(_told_apart(ours), _revision), "; "),
         _sentence("We report ", metrics)
         + _sentence(r"\footnote{\raggedright Signatures: ", signatures, "; ", ".}"),
         f"Intervals are the middle 95\\% of {bootstrap.RESAMPLES:,} bootstrap resamples of the "
@@ -89,15 +91,37 @@ def _mentioned(text: str) -> list[str]:
     return [key for pattern, key in citations()["mentions"].items() if re.search(pattern, text)]
 
 
-def _examples(section: Section) -> str:
-    if not (run := next((run for line in section.lines for run in line.runs), None)):
-        return ""
-    task, kind = run.identity, None
-    with suppress(Damaged):  # Its scores are whole, so the task goes by its name.
-        kind = our_class(run.folder.read_config().task.get("_target_"), bench.data)
-    name, *keys = citations()["tasks"].get(kind and kind.__name__, [task.task])
-    examples = f"the first {run.n:,} examples of the {task.split} split ({task.lang}) of {name}"
-    return _cited(examples, keys)
+def _examples(sections: list[Section]) -> Iterator[str]:
+    """Tasks of which the same part is used are named together."""
+    tasks = defaultdict(list)
+    for section in sections:
+        if not (run := next((run for line in section.lines for run in line.runs), None)):
+            continue
+        task, kind = run.identity, None
+        with suppress(Damaged):  # Its scores are whole, so the task goes by its name.
+            kind = our_class(run.folder.read_config().task.get("_target_"), bench.data)
+        name, *keys = citations()["tasks"].get(kind and kind.__name__, [task.task])
+        part = f"the first {run.n:,} examples of the {task.split} split ({task.lang}) of "
+        tasks[part].append(_cited(name, keys))
+    return (_sentence(f"{prose(part.strip())} ", names, end="") for part, names in tasks.items())
+
+
+def _on_fewer_tasks(lines: list[Line]) -> Iterator[str]:
+    tasks: dict[str, list[str]] = defaultdict(list)
+    for line in lines:
+        tasks[line.name].append(prose(line.runs[0].identity.task))
+    every = {task for some in tasks.values() for task in some}
+    for name, some in tasks.items():
+        if set(some) != every:
+            yield _sentence(f"{prose(name)} ran on ", some, end=" only")
+
+
+def _told_apart(lines: list[Line]) -> Iterator[Line]:
+    """A row that was made in several ways is named with each task."""
+    for line in lines:
+        is_mixed = any(x.name == line.name and _revision(x) != _revision(line) for x in lines)
+        task = line.runs[0].identity.task
+        yield replace(line, name=f"{line.name} on {task}") if is_mixed else line
 
 
 def _grouped(lines: Iterable[Line], describe: Callable[[Line], str]) -> Iterator[str]:
