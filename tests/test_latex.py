@@ -154,7 +154,7 @@ def test_the_methods_say_which_tasks_a_system_ran_on(tmp_path):
             rows.append(PlannedRow(name, "", [PlannedRun(place, 2, ["top"], ["novelty"])]))
         tables.append(PlannedTable(task.name, rows))
     methods = written((tmp_path, TablePlan("t", "Title", tables)))["methods.tex"]
-    assert "every task: mine@top ran on sample only.\n" in methods
+    assert "all of these: mine ran on sample only.\n" in methods
     assert methods.count("the first 2 examples") == 1
 
 

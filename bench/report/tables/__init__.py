@@ -16,7 +16,7 @@ from bench.report.tables.latex import as_latex
 from bench.report.tables.layout import Section
 from bench.report.tables.methods import as_bibliography, as_methods
 from bench.report.tables.short import shorten
-from bench.report.tables.verdict import verdict
+from bench.report.tables.verdict import METHOD, verdict
 from bench.store.study import rates_by_row
 from bench.store.table_plan import PLAN, TablePlan
 
@@ -74,8 +74,8 @@ def sections_of(root: Path, plan: TablePlan) -> list[Section]:
 def _render_plan(root: Path, plan: TablePlan) -> dict[str, str]:
     sections, is_full = sections_of(root, plan), plan.latex.full
     printed = sections if is_full else [shorten(section, plan.latex) for section in sections]
-    methods = as_methods(printed)
     found = verdict(plan, sections) if plan.versus else None
+    methods = as_methods(printed, METHOD if found else "")
     first = [found.section] if found else []
     texts = _as_data(plan.title, first + _with_summary(plan, sections)) | {
         "tex": as_latex(plan.title, first + _with_summary(plan, printed), with_models=is_full),

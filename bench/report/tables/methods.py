@@ -28,6 +28,10 @@ from bench.store.scores import OLD
 from bench.version import __version__
 
 _LIBRARIES = (SUITE, "torch", "transformers")  # Those that bear on outputs.
+_OVER_SEEDS = "A row with several seeds shows their mean."
+_WITH_THRESHOLDS = (
+    "A table with a threshold keeps only the examples on which all its rows reach that score."
+)
 
 
 @cache
@@ -42,7 +46,8 @@ def references() -> dict[str, str]:
     return {entry[1]: entry[0] for entry in re.finditer(r"(?ms)^@\w+\{(.*?),.*?^\}\n", text)}
 
 
-def as_methods(sections: list[Section]) -> str:
+def as_methods(sections: list[Section], of_verdict: str = "") -> str:
+    """`of_verdict` says how two systems were compared at equal novelty, if any were."""
     lines = [line for section in sections for line in section.lines]
     runs = [run for line in lines for run in line.runs]
     systems = [line for line in lines if line.runs and line.kind != CONTROL]
@@ -53,17 +58,20 @@ def as_methods(sections: list[Section]) -> str:
         _sentence(f"We evaluate with {SUITE} {__version__} on ", _examples(sections), "; "),
         _sentence("The systems are ", _grouped(systems, _method), "; "),
         _sentence("Their models: ", _grouped(filter(lambda x: x.model, systems), _model), "; "),
-        _sentence("Not every system ran on every task: ", _on_fewer_tasks(systems), "; "),
+        _sentence("Not every system ran on all of these: ", _on_less_data(systems, lines), "; "),
         *map(prose, explain_selections(lines)),
         _sentence("As controls we use ", controls),
         _sentence("Rows marked (paper) are from ", map(_paper, sections), "; "),
         *_generation(runs),
         _sentence("Revisions and precisions: ", _grouped(_told_apart(ours), _revision), "; "),
+        _OVER_SEEDS if any(len(line.runs) > 1 for line in lines) else "",
+        _WITH_THRESHOLDS if any("threshold" in section.facts for section in sections) else "",
         _sentence("We report ", metrics)
         + _sentence(r"\footnote{\raggedright Signatures: ", signatures, "; ", ".}"),
         f"Intervals are the middle 95\\% of {bootstrap.RESAMPLES:,} bootstrap resamples of the "
         "examples, drawn with a fixed seed. Systems are compared on the same resamples, by a "
         "two-sided test that is not corrected for the number of rows.",
+        of_verdict and prose(f"For the verdict, novelty is made equal. {of_verdict}"),
     ]
     head = r"% Needs \usepackage{natbib}, and the entries of table.bib."
     return "\n".join([head, r"\begin{sloppypar}", *filter(None, sentences), r"\end{sloppypar}", ""])
@@ -106,22 +114,32 @@ def _examples(sections: list[Section]) -> Iterator[str]:
     return (_sentence(f"{prose(part.strip())} ", names, end="") for part, names in tasks.items())
 
 
-def _on_fewer_tasks(lines: list[Line]) -> Iterator[str]:
-    tasks: dict[str, list[str]] = defaultdict(list)
-    for line in lines:
-        tasks[line.name].append(prose(line.runs[0].identity.task))
-    every = {task for some in tasks.values() for task in some}
-    for name, some in tasks.items():
+def _data_of(line: Line, among: list[Line]) -> str:
+    """Its task, with whatever tells its examples from other rows' of that task."""
+
+    def facts(run: StoredRow) -> tuple[str, ...]:
+        return run.identity.split, run.identity.lang, f"n = {run.n:,}"
+
+    own, task = facts(line.runs[0]), line.runs[0].identity.task
+    others = [facts(x.runs[0]) for x in among if x.runs and x.runs[0].identity.task == task]
+    telling = [fact for i, fact in enumerate(own) if any(other[i] != fact for other in others)]
+    return f"{task} ({', '.join(telling)})" if telling else task
+
+
+def _on_less_data(systems: list[Line], lines: list[Line]) -> Iterator[str]:
+    every, used = {_data_of(line, lines) for line in lines if line.runs}, defaultdict(list)
+    for line in systems:
+        used[line.system].append(_data_of(line, lines))
+    for name, some in used.items():
         if set(some) != every:
-            yield _sentence(f"{prose(name)} ran on ", some, end=" only")
+            yield _sentence(f"{prose(name)} ran on ", map(prose, some), end=" only")
 
 
 def _told_apart(lines: list[Line]) -> Iterator[Line]:
-    """A row that was made in several ways is named with each task."""
+    """A row that was made in several ways is named with its data each time."""
     for line in lines:
         is_mixed = any(x.name == line.name and _revision(x) != _revision(line) for x in lines)
-        task = line.runs[0].identity.task
-        yield replace(line, name=f"{line.name} on {task}") if is_mixed else line
+        yield replace(line, name=f"{line.system} on {_data_of(line, lines)}") if is_mixed else line
 
 
 def _grouped(lines: Iterable[Line], describe: Callable[[Line], str]) -> Iterator[str]:

@@ -27,7 +27,7 @@ from bench.store.status import Status
 from bench.store.table_plan import TablePlan
 
 _SECONDS = "seconds"
-_METHOD = (
+METHOD = (
     "In each table, the two systems' rows that are nearest in novelty are taken. If those differ "
     f"by more than {EQUAL_WITHIN} points, the sources on which the more novel row is furthest "
     "ahead are left out until the gap closes, and then likewise in a pool. Novelty alone decides, "
@@ -57,7 +57,7 @@ def verdict(plan: TablePlan, sections: Sequence[Section]) -> Verdict:
     for metric in JUDGED:
         columns |= {metric: True, f"{P_VALUE}@{metric}": None}
     lines = [line for match in matches for block in _blocks(match) for line in _lines(*block)]
-    notes = [*sentences, _METHOD, *_details(matches, sections)]
+    notes = [*sentences, METHOD, *_details(matches, sections)]
     section = Section("verdict", {}, columns | {_SECONDS: False}, lines, notes)
     return Verdict(section, sentences, matches)
 
